@@ -1,0 +1,82 @@
+# The functions that declare this project's libraries and tools.
+
+# A distribution's MLIR targets name the shared libLLVM even when they are
+# static, and loading it costs a tool about 30 ms. A static build names the
+# one component that they use instead.
+if(NOT BUILD_SHARED_LIBS)
+  foreach(library IN LISTS MLIR_ALL_LIBS MLIR_EXPORTED_TARGETS)
+    if(TARGET ${library})
+      get_target_property(links ${library} INTERFACE_LINK_LIBRARIES)
+      if(links)
+        list(TRANSFORM links REPLACE "^LLVM$" "LLVMSupport")
+        set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
+      endif()
+    endif()
+  endforeach()
+endif()
+
+function(shader_target_options target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-unused-parameter -ffunction-sections -fdata-sections
+    $<$<BOOL:${SHADER_WERROR}>:-Werror>)
+endfunction()
+
+function(shader_use_mlir target)
+  target_include_directories(${target} SYSTEM PUBLIC
+    "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS};${PROJECT_BINARY_DIR}/include>")
+  target_compile_options(${target} PRIVATE
+    -fno-exceptions $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>)
+  target_link_libraries(${target} PUBLIC SPIRV-Headers::SPIRV-Headers)
+endfunction()
+
+# Parsing MLIR's headers is most of the cost of a source file, so every target
+# that uses MLIR shares one precompiled copy of them.
+add_library(ShaderPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
+shader_target_options(ShaderPrecompiled)
+shader_use_mlir(ShaderPrecompiled)
+target_precompile_headers(ShaderPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+
+function(shader_configure target)
+  cmake_parse_arguments(arg "" "" "LINK;MLIR" ${ARGN})
+  shader_target_options(${target})
+  target_link_libraries(${target} PUBLIC ${arg_LINK})
+  if(NOT arg_MLIR)
+    return()
+  endif()
+  shader_use_mlir(${target})
+  add_dependencies(${target} ShaderGenerated)
+  if(BUILD_SHARED_LIBS)
+    target_link_libraries(${target} PUBLIC MLIR LLVM)
+  else()
+    target_link_libraries(${target} PUBLIC ${arg_MLIR})
+  endif()
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    # A precompiled header serves only code built with its own flags.
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${target} PRIVATE -fPIC)
+  else()
+    set_target_properties(${target} PROPERTIES DEFINE_SYMBOL "")
+  endif()
+  target_precompile_headers(${target} REUSE_FROM ShaderPrecompiled)
+endfunction()
+
+# add_shader_library(NAME sources... [LINK targets...] [MLIR upstream libraries...])
+# A library without the MLIR list sees nothing of MLIR or LLVM.
+function(add_shader_library name)
+  cmake_parse_arguments(arg "" "" "LINK;MLIR" ${ARGN})
+  add_library(${name} ${arg_UNPARSED_ARGUMENTS})
+  shader_configure(${name} LINK ${arg_LINK} MLIR ${arg_MLIR})
+endfunction()
+
+# add_shader_tool takes the same arguments.
+function(add_shader_tool name)
+  cmake_parse_arguments(arg "" "" "LINK;MLIR" ${ARGN})
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  shader_configure(${name} LINK ${arg_LINK} MLIR ${arg_MLIR})
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    # Start-up is most of the time that a small shader takes to compile.
+    target_link_options(${name} PRIVATE -no-pie LINKER:--gc-sections LINKER:--as-needed)
+  endif()
+endfunction()

@@ -1,0 +1,3 @@
+add_shader_library(ShaderReport
+  Message.cpp
+)
