@@ -1,3 +1,5 @@
 add_shader_library(ShaderReport
   Message.cpp
+  SiteFile.cpp
+  SiteTable.cpp
 )

@@ -1,0 +1,274 @@
+#include "ShaderDialect/Report/SiteTable.h"
+
+#include "ShaderDialect/Report/Format.h"
+#include "ShaderDialect/Report/Message.h"
+#include "SiteText.h"
+
+#include <array>
+#include <cstdio>
+#include <initializer_list>
+#include <unordered_map>
+
+namespace shaderdialect::report {
+namespace {
+
+/// Indexed by ValueType::Kind.
+constexpr std::string_view kKindLetters = "biuf";
+
+/// Writes each distinct text once, since most frames share a few names.
+class TableWriter {
+public:
+  std::string write(const SiteTable &table) {
+    for (const Function &function : table.functions) {
+      body += 'f';
+      add({function.pathOffset, function.pathBits});
+      body += '\n';
+      for (const CallEdge &edge : function.callers) {
+        body += 'c';
+        add({edge.caller});
+        endWithFrames(edge.frames);
+      }
+    }
+    for (const Site &site : table.sites) {
+      body += site.isPrint ? 'p' : 'a';
+      add({site.function, intern(site.message)});
+      addTypes(site.values);
+      endWithFrames(site.frames);
+    }
+    return "m " + std::to_string(table.set) + ' ' +
+           std::to_string(table.binding) + ' ' +
+           std::to_string(table.pathWords) + '\n' + texts + body;
+  }
+
+private:
+  void add(std::initializer_list<uint32_t> numbers) {
+    for (uint32_t number : numbers)
+      body += ' ' + std::to_string(number);
+  }
+
+  void addTypes(const std::vector<ValueType> &types) {
+    if (types.empty())
+      body += " -";
+    for (const ValueType &type : types) {
+      body += &type == types.data() ? ' ' : ',';
+      body += kKindLetters[static_cast<size_t>(type.kind)];
+      body += std::to_string(type.bits);
+      if (type.components != 1)
+        body += 'x' + std::to_string(type.components);
+    }
+  }
+
+  void endWithFrames(const std::vector<Frame> &frames) {
+    for (const Frame &frame : frames)
+      add({intern(frame.function), intern(frame.file), frame.line,
+           frame.column});
+    body += '\n';
+  }
+
+  uint32_t intern(std::string_view text) {
+    auto [entry, isNew] =
+        indices.try_emplace(text, static_cast<uint32_t>(indices.size()));
+    if (!isNew)
+      return entry->second;
+    texts += "t ";
+    for (char c : text) {
+      if (c >= ' ' && c <= '~' && c != '%') {
+        texts += c;
+        continue;
+      }
+      std::array<char, 4> escape{};
+      std::snprintf(escape.data(), escape.size(), "%%%02X",
+                    static_cast<unsigned char>(c));
+      texts += escape.data();
+    }
+    texts += '\n';
+    return entry->second;
+  }
+
+  std::unordered_map<std::string_view, uint32_t> indices;
+  std::string texts;
+  std::string body;
+};
+
+class TableParser {
+public:
+  explicit TableParser(std::string_view text)
+      : rest(text), budget((uint64_t{1} << 26) + uint64_t{64} * text.size()) {}
+
+  Result<SiteTable> parse() {
+    size_t lineNumber = 0;
+    do {
+      ++lineNumber;
+      line = takeUntil(rest, '\n');
+      std::string_view keyword = takeUntil(line, ' ');
+      if ((keyword == "m") != (lineNumber == 1) || !parseLine(keyword))
+        return Error{"line " + std::to_string(lineNumber) + " is malformed"};
+    } while (!rest.empty());
+    for (const Function &function : table.functions)
+      for (const CallEdge &edge : function.callers)
+        if (edge.caller >= table.functions.size())
+          return Error{"a call comes from a function that is not listed"};
+    return std::move(table);
+  }
+
+private:
+  bool parseLine(std::string_view keyword) {
+    if (keyword == "m")
+      return number(table.set) && number(table.binding) &&
+             number(table.pathWords) && line.empty() &&
+             table.pathWords <= kMaximumRecordWords;
+    if (keyword == "t")
+      return parseText();
+    if (keyword == "f")
+      return parseFunction();
+    if (keyword == "c")
+      return parseCall();
+    return (keyword == "a" || keyword == "p") && parseSite(keyword == "p");
+  }
+
+  bool parseText() {
+    std::string &text = texts.emplace_back();
+    for (size_t i = 0; i < line.size(); ++i) {
+      uint32_t byte = static_cast<unsigned char>(line[i]);
+      if (byte == '%') {
+        if (i + 2 >= line.size() ||
+            !parseNumber(line.substr(i + 1, 2), byte, 16))
+          return false;
+        i += 2;
+      }
+      text += static_cast<char>(byte);
+    }
+    return true;
+  }
+
+  bool parseFunction() {
+    Function &function = table.functions.emplace_back();
+    if (!number(function.pathOffset) || !number(function.pathBits) ||
+        !line.empty())
+      return false;
+    return function.pathBits == 0 ||
+           (function.pathOffset / 32 < table.pathWords &&
+            function.pathBits <= 32 - function.pathOffset % 32);
+  }
+
+  bool parseCall() {
+    if (table.functions.empty())
+      return false;
+    // Callers come after their callees, so a walk up the calls ends.
+    CallEdge &edge = table.functions.back().callers.emplace_back();
+    return number(edge.caller) && edge.caller >= table.functions.size() &&
+           frames(edge.frames);
+  }
+
+  bool parseSite(bool isPrint) {
+    Site &site = table.sites.emplace_back();
+    site.isPrint = isPrint;
+    if (!number(site.function) || site.function >= table.functions.size() ||
+        !text(site.message) || !types(site.values) || !frames(site.frames))
+      return false;
+    ParsedMessage message = parseMessage(site.message);
+    return message.error.empty() &&
+           message.placeholders.size() == site.values.size();
+  }
+
+  bool number(uint32_t &value) {
+    return parseNumber(takeUntil(line, ' '), value);
+  }
+
+  bool text(std::string &value) {
+    uint32_t index = 0;
+    if (!number(index) || index >= texts.size() || texts[index].size() > budget)
+      return false;
+    budget -= texts[index].size();
+    value = texts[index];
+    return true;
+  }
+
+  bool types(std::vector<ValueType> &values) {
+    std::string_view list = takeUntil(line, ' ');
+    if (list == "-")
+      return true;
+    do {
+      std::string_view spelling = takeUntil(list, ',');
+      size_t kind = spelling.empty() ? std::string_view::npos
+                                     : kKindLetters.find(spelling.front());
+      if (kind == std::string_view::npos)
+        return false;
+      spelling.remove_prefix(1);
+      ValueType &type = values.emplace_back();
+      type.kind = static_cast<ValueType::Kind>(kind);
+      if (!parseNumber(takeUntil(spelling, 'x'), type.bits) ||
+          (!spelling.empty() && !parseNumber(spelling, type.components)))
+        return false;
+      if (type.bits == 0 || type.bits > 64 || type.components == 0 ||
+          type.components > kMaximumRecordWords)
+        return false;
+      if (type.kind == ValueType::Kind::Float && type.bits != 16 &&
+          type.bits != 32 && type.bits != 64)
+        return false;
+    } while (!list.empty());
+    return true;
+  }
+
+  bool frames(std::vector<Frame> &values) {
+    while (!line.empty()) {
+      Frame &frame = values.emplace_back();
+      if (!text(frame.function) || !text(frame.file) || !number(frame.line) ||
+          !number(frame.column))
+        return false;
+    }
+    return true;
+  }
+
+  std::string_view rest;
+  std::string_view line;
+  /// Bytes left for copies of texts: a small corrupt table could otherwise
+  /// name one long text often enough to exhaust memory.
+  uint64_t budget;
+  std::vector<std::string> texts;
+  SiteTable table;
+};
+
+} // namespace
+
+std::string writeTableText(const SiteTable &table) {
+  return TableWriter().write(table);
+}
+
+Result<SiteTable> parseTableText(std::string_view text) {
+  return TableParser(text).parse();
+}
+
+std::string formatHash(uint32_t hash) {
+  std::array<char, 9> digits{};
+  std::snprintf(digits.data(), digits.size(), "%08x", hash);
+  return digits.data();
+}
+
+std::string writePartHeader(uint32_t hash, size_t index, size_t count) {
+  return std::string(kPartPrefix) + std::to_string(kTableVersion) + ' ' +
+         formatHash(hash) + ' ' + std::to_string(index) + ' ' +
+         std::to_string(count) + '\n';
+}
+
+uint32_t computeHash(const SiteTable &table) {
+  uint32_t hash = 0x811c9dc5; // FNV-1a
+  for (char c : writeTableText(table))
+    hash = (hash ^ static_cast<unsigned char>(c)) * 0x01000193;
+  return hash;
+}
+
+std::vector<std::string> encodeAsStrings(const SiteTable &table) {
+  // SPIR-V's universal limit on a literal string is 65,535 characters.
+  constexpr size_t partSize = 65000;
+  std::string text = writeTableText(table);
+  size_t count = (text.size() + partSize - 1) / partSize;
+  std::vector<std::string> parts;
+  parts.reserve(count);
+  for (size_t i = 0; i < count; ++i)
+    parts.push_back(writePartHeader(table.hash, i, count) +
+                    text.substr(i * partSize, partSize));
+  return parts;
+}
+
+} // namespace shaderdialect::report
