@@ -1,0 +1,2 @@
+add_subdirectory(grammar-gen)
+add_subdirectory(shader-opt)

@@ -1,0 +1,80 @@
+// Aborts, prints and checks. Included by ShaderOps.td.
+
+class Shader_MessageOp<string mnemonic, list<Trait> traits = []>
+    : Shader_Op<mnemonic, traits # [Shader_Ordered]> {
+  defvar message = [{ $message (`` `(` $values^ `:` type($values) `)`)? attr-dict }];
+  let arguments = (ins StrAttr:$message, Variadic<AnyType>:$values);
+  let assemblyFormat = message;
+  string messageFormat = message;
+  let hasVerifier = 1;
+}
+
+def Shader_AbortOp : Shader_MessageOp<"abort", [Shader_Jump]> {
+  let summary = "Stops the invocation";
+  let description = [{
+    Earlier stores stay, and the invocation has no later effect. The op is not a
+    terminator, so it may stand inside `scf` regions; where a block must end,
+    `ub.unreachable` follows it.
+
+    The placeholders are `{}`, `{:d}`, `{:u}` and `{:x}`, and `{{` is a brace.
+    `{}` prints a signless integer as signed. The values are booleans, integers,
+    floats and vectors of them, 8 to 64 bits wide.
+
+    ```mlir
+    shader.abort "bad discriminant {}"(%tag : i32)
+    ```
+  }];
+}
+
+def Shader_AssertOp : Shader_MessageOp<"assert"> {
+  let summary = "Aborts unless a condition holds";
+  let description = [{
+    The message is that of `shader.abort`. `cf.assert` means the same.
+
+    ```mlir
+    shader.assert %ok, "index {:u} is past {:u}"(%i, %n : i32, i32)
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message, Variadic<AnyType>:$values);
+  let assemblyFormat = "$condition `,`" # messageFormat;
+}
+
+def Shader_PrintOp : Shader_MessageOp<"print"> {
+  let summary = "Sends a message to the host and goes on";
+  let description = [{
+    The message is that of `shader.abort`, and travels the way that aborts do.
+
+    ```mlir
+    shader.print "x = {}"(%x : f32)
+    ```
+  }];
+}
+
+def Shader_CheckIndexOp : Shader_Op<"check_index", [
+    Shader_Ordered, SameTypeOperands]> {
+  let summary = "Aborts unless an index is below a length";
+  let description = [{
+    The comparison is unsigned, so a negative index fails. `subject` completes
+    the report: "index 300 is out of bounds for SUBJECT of length 256".
+
+    ```mlir
+    shader.check_index %i, %n, "`src`" : i32
+    ```
+  }];
+  let arguments = (ins SignlessIntegerLike:$index, SignlessIntegerLike:$length,
+                       StrAttr:$subject);
+  let assemblyFormat = "$index `,` $length `,` $subject attr-dict `:` type($index)";
+}
+
+def Shader_SubscriptOp : Shader_Op<"subscript", [
+    Shader_Ordered, SameOperandsAndResultType]> {
+  let summary = "An index into one dimension of a flattened memref";
+  let description = [{
+    It keeps the dimension's length until `--shader-insert-bounds-checks`
+    checks the index, clamps it or leaves it alone.
+  }];
+  let arguments = (ins SignlessIntegerOrIndexLike:$index,
+                       SignlessIntegerOrIndexLike:$length, StrAttr:$subject);
+  let results = (outs SignlessIntegerOrIndexLike:$result);
+  let assemblyFormat = "$index `,` $length `,` $subject attr-dict `:` type($result)";
+}

@@ -1,0 +1,67 @@
+// The choices that users make about aborts and checks.
+
+#ifndef SHADERDIALECT_TRANSFORMS_OPTIONS_H
+#define SHADERDIALECT_TRANSFORMS_OPTIONS_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <utility>
+
+namespace mlir::shader {
+
+class AbortStrategy;
+
+enum class AbortMode : uint8_t {
+  /// Leaves the entry point. It needs nothing of the host.
+  Exit,
+  /// Records the failure in a storage buffer, then leaves.
+  Report,
+  /// Prints it through NonSemantic.DebugPrintf, then leaves.
+  Printf,
+  /// OpAbortKHR with the message. The device is lost.
+  Native,
+  /// The user promises that no abort happens, and checks vanish.
+  Assume,
+};
+
+enum class BoundsMode : uint8_t {
+  /// An index out of bounds aborts the invocation.
+  Abort,
+  /// It becomes the last index. An empty buffer reads as zero and drops stores.
+  Clamp,
+  /// It is undefined behaviour.
+  Off,
+};
+
+enum class CheckKind : uint8_t { DivZero, Overflow, Shift, Nan };
+
+/// A descriptor set and a binding in it.
+using Binding = std::pair<uint32_t, uint32_t>;
+
+/// The length of a runtime descriptor array.
+struct DescriptorCount {
+  Binding binding;
+  uint32_t count = 0;
+};
+
+struct AbortOptions {
+  AbortMode mode = AbortMode::Exit;
+  /// Makes an embedder's own strategy for each module, in place of `mode`.
+  std::function<std::unique_ptr<AbortStrategy>()> strategy;
+  /// By default, the one that chooseReportBinding picks.
+  std::optional<Binding> reportBinding;
+  /// Whether an aborted fragment is painted magenta instead of discarded.
+  bool markFragments = false;
+};
+
+/// Reads "SET:BINDING" and "SET:BINDING=N".
+std::optional<Binding> parseBinding(llvm::StringRef text);
+std::optional<DescriptorCount> parseDescriptorCount(llvm::StringRef text);
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_TRANSFORMS_OPTIONS_H

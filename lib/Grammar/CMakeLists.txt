@@ -1,0 +1,26 @@
+get_target_property(header_roots SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
+find_path(SHADER_GRAMMAR_DIR spirv.core.grammar.json
+  HINTS ${header_roots} PATH_SUFFIXES spirv/unified1 REQUIRED)
+
+set(core ${SHADER_GRAMMAR_DIR}/spirv.core.grammar.json)
+set(sets
+  GLSL.std.450=extinst.glsl.std.450
+  NonSemantic.DebugPrintf=extinst.nonsemantic.debugprintf
+  NonSemantic.DebugBreak=extinst.nonsemantic.debugbreak
+  SPV_AMD_gcn_shader=extinst.spv-amd-gcn-shader
+  SPV_AMD_shader_ballot=extinst.spv-amd-shader-ballot
+  SPV_AMD_shader_explicit_vertex_parameter=extinst.spv-amd-shader-explicit-vertex-parameter
+  SPV_AMD_shader_trinary_minmax=extinst.spv-amd-shader-trinary-minmax)
+list(TRANSFORM sets REPLACE "=(.*)" "=${SHADER_GRAMMAR_DIR}/\\1.grammar.json")
+
+add_custom_command(OUTPUT GrammarTables.inc
+  COMMAND grammar-gen GrammarTables.inc ${core} ${sets}
+  DEPENDS grammar-gen ${core}
+  VERBATIM)
+
+add_shader_library(ShaderGrammar
+  Grammar.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/GrammarTables.inc
+  MLIR LLVMSupport
+)
+target_include_directories(ShaderGrammar SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

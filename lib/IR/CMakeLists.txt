@@ -1,0 +1,15 @@
+add_shader_library(ShaderIR
+  AbortOps.cpp
+  ControlOps.cpp
+  EntryOps.cpp
+  GenericOps.cpp
+  MemoryOps.cpp
+  OperandList.cpp
+  Position.cpp
+  ShaderAttrs.cpp
+  ShaderDialect.cpp
+  ShaderTypes.cpp
+  ValueOps.cpp
+  LINK ShaderGrammar ShaderReport
+  MLIR MLIRArithDialect MLIRFunctionInterfaces MLIRIR MLIRUBDialect
+)

@@ -1,0 +1,174 @@
+#include "ShaderDialect/IR/ShaderOps.h"
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+
+void EntryOp::build(OpBuilder &builder, OperationState &state, Stage stage,
+                    StringRef name, ArrayRef<int32_t> workgroupSize) {
+  Properties &properties = state.getOrAddProperties<Properties>();
+  properties.sym_name = builder.getStringAttr(name);
+  properties.function_type = TypeAttr::get(builder.getFunctionType({}, {}));
+  properties.stage = StageAttr::get(builder.getContext(), stage);
+  if (!workgroupSize.empty())
+    properties.workgroup_size = builder.getDenseI32ArrayAttr(workgroupSize);
+  state.addRegion()->emplaceBlock();
+}
+
+static DictionaryAttr getArgumentAttrs(ParamAttr param) {
+  return DictionaryAttr::get(param.getContext(),
+                             {NamedAttribute(ParamAttr::kAttrName, param)});
+}
+
+BlockArgument EntryOp::addParam(Type type, ParamAttr param, Location loc) {
+  unsigned index = getNumArguments();
+  (void)insertArgument(index, type, getArgumentAttrs(param), loc);
+  return getArgument(index);
+}
+
+bool EntryOp::hasWorkgroups() {
+  return llvm::is_contained(
+      {Stage::Compute, Stage::Task, Stage::Mesh, Stage::TaskNV, Stage::MeshNV},
+      getStage());
+}
+
+/// Parses what stands between the parameters and the body.
+static ParseResult parseClauses(OpAsmParser &parser,
+                                EntryOp::Properties &properties) {
+  auto clause = [&](StringRef keyword, auto &attr) -> ParseResult {
+    return succeeded(parser.parseOptionalKeyword(keyword))
+               ? parser.parseAttribute(attr)
+               : ParseResult(success());
+  };
+  if (clause("as", properties.export_name))
+    return failure();
+  if (succeeded(parser.parseOptionalKeyword("workgroup_size"))) {
+    SmallVector<int32_t> size;
+    if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, [&] {
+          return parser.parseInteger(size.emplace_back());
+        }))
+      return failure();
+    properties.workgroup_size = parser.getBuilder().getDenseI32ArrayAttr(size);
+  }
+  return failure(clause("modes", properties.modes) ||
+                 clause("interface", properties.interface));
+}
+
+ParseResult EntryOp::parse(OpAsmParser &parser, OperationState &state) {
+  Properties &properties = state.getOrAddProperties<Properties>();
+  Builder &builder = parser.getBuilder();
+  SMLoc stageLoc = parser.getCurrentLocation();
+  StringRef word;
+  (void)parser.parseOptionalKeyword(&word);
+  std::optional<Stage> stage = symbolizeStage(word);
+  if (!stage)
+    return parser.emitError(stageLoc, "expected a stage, such as 'compute'");
+  properties.stage = StageAttr::get(parser.getContext(), *stage);
+
+  SmallVector<OpAsmParser::Argument> arguments;
+  SmallVector<Type> types;
+  SmallVector<Attribute> params;
+  auto parseParam = [&]() -> ParseResult {
+    OpAsmParser::Argument &argument = arguments.emplace_back();
+    if (parser.parseArgument(argument, /*allowType=*/true))
+      return failure();
+    ParamAttr param = ParamAttr::parseSuffix(
+        parser, argument.type, argument.ssaName.name.drop_front());
+    if (!param)
+      return failure();
+    types.push_back(argument.type);
+    params.push_back(getArgumentAttrs(param));
+    return success();
+  };
+  if (parser.parseSymbolName(properties.sym_name) ||
+      parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, parseParam) ||
+      parseClauses(parser, properties) ||
+      parser.parseOptionalAttrDictWithKeyword(state.attributes))
+    return failure();
+  properties.function_type = TypeAttr::get(builder.getFunctionType(types, {}));
+  if (!params.empty())
+    properties.arg_attrs = builder.getArrayAttr(params);
+  return parser.parseRegion(*state.addRegion(), arguments);
+}
+
+void EntryOp::print(OpAsmPrinter &printer) {
+  printer << " " << stringifyStage(getStage()) << " ";
+  printer.printSymbolName(getSymName());
+  printer << "(";
+  printer.increaseIndent();
+  printer.increaseIndent();
+  llvm::interleave(
+      getArguments(),
+      [&](BlockArgument argument) {
+        std::string name;
+        llvm::raw_string_ostream stream(name);
+        printer.printOperand(argument, stream);
+        printer.printNewline();
+        printer.printRegionArgument(argument);
+        printer << " ";
+        getParam(argument.getArgNumber())
+            .printSuffix(printer, argument.getType(),
+                         StringRef(name).drop_front());
+      },
+      [&] { printer << ","; });
+  printer.decreaseIndent();
+  printer.decreaseIndent();
+  printer << ")";
+  if (getExportName())
+    printer << " as " << getExportNameAttr();
+  if (DenseI32ArrayAttr size = getWorkgroupSizeAttr()) {
+    printer << " workgroup_size(";
+    llvm::interleaveComma(size.asArrayRef(), printer);
+    printer << ")";
+  }
+  if (getModes())
+    printer << " modes " << getModesAttr();
+  if (getInterface())
+    printer << " interface " << getInterfaceAttr();
+  printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(),
+                                           getAttributeNames());
+  printer << " ";
+  printer.printRegion(getBody(), /*printEntryBlockArgs=*/false);
+}
+
+void EntryOp::getAsmBlockArgumentNames(Region &region,
+                                       OpAsmSetValueNameFn setName) {
+  for (BlockArgument argument : region.getArguments())
+    setName(argument, getParam(argument.getArgNumber()).getLabel().getValue());
+}
+
+static LogicalResult verifyWorkgroupSize(EntryOp entry) {
+  DenseI32ArrayAttr size = entry.getWorkgroupSizeAttr();
+  if (!size)
+    return success();
+  if (!entry.hasWorkgroups())
+    return entry.emitError() << "a " << stringifyStage(entry.getStage())
+                             << " shader has no workgroup size";
+  if (size.size() != 3 ||
+      llvm::any_of(size.asArrayRef(), [](int32_t n) { return n < 1; }))
+    return entry.emitError("a workgroup size is three numbers of at least 1");
+  return success();
+}
+
+LogicalResult EntryOp::verify() {
+  if (getFunctionType().getNumResults() != 0)
+    return emitOpError("cannot have results");
+  for (unsigned index : llvm::seq(getNumArguments()))
+    if (!getParam(index))
+      return emitOpError() << "does not say what parameter " << index
+                           << " stands for";
+  if (failed(verifyWorkgroupSize(*this)))
+    return failure();
+  return verifyEnumerants([&] { return emitOpError(); }, "ExecutionMode",
+                          getModesAttr());
+}
+
+LogicalResult EntryOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  if (!getInterface())
+    return success();
+  for (auto name : getInterfaceAttr().getAsRange<FlatSymbolRefAttr>())
+    if (!symbols.lookupNearestSymbolFrom<GlobalOp>(*this, name))
+      return emitOpError() << "lists " << name << ", which is not a global";
+  return success();
+}

@@ -1,0 +1,9 @@
+add_shader_library(ShaderPipeline
+  Registration.cpp
+  LINK
+    ShaderIR
+  MLIR
+    MLIRAffineDialect MLIRControlFlowDialect MLIRFuncDialect MLIRGPUDialect
+    MLIRIndexDialect MLIRMathDialect MLIRMemRefDialect MLIRParser MLIRPass
+    MLIRSCFDialect MLIRSPIRVDialect MLIRVectorDialect
+)

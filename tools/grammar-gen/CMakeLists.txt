@@ -1,0 +1,5 @@
+add_executable(grammar-gen grammar-gen.cpp)
+shader_target_options(grammar-gen)
+target_include_directories(grammar-gen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(grammar-gen PRIVATE LLVMSupport)
+set_target_properties(grammar-gen PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
