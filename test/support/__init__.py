@@ -1,0 +1,1 @@
+"""Machinery that tests share. docs/testing.md describes it."""
