@@ -267,7 +267,7 @@ class _Invocation:
             return i.operands[0]
         selector = _require_defined(self.values[i.operands[0]], "a branch")
         if i.opcode == "BranchConditional":
-            return i.operands[2 - selector]
+            return i.operands[1 if selector else 2]
         modulus = 1 << self.interpreter.module.type_of[i.operands[0]].bits
         cases = zip(i.operands[2::2], i.operands[3::2], strict=True)
         return next((to for key, to in cases if int(key) % modulus == selector), i.operands[1])
@@ -297,7 +297,9 @@ class _Invocation:
                     yield True
                 else:
                     names = i.operands[1:] if i.result else i.operands
-                    operands = [values[name] if name[0] == "%" else name for name in names]
+                    operands: list[Any] = [
+                        values[name] if name[0] == "%" else name for name in names
+                    ]
                     if i.opcode.startswith(("Load", "Store", "Atomic")) and (
                         operands[0].variable.storage in _SEMANTICS_BIT
                     ):
