@@ -1,4 +1,6 @@
 add_subdirectory(Grammar)
 add_subdirectory(IR)
+add_subdirectory(Analysis)
+add_subdirectory(Transforms)
 add_subdirectory(Report)
 add_subdirectory(Pipeline)

@@ -10,3 +10,4 @@ macro(add_shader_tablegen name)
 endmacro()
 
 add_subdirectory(IR)
+add_subdirectory(Transforms)

@@ -25,6 +25,13 @@ LogicalResult AddressOfOp::verifySymbolUses(SymbolTableCollection &symbols) {
   return success();
 }
 
+LogicalResult ViewOp::verify() {
+  if (static_cast<int64_t>(getLayout().size()) != 1 + 2 * getType().getRank())
+    return emitOpError(
+        "needs an offset, and a size and a stride per dimension");
+  return success();
+}
+
 LogicalResult VariableOp::verify() {
   if (getType().getStorage() != spv::StorageClass::Function)
     return emitOpError("must have the storage class Function");

@@ -122,3 +122,21 @@ def Shader_ArrayLengthOp : Shader_Op<"array_length", [Pure]> {
   let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer))";
   let hasVerifier = 1;
 }
+
+def Shader_ViewOp : Shader_Op<"view", [Pure]> {
+  let summary = "A variable seen as a memref";
+  let description = [{
+    The variable is an array of the elements, one element for a memref of rank
+    zero, or a `Block` struct around either. `layout` holds the offset, the sizes
+    and the strides. `exact` promises that an index within the sizes is within
+    the variable.
+  }];
+  let arguments = (ins Shader_PointerType:$variable, Variadic<Index>:$layout,
+                       UnitAttr:$exact);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = [{
+    $variable `[` $layout `]` (`exact` $exact^)? attr-dict `:`
+    qualified(type($variable)) `to` type($result)
+  }];
+  let hasVerifier = 1;
+}

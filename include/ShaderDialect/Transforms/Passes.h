@@ -1,0 +1,33 @@
+// The passes from the shader dialect to the shader dialect.
+
+#ifndef SHADERDIALECT_TRANSFORMS_PASSES_H
+#define SHADERDIALECT_TRANSFORMS_PASSES_H
+
+#include "ShaderDialect/IR/ShaderOps.h"
+#include "ShaderDialect/Transforms/Options.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::shader {
+
+/// The spellings of the options' values, for passes and tools alike.
+llvm::cl::ValuesClass getAbortModeValues();
+llvm::cl::ValuesClass getBoundsModeValues();
+llvm::cl::ValuesClass getCheckKindValues();
+
+#define GEN_PASS_DECL
+#include "ShaderDialect/Transforms/Passes.h.inc"
+
+/// --shader-lower-aborts with options that may hold an embedder's strategy.
+std::unique_ptr<Pass> createLowerAborts(const AbortOptions &options);
+
+/// Makes the passes of this header available to textual pipelines.
+void registerTransforms();
+
+/// Reports the first op that --shader-structurize would not have left.
+LogicalResult requireStructured(ModuleOp module);
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_TRANSFORMS_PASSES_H

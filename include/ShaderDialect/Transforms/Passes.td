@@ -1,0 +1,200 @@
+#ifndef SHADERDIALECT_TRANSFORMS_PASSES_TD
+#define SHADERDIALECT_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class Shader_Pass<string name> : Pass<"shader-" # name, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::mlir::shader::ShaderDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def VerifyProgram : Shader_Pass<"verify-program"> {
+  let summary = "Checks the rules that span a whole module";
+  let description = [{
+    Refuses a module without an entry point, recursion (shown as its cycle of
+    calls), a call to a function without a body, ops of dialects that cannot be
+    compiled and nesting past SPIR-V's limit. Then erases the functions that no
+    entry point reaches.
+  }];
+  let options = [
+    Option<"vulkan", "vulkan", "int", "-1",
+           "The minor version of Vulkan to record as the module's target">
+  ];
+}
+
+def Structurize : Shader_Pass<"structurize"> {
+  let summary = "Turns any `cf` graph into `scf`";
+  let description = [{
+    Afterwards each function is one block, and its only region ops are `scf.if`,
+    `scf.index_switch`, `scf.while` and `shader.block`. An early exit is a
+    `shader.break` or `shader.leave`, so a chain of them does not nest, and the
+    ops on the way to one stay inside their construct. A cycle with several
+    entries gets a header that switches on a variable. Values cross the new
+    control flow in variables, for `--shader-promote-variables`.
+
+    ```mlir
+    cf.cond_br %bad, ^fail, ^go     scf.if %bad {
+    ^fail: return %a : i32      =>    shader.leave %a : i32
+    ^go:   return %b : i32          }
+                                    return %b : i32
+    ```
+
+    `ub.unreachable` becomes an abort.
+  }];
+}
+
+def LowerInterface : Shader_Pass<"lower-interface"> {
+  let summary = "Turns the parameters of entry points into globals";
+  let description = [{
+    Creates the globals with their layouts and decorations. A value is loaded at
+    the start of the entry point, and a memref becomes a `shader.view` of its
+    global. The first dynamic size of a buffer comes from its length; further
+    sizes, strides and the offset are appended to the push constants.
+  }];
+}
+
+def LowerMemRefs : Shader_Pass<"lower-memrefs"> {
+  let summary = "Turns memrefs into pointers";
+  let description = [{
+    Takes structured functions. A memref becomes the variable that it lies in,
+    with an offset, sizes and strides. A callee is specialized for the variables
+    that its callers pass, since SPIR-V cannot pass a buffer. Where the variable
+    is known only at run time, each access branches on it. Each index passes
+    through a `shader.subscript`, which keeps its dimension for the checks.
+  }];
+}
+
+def PromoteVariables : Shader_Pass<"promote-variables"> {
+  let summary = "Turns variables into SSA values";
+  let description = [{
+    Promotes each `shader.variable` that is only loaded and stored whole, into
+    results of region ops and loop-carried values. Upstream's `mem2reg` does not
+    look through regions.
+  }];
+}
+
+def Simplify : Shader_Pass<"simplify"> {
+  let summary = "Folds constants, merges equal values and erases dead code";
+  let description = [{
+    It erases unused loads and loops without effects, so it runs only after
+    checks are inserted and endless loops are found. It never moves an op to
+    where other invocations would run it.
+  }];
+}
+
+def AbortEndlessLoops : Shader_Pass<"abort-endless-loops"> {
+  let summary = "Turns a loop that never ends into an abort";
+  let description = [{
+    Optimizers delete such a loop and run the code that it guarded, or the GPU
+    hangs. If a loop's only effects are barriers and prints, and nothing that
+    decides its exits can change, the invocation aborts where the second
+    iteration would start. Its prints run once. Each such loop gets a warning.
+  }];
+}
+
+def InsertBoundsChecks : Shader_Pass<"insert-bounds-checks"> {
+  let summary = "Checks or clamps every index";
+  let description = [{
+    Covers subscripts of memrefs, each access through a pointer, dynamic
+    positions in vectors, descriptor arrays and storage-image coordinates. The
+    check is a `shader.check_index` just before the access.
+
+    ```mlir
+                                    %n = shader.array_length %src
+    %p = shader.access %src[0, %i]  %p = shader.access %src[0, %i]
+    %v = shader.load %p         =>  shader.check_index %i, %n, "`src`"
+                                    %v = shader.load %p
+    ```
+
+    A fragment shader with derivatives gets both the check and the clamp, since
+    a failed invocation goes on for the sake of its neighbours.
+  }];
+  let options = [
+    Option<"mode", "bounds", "::mlir::shader::BoundsMode",
+           "::mlir::shader::BoundsMode::Abort",
+           "What an index out of bounds does", "::mlir::shader::getBoundsModeValues()">,
+    ListOption<"descriptorCounts", "descriptor-count", "std::string",
+               "SET:BINDING=N, the length of a runtime descriptor array">
+  ];
+}
+
+def InsertArithmeticChecks : Shader_Pass<"insert-arithmetic-checks"> {
+  let summary = "Asserts that arithmetic is defined";
+  let description = [{
+    `div-zero` checks integer divisors. `overflow` checks ops marked `nsw` or
+    `nuw`, imported arithmetic of signed type, and signed division. `shift`
+    checks that a shift is below the width. `nan` checks that an op on floats
+    that are not NaN gives no NaN.
+  }];
+  let options = [
+    ListOption<"kinds", "check", "::mlir::shader::CheckKind", "What to check",
+               "::mlir::shader::getCheckKindValues()">
+  ];
+}
+
+def LimitLoops : Shader_Pass<"limit-loops"> {
+  let summary = "Aborts past a number of iterations of one loop";
+  let description = [{
+    The count starts anew each time the loop is entered.
+  }];
+  let options = [
+    Option<"limit", "limit", "uint32_t", "1000000", "The most iterations">
+  ];
+}
+
+def WarnDivergentBarriers : Shader_Pass<"warn-divergent-barriers"> {
+  let summary = "Warns of a barrier that only part of a workgroup may reach";
+  let description = [{
+    The warning's note points at the branch that depends on the invocation.
+  }];
+}
+
+def OptimizeChecks : Shader_Pass<"optimize-checks"> {
+  let summary = "Removes checks that cannot fail, and takes the rest out of loops";
+  let description = [{
+    Stores and reports stay exactly the same. A check goes if ranges, guards,
+    earlier checks or loop bounds prove it. A loop whose indices are affine is
+    versioned: one test before it picks a copy without checks. A loop without
+    stores runs with clamped indices, and again with checks only if one failed.
+  }];
+  let options = [
+    Option<"remarks", "remarks", "bool", "false",
+           "Say which checks remain, and why">
+  ];
+}
+
+def LegalizeBreaks : Shader_Pass<"legalize-breaks"> {
+  let summary = "Leaves only the breaks that SPIR-V has";
+  let description = [{
+    SPIR-V can branch to the merge or continue block of the innermost loop, and
+    to the merge block of the innermost switch. Any other `shader.break` sets a
+    flag and leaves one construct at a time.
+  }];
+}
+
+def LowerAborts : Shader_Pass<"lower-aborts"> {
+  let summary = "Turns aborts, checks and prints into plain control flow";
+  let description = [{
+    An abort notes its site and values in private variables and returns; each
+    caller tests the site after the call and returns too. The entry point then
+    hands the failure to the strategy, once. A function that cannot abort is
+    left as it is, and nothing is inlined.
+
+    Where a barrier lies ahead, the invocation skips everything up to that
+    barrier instead, and raises a flag in workgroup memory, which the whole
+    workgroup reads after the barrier and leaves together.
+  }];
+  let dependentDialects = ["::mlir::shader::ShaderDialect",
+                           "::mlir::scf::SCFDialect", "::mlir::func::FuncDialect"];
+  let options = [
+    Option<"mode", "abort", "::mlir::shader::AbortMode",
+           "::mlir::shader::AbortMode::Exit", "What an abort does",
+           "::mlir::shader::getAbortModeValues()">,
+    Option<"reportBinding", "report-binding", "std::string", "",
+           "SET:BINDING of the report buffer">,
+    Option<"markFragments", "mark-aborts", "bool", "false",
+           "Paint an aborted fragment instead of discarding it">
+  ];
+}
+
+#endif // SHADERDIALECT_TRANSFORMS_PASSES_TD

@@ -1,0 +1,7 @@
+add_shader_library(ShaderAnalysis
+  BreakTargets.cpp
+  CallGraph.cpp
+  Pointers.cpp
+  LINK ShaderIR
+  MLIR MLIRFuncDialect MLIRSCFDialect
+)
