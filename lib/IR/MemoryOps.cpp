@@ -83,6 +83,10 @@ ParseResult AccessOp::parse(OpAsmParser &parser, OperationState &state) {
     return failure();
   if (succeeded(parser.parseOptionalKeyword("in_bounds")))
     properties.in_bounds = parser.getBuilder().getUnitAttr();
+  uint32_t stride = 0;
+  if (succeeded(parser.parseOptionalKeyword("stride")) &&
+      parser.parseInteger(stride))
+    return failure();
   if (parser.parseOptionalAttrDict(state.attributes) ||
       parser.parseColonType(type) ||
       parser.resolveOperand(base, type, state.operands))
@@ -91,7 +95,8 @@ ParseResult AccessOp::parse(OpAsmParser &parser, OperationState &state) {
   if (failed(part))
     return failure();
   state.addOperands(dynamic);
-  state.addTypes(PointerType::get(*part, type.getStorage()));
+  state.addTypes(
+      PointerType::get(parser.getContext(), *part, type.getStorage(), stride));
   properties.static_indices =
       parser.getBuilder().getDenseI64ArrayAttr(position.getIndices());
   return success();
@@ -102,6 +107,8 @@ void AccessOp::print(OpAsmPrinter &printer) {
   printPosition(printer, getStaticIndices(), getDynamicIndices());
   if (getInBounds())
     printer << " in_bounds";
+  if (uint32_t stride = getType().getStride())
+    printer << " stride " << stride;
   printer.printOptionalAttrDict((*this)->getAttrs(), getAttributeNames());
   printer << " : " << Type(getBase().getType());
 }
@@ -112,7 +119,8 @@ LogicalResult AccessOp::verify() {
     return emitOpError("has the wrong number of dynamic indices");
   PointerType base = getBase().getType();
   Type part = getTypeAt(base.getPointee(), getStaticIndices());
-  if (!part || getType() != PointerType::get(part, base.getStorage()))
+  if (getType().getPointee() != part ||
+      getType().getStorage() != base.getStorage())
     return emitOpError("must point to the part that its indices choose");
   return success();
 }

@@ -1,0 +1,58 @@
+// Turns OpLine and NonSemantic.Shader.DebugInfo into locations.
+
+#ifndef SHADERDIALECT_LIB_IMPORT_LOCATIONS_H
+#define SHADERDIALECT_LIB_IMPORT_LOCATIONS_H
+
+#include "Binary.h"
+#include "mlir/IR/BuiltinAttributes.h"
+
+namespace mlir::shader::importer {
+
+/// The debug instructions that are in force at some point of the module.
+struct SourcePosition {
+  const Inst *line = nullptr;
+  const Inst *scope = nullptr;
+
+  /// Steps over `inst`, and returns whether it sets a line or a scope.
+  bool advance(const Inst &inst);
+};
+
+class Locations {
+public:
+  Locations(const Binary &binary, Location file) : binary(binary), file(file) {}
+
+  /// Takes note of a module-level instruction of the debug set.
+  void declare(const Inst &inst);
+
+  /// The line, within the calls that were inlined to get there.
+  Location get(SourcePosition position);
+
+private:
+  struct Scope {
+    StringRef function;
+    StringRef path;
+  };
+  struct Call {
+    LocationAttr loc;
+    unsigned depth = 0;
+  };
+
+  Location getLine(StringRef path, uint32_t line, uint32_t column);
+  Location getFrame(Id scope, Location line);
+  StringRef getPath(Id source) const;
+
+  const Binary &binary;
+  Location file;
+  DenseMap<const Inst *, Scope> scopes;
+  DenseMap<const Inst *, Call> calls;
+};
+
+/// `loc` under a name, unless that is empty.
+Location withName(StringRef name, Location loc);
+
+/// A function's name without the signature that glslang appends.
+StringRef getFunctionName(StringRef name);
+
+} // namespace mlir::shader::importer
+
+#endif // SHADERDIALECT_LIB_IMPORT_LOCATIONS_H
