@@ -1,3 +1,4 @@
+add_subdirectory(Conversion/Numeric)
 add_subdirectory(Grammar)
 add_subdirectory(IR)
 add_subdirectory(Analysis)

@@ -9,6 +9,7 @@ add_shader_library(ShaderIR
   ShaderAttrs.cpp
   ShaderDialect.cpp
   ShaderTypes.cpp
+  SubgroupOps.cpp
   ValueOps.cpp
   LINK ShaderGrammar ShaderReport
   MLIR MLIRArithDialect MLIRFunctionInterfaces MLIRIR MLIRUBDialect

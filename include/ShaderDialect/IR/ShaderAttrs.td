@@ -25,6 +25,23 @@ def Shader_Stage : I32EnumAttr<"Stage", "shader stage", [
   let cppNamespace = "::mlir::shader";
 }
 
+def Shader_Combiner : I32EnumAttr<"Combiner", "way to combine values", [
+    I32EnumAttrCase<"Add", 0, "add">,
+    I32EnumAttrCase<"Mul", 1, "mul">,
+    I32EnumAttrCase<"MinSI", 2, "minsi">,
+    I32EnumAttrCase<"MinUI", 3, "minui">,
+    I32EnumAttrCase<"MaxSI", 4, "maxsi">,
+    I32EnumAttrCase<"MaxUI", 5, "maxui">,
+    I32EnumAttrCase<"And", 6, "and">,
+    I32EnumAttrCase<"Or", 7, "or">,
+    I32EnumAttrCase<"Xor", 8, "xor">,
+    I32EnumAttrCase<"MinNumF", 9, "minnumf">,
+    I32EnumAttrCase<"MaxNumF", 10, "maxnumf">,
+    I32EnumAttrCase<"MinimumF", 11, "minimumf">,
+    I32EnumAttrCase<"MaximumF", 12, "maximumf">]> {
+  let cppNamespace = "::mlir::shader";
+}
+
 def Shader_ParamKind : I32Enum<"ParamKind", "kind of entry-point parameter", [
     I32EnumCase<"Builtin", 0, "builtin">,
     I32EnumCase<"Storage", 1, "storage">,

@@ -19,5 +19,6 @@ include "ShaderDialect/IR/ControlOps.td"
 include "ShaderDialect/IR/MemoryOps.td"
 include "ShaderDialect/IR/ValueOps.td"
 include "ShaderDialect/IR/GenericOps.td"
+include "ShaderDialect/IR/SubgroupOps.td"
 
 #endif // SHADERDIALECT_IR_SHADEROPS_TD

@@ -1,0 +1,118 @@
+// Upstream's patterns are not used here. Those that agree with MLIR's semantics
+// on Vulkan only rename an op, and setting up a dialect conversion costs more
+// than compiling a small shader.
+
+#include "ShaderDialect/Conversion/Numeric.h"
+#include "Lowerings.h"
+#include "ShaderDialect/IR/ShaderOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+using namespace mlir::shader::numeric;
+
+static bool isNumberType(Type type) {
+  if (auto vector = dyn_cast<VectorType>(type)) {
+    if (vector.getRank() != 1 || vector.isScalable() ||
+        vector.getNumElements() < 2 || vector.getNumElements() > 4)
+      return false;
+    type = vector.getElementType();
+  }
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, integer.getWidth());
+  return isa<Float16Type, Float32Type, Float64Type>(type);
+}
+
+static bool needsLowering(Operation *op) {
+  if (isa<arith::IndexCastOp, arith::IndexCastUIOp>(op))
+    return !op->getResult(0).getType().isIndex();
+  return isa_and_present<arith::ArithDialect, math::MathDialect,
+                         vector::VectorDialect>(op->getDialect()) &&
+         !isa<arith::ConstantOp, arith::SelectOp>(op);
+}
+
+/// The integer that a position in a vector was cast from.
+static Value getPosition(ImplicitLocOpBuilder &builder, Value index) {
+  if (auto cast = index.getDefiningOp<arith::IndexCastUIOp>())
+    return cast.getIn();
+  if (auto constant = index.getDefiningOp<arith::ConstantIndexOp>())
+    return arith::ConstantOp::create(
+        builder,
+        builder.getI32IntegerAttr(static_cast<int32_t>(constant.value())));
+  return index;
+}
+
+/// Gives `replacement` the name and the decorations of `op`.
+static void inherit(Operation *replacement, Operation *op) {
+  replacement->setLoc(op->getLoc());
+  auto helper = getDialect(op).getDecorationsAttrHelper();
+  DictionaryAttr inherited = helper.getAttr(op);
+  if (!inherited)
+    return;
+  NamedAttrList decorations(helper.getAttr(replacement));
+  for (NamedAttribute decoration : inherited)
+    decorations.set(decoration.getName(), decoration.getValue());
+  helper.setAttr(replacement, decorations.getDictionary(op->getContext()));
+}
+
+static LogicalResult lower(Operation *op) {
+  // Only the last step of a lowering bears the value's name.
+  Location loc = op->getLoc();
+  if (auto named = dyn_cast<NameLoc>(loc))
+    loc = named.getChildLoc();
+  ImplicitLocOpBuilder builder(loc, op);
+
+  Terms in;
+  SmallVector<Operation *, 1> positions;
+  SmallVector<Type, 4> types(op->getResultTypes());
+  for (Value operand : op->getOperands()) {
+    if (operand.getType().isIndex() &&
+        isa<vector::ExtractOp, vector::InsertOp>(op)) {
+      positions.push_back(operand.getDefiningOp());
+      operand = getPosition(builder, operand);
+    }
+    in.emplace_back(builder, operand);
+    types.push_back(operand.getType());
+  }
+  for (Type type : types)
+    if (!isNumberType(type))
+      return op->emitOpError() << "cannot be compiled for type " << type;
+
+  Terms out;
+  if (isa<vector::VectorDialect>(op->getDialect()))
+    out = lowerVectorOp(op, in);
+  else if (llvm::any_of(
+               types, [](Type t) { return getElementTypeOrSelf(t).isFloat(); }))
+    out = lowerFloatOp(op, in);
+  else
+    out = lowerIntegerOp(op, in);
+  if (out.empty())
+    return op->emitOpError("cannot be compiled for Vulkan");
+
+  for (auto [result, term] : llvm::zip_equal(op->getResults(), out)) {
+    Value value = term.getValue();
+    if (!llvm::is_contained(op->getOperands(), value) &&
+        !value.getDefiningOp<arith::ConstantOp>())
+      inherit(value.getDefiningOp(), op);
+    result.replaceAllUsesWith(value);
+  }
+  op->erase();
+  for (Operation *position : positions)
+    if (position->use_empty())
+      position->erase();
+  return success();
+}
+
+LogicalResult mlir::shader::convertNumericOps(ModuleOp module) {
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (needsLowering(op))
+      ops.push_back(op);
+  });
+  for (Operation *op : ops)
+    if (failed(lower(op)))
+      return failure();
+  return success();
+}
