@@ -1,2 +1,4 @@
 add_subdirectory(grammar-gen)
 add_subdirectory(shader-opt)
+add_subdirectory(shader-report)
+add_subdirectory(shader-run)

@@ -1,5 +1,10 @@
 add_shader_library(ShaderReport
+  Decode.cpp
+  File.cpp
+  JsonWriter.cpp
   Message.cpp
+  Print.cpp
+  Scalar.cpp
   SiteFile.cpp
   SiteTable.cpp
 )

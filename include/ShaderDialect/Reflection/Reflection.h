@@ -1,0 +1,202 @@
+// What a host must know to run a SPIR-V binary, computed from the binary alone.
+
+#ifndef SHADERDIALECT_REFLECTION_REFLECTION_H
+#define SHADERDIALECT_REFLECTION_REFLECTION_H
+
+#include "ShaderDialect/Report/Result.h"
+#include "ShaderDialect/Report/SiteTable.h"
+
+#include "spirv/unified1/spirv.hpp11"
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace shaderdialect::reflection {
+
+/// An index into Reflection::types. A type comes after those that it contains.
+using TypeIndex = uint32_t;
+
+struct MatrixLayout {
+  /// Bytes from one column to the next or, if `rowMajor`, one row to the next.
+  uint32_t stride = 0;
+  bool rowMajor = false;
+};
+
+struct Member {
+  /// Empty for the array that a memref's buffer consists of.
+  std::string name;
+  TypeIndex type = 0;
+  uint32_t offset = 0;
+  /// For a matrix, or an array of them.
+  MatrixLayout matrix;
+};
+
+struct ImageType {
+  spv::Dim dim = spv::Dim::Dim2D;
+  spv::ImageFormat format = spv::ImageFormat::Unknown;
+  bool depth = false;
+  bool arrayed = false;
+  bool multisampled = false;
+  bool storage = false;
+};
+
+struct Type {
+  enum class Kind : uint8_t {
+    Scalar,
+    Vector,
+    Matrix,
+    Array,
+    RuntimeArray,
+    Struct,
+    Image,
+    SampledImage,
+    Sampler,
+    AccelerationStructure,
+    Opaque,
+  };
+  Kind kind = Kind::Opaque;
+  /// Of a scalar, of the components of a vector or matrix, or of an image's
+  /// texels. A device address is an unsigned scalar of 64 bits.
+  report::ValueType scalar;
+  /// The components, columns or elements of a vector, matrix or array.
+  TypeIndex element = 0;
+  uint32_t count = 0;
+  /// Bytes from one element of an array to the next; 0 without a layout.
+  uint32_t stride = 0;
+  /// A struct's name, and its bytes up to the end of the last member. A runtime
+  /// array adds none.
+  std::string name;
+  uint64_t size = 0;
+  std::vector<Member> members;
+  ImageType image;
+};
+
+enum class DescriptorType : uint8_t {
+  Sampler,
+  CombinedImageSampler,
+  SampledImage,
+  StorageImage,
+  UniformTexelBuffer,
+  StorageTexelBuffer,
+  UniformBuffer,
+  StorageBuffer,
+  InputAttachment,
+  AccelerationStructure,
+  Unknown,
+};
+
+struct Binding {
+  std::string name;
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  DescriptorType descriptorType = DescriptorType::Unknown;
+  /// The length of a descriptor array, 0 if it is a runtime array, or else 1.
+  uint32_t count = 1;
+  bool readonly = false;
+  /// Whether this is the report buffer.
+  bool isReport = false;
+  /// Of one descriptor.
+  TypeIndex type = 0;
+};
+
+/// A push constant that describes a memref, in elements.
+struct MemrefParameter {
+  enum class Kind : uint8_t { Size, Stride, Offset };
+  Kind kind = Kind::Size;
+  /// The name of the buffer.
+  std::string buffer;
+  uint32_t dimension = 0;
+  /// The index of the member of the push constants' struct.
+  uint32_t member = 0;
+};
+
+struct PushConstants {
+  std::string name;
+  TypeIndex type = 0;
+  std::vector<MemrefParameter> memrefParameters;
+};
+
+struct SpecializationConstant {
+  std::string name;
+  uint32_t id = 0;
+  report::ValueType type;
+  uint64_t defaultBits = 0;
+};
+
+/// An input or output. A block's members are listed one by one if they are
+/// builtins or have locations of their own.
+struct InterfaceVariable {
+  std::string name;
+  TypeIndex type = 0;
+  std::optional<spv::BuiltIn> builtin;
+  uint32_t location = 0;
+  uint32_t component = 0;
+  bool flat = false;
+};
+
+struct EntryPoint {
+  std::string name;
+  spv::ExecutionModel stage = spv::ExecutionModel::GLCompute;
+  /// Zeros in a stage without workgroups.
+  std::array<uint32_t, 3> workgroupSize{};
+  /// The specialization constant, if any, that sets each dimension.
+  std::array<std::optional<uint32_t>, 3> workgroupSizeIds;
+  /// With the std430 rules, which bound what a driver may use.
+  uint64_t workgroupMemoryBytes = 0;
+  std::vector<InterfaceVariable> inputs;
+  std::vector<InterfaceVariable> outputs;
+  /// Indices of the bindings and push constants that it uses or lists.
+  std::vector<uint32_t> bindings;
+  std::optional<uint32_t> pushConstants;
+};
+
+/// What the device must offer, by the names of the Vulkan specification.
+struct Requirements {
+  /// The x of Vulkan 1.x.
+  uint32_t vulkanMinorVersion = 0;
+  std::set<std::string> features;
+  /// Those that are not part of that version of Vulkan.
+  std::set<std::string> extensions;
+  /// "basic", "vote", "arithmetic" and so on.
+  std::set<std::string> subgroupOperations;
+
+  /// Adds what `other` needs.
+  void merge(const Requirements &other);
+};
+
+struct Reflection {
+  /// The x of SPIR-V 1.x.
+  uint32_t spirvMinorVersion = 0;
+  Requirements requirements;
+  std::vector<Type> types;
+  std::vector<EntryPoint> entryPoints;
+  /// Ordered by set and binding.
+  std::vector<Binding> bindings;
+  std::vector<PushConstants> pushConstants;
+  std::vector<SpecializationConstant> specializationConstants;
+  std::vector<report::SiteTable> siteTables;
+};
+
+/// Bit patterns by specialization id.
+using Specialization = std::map<uint32_t, uint64_t>;
+
+/// Reflects a binary in this machine's byte order. Workgroup sizes and array
+/// lengths are those that result from `specialization`. An invalid binary gives
+/// an error or a meaningless result, never a crash.
+Result<Reflection> reflect(const std::vector<uint32_t> &binary,
+                           const Specialization &specialization = {});
+
+/// "storage_buffer", "combined_image_sampler" and so on.
+std::string_view descriptorTypeName(DescriptorType type);
+
+/// The JSON that docs/hosts.md describes.
+std::string formatJson(const Reflection &reflection);
+
+} // namespace shaderdialect::reflection
+
+#endif // SHADERDIALECT_REFLECTION_REFLECTION_H

@@ -1,0 +1,221 @@
+#include "ShaderDialect/Report/JsonWriter.h"
+#include "ShaderDialect/Report/Report.h"
+#include "ShaderDialect/Report/Scalar.h"
+#include "SiteText.h"
+
+#include <algorithm>
+
+namespace shaderdialect::report {
+namespace {
+
+constexpr uint32_t kJsonVersion = 1;
+
+struct Stage {
+  uint32_t executionModel;
+  std::string_view name;
+  /// Each `#` stands for the next word of the invocation.
+  std::string_view invocation;
+};
+
+constexpr std::array<Stage, 16> kStages{{
+    {0, "vertex", "vertex # of instance #"},
+    {1, "tessellation_control", "patch #, invocation #"},
+    {2, "tessellation_evaluation", "patch #"},
+    {3, "geometry", "primitive #, invocation #"},
+    {4, "fragment", "pixel (#, #)"},
+    {5, "compute", "invocation (#, #, #)"},
+    {5267, "task", "task workgroup (#, #, #)"},
+    {5268, "mesh", "mesh workgroup (#, #, #)"},
+    {5313, "ray_generation", "launch (#, #, #)"},
+    {5314, "intersection", "launch (#, #, #)"},
+    {5315, "any_hit", "launch (#, #, #)"},
+    {5316, "closest_hit", "launch (#, #, #)"},
+    {5317, "miss", "launch (#, #, #)"},
+    {5318, "callable", "launch (#, #, #)"},
+    {5364, "task", "task workgroup (#, #, #)"},
+    {5365, "mesh", "mesh workgroup (#, #, #)"},
+}};
+
+Stage findStage(uint32_t executionModel) {
+  for (const Stage &stage : kStages)
+    if (stage.executionModel == executionModel)
+      return stage;
+  return {executionModel, "unknown", "invocation (#, #, #)"};
+}
+
+std::string plural(uint32_t count, const std::string &noun) {
+  return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
+}
+
+std::string formatPlace(const Frame &frame) {
+  std::string text = frame.file;
+  if (frame.line != 0)
+    text += ':' + std::to_string(frame.line);
+  if (frame.line != 0 && frame.column != 0)
+    text += ':' + std::to_string(frame.column);
+  return text;
+}
+
+/// A message written for printf often ends its own line.
+std::string asLine(const std::string &text) {
+  return !text.empty() && text.back() == '\n' ? text : text + '\n';
+}
+
+/// Blanks as wide as the UTF-8 `text` is on a terminal.
+std::string blanksUnder(std::string_view text) {
+  constexpr std::array<std::pair<uint32_t, uint32_t>, 8> wide{
+      {{0x1100, 0x115f},
+       {0x2e80, 0xa4cf},
+       {0xac00, 0xd7a3},
+       {0xf900, 0xfaff},
+       {0xff00, 0xff60},
+       {0x1f300, 0x1f6ff},
+       {0x1f900, 0x1faff},
+       {0x20000, 0x3fffd}}};
+  std::string blanks;
+  for (size_t i = 0; i < text.size();) {
+    uint32_t code = static_cast<unsigned char>(text[i++]);
+    if (code >= 0xc0)
+      code &= code >= 0xe0 ? 0x0f : 0x1f;
+    while (i < text.size() && (text[i] & 0xc0) == 0x80)
+      code = code << 6 | (text[i++] & 0x3f);
+    bool isWide = std::any_of(wide.begin(), wide.end(), [&](auto range) {
+      return code >= range.first && code <= range.second;
+    });
+    bool combines = code >= 0x300 && code <= 0x36f;
+    if (!combines)
+      blanks.append(isWide ? 2 : 1, code == '\t' ? '\t' : ' ');
+  }
+  return blanks;
+}
+
+/// Columns count bytes from 1, and a byte order mark is no part of the line.
+std::string formatExcerpt(const Frame &frame, std::string_view source) {
+  if (source.substr(0, 3) == "\xEF\xBB\xBF")
+    source.remove_prefix(3);
+  for (uint32_t skipped = 1; skipped < frame.line && !source.empty(); ++skipped)
+    takeUntil(source, '\n');
+  std::string_view line = takeUntil(source, '\n');
+  if (!line.empty() && line.back() == '\r')
+    line.remove_suffix(1);
+  size_t column =
+      frame.column != 0 ? frame.column - 1 : line.find_first_not_of(" \t");
+  // The file has changed since it was compiled.
+  if (column >= line.size())
+    return {};
+  std::string number = ' ' + std::to_string(frame.line);
+  return number + " | " + std::string(line) + '\n' +
+         std::string(number.size(), ' ') + " | " +
+         blanksUnder(line.substr(0, column)) + "^\n";
+}
+
+void writeEvent(JsonWriter &json, const Event &event) {
+  json.key("message").string(event.message);
+  json.key("module").string(formatHash(event.moduleHash));
+  json.key("site").number(event.site);
+  json.key("stage").string(stageName(event.invocation.executionModel));
+  json.key("invocation").array(event.invocation.id, [&](uint32_t word) {
+    json.number(word);
+  });
+  json.key("values").array(event.values, [&](const Value &value) {
+    auto writeScalar = [&](uint64_t bits) { json.scalar(bits, value.type); };
+    json.object([&] {
+      json.key("type").string(formatType(value.type));
+      json.key("value");
+      if (value.components.size() == 1)
+        writeScalar(value.components.front());
+      else
+        json.array(value.components, writeScalar);
+    });
+  });
+  json.key("frames").array(event.frames, [&](const Frame &frame) {
+    json.object([&] {
+      json.key("function").string(frame.function);
+      json.key("file").string(frame.file);
+      json.key("line").number(frame.line);
+      json.key("column").number(frame.column);
+    });
+  });
+}
+
+} // namespace
+
+std::string_view stageName(uint32_t executionModel) {
+  return findStage(executionModel).name;
+}
+
+std::string formatInvocation(const Invocation &invocation) {
+  std::string text;
+  size_t next = 0;
+  for (char c : findStage(invocation.executionModel).invocation) {
+    if (c == '#')
+      text += std::to_string(invocation.id[next++]);
+    else
+      text += c;
+  }
+  return text;
+}
+
+std::string formatPrints(const Report &report) {
+  std::string text;
+  for (const Event &print : report.prints) {
+    if (!print.frames.empty() && !print.frames.front().file.empty())
+      text += formatPlace(print.frames.front()) + ": ";
+    text += formatInvocation(print.invocation) + ": " + asLine(print.message);
+  }
+  if (report.unrecordedPrints != 0)
+    text += "note: " + plural(report.unrecordedPrints, "print") +
+            " did not fit in the report buffer\n";
+  return text;
+}
+
+std::string formatAborts(const Report &report, const SourceReader &readSource) {
+  std::string text;
+  for (const Abort &abort : report.aborts) {
+    text += "error: " + asLine(abort.message);
+    for (const Frame &frame : abort.frames) {
+      text += "  at " + (frame.function.empty() ? "?" : frame.function);
+      text += frame.file.empty() ? "\n" : " (" + formatPlace(frame) + ")\n";
+    }
+    text += "  in " + formatInvocation(abort.invocation);
+    if (abort.count > 1)
+      text +=
+          "; " + plural(abort.count - 1, "more invocation") + " failed here";
+    if (abort.otherPathCount != 0)
+      text += "; " + plural(abort.otherPathCount, "more invocation") +
+              " failed here through calls that were not recorded";
+    text += '\n';
+    if (readSource && !abort.frames.empty() && abort.frames.front().line != 0)
+      text += formatExcerpt(abort.frames.front(),
+                            readSource(abort.frames.front().file));
+  }
+  if (report.unrecordedAborts != 0)
+    text += "error: " +
+            plural(report.unrecordedAborts,
+                   report.aborts.empty() ? "invocation" : "more invocation") +
+            " aborted, but the report buffer had no room to say where\n";
+  return text;
+}
+
+std::string formatJson(const Report &report) {
+  JsonWriter json;
+  json.object([&] {
+    json.key("version").number(kJsonVersion);
+    json.key("abortCount").number(report.abortCount);
+    json.key("unrecordedAborts").number(report.unrecordedAborts);
+    json.key("unrecordedPrints").number(report.unrecordedPrints);
+    json.key("aborts").array(report.aborts, [&](const Abort &abort) {
+      json.object([&] {
+        writeEvent(json, abort);
+        json.key("count").number(abort.count);
+        json.key("otherPathCount").number(abort.otherPathCount);
+      });
+    });
+    json.key("prints").array(report.prints, [&](const Event &print) {
+      json.object([&] { writeEvent(json, print); });
+    });
+  });
+  return json.take();
+}
+
+} // namespace shaderdialect::report

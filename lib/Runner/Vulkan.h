@@ -1,0 +1,262 @@
+// The Vulkan objects behind the runner's handles.
+
+#ifndef SHADERDIALECT_LIB_RUNNER_VULKAN_H
+#define SHADERDIALECT_LIB_RUNNER_VULKAN_H
+
+#include "ShaderDialect/Runner/Pipeline.h"
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include <mutex>
+
+// clang-format off
+#define SHADER_INSTANCE_FUNCTIONS(X) \
+  X(CreateDevice) X(DestroyInstance) X(EnumerateDeviceExtensionProperties) \
+  X(EnumeratePhysicalDevices) X(GetDeviceProcAddr) \
+  X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFormatProperties) \
+  X(GetPhysicalDeviceImageFormatProperties) \
+  X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) \
+  X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceQueueFamilyProperties)
+
+#define SHADER_DEVICE_FUNCTIONS(X) \
+  X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) \
+  X(BeginCommandBuffer) X(BindBufferMemory) X(BindImageMemory) \
+  X(CmdBeginRenderPass) X(CmdBindDescriptorSets) X(CmdBindIndexBuffer) \
+  X(CmdBindPipeline) X(CmdBindVertexBuffers) X(CmdCopyBuffer) \
+  X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) X(CmdDispatch) X(CmdDraw) \
+  X(CmdDrawIndexed) X(CmdDrawMeshTasksEXT) X(CmdEndRenderPass) X(CmdFillBuffer) \
+  X(CmdPipelineBarrier) X(CmdPushConstants) X(CmdResetQueryPool) \
+  X(CmdSetScissor) X(CmdSetViewport) X(CmdWriteTimestamp) X(CreateBuffer) \
+  X(CreateCommandPool) X(CreateComputePipelines) X(CreateDescriptorPool) \
+  X(CreateDescriptorSetLayout) X(CreateFence) X(CreateFramebuffer) \
+  X(CreateGraphicsPipelines) X(CreateImage) X(CreateImageView) \
+  X(CreatePipelineLayout) X(CreateQueryPool) X(CreateRenderPass) \
+  X(CreateSampler) X(CreateShaderModule) X(DestroyBuffer) X(DestroyCommandPool) \
+  X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) X(DestroyDevice) \
+  X(DestroyFence) X(DestroyFramebuffer) X(DestroyImage) X(DestroyImageView) \
+  X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool) \
+  X(DestroyRenderPass) X(DestroySampler) X(DestroyShaderModule) \
+  X(EndCommandBuffer) X(FreeMemory) X(GetBufferMemoryRequirements) \
+  X(GetDeviceQueue) X(GetImageMemoryRequirements) X(GetQueryPoolResults) \
+  X(MapMemory) X(QueueSubmit) X(ResetCommandPool) X(ResetFences) \
+  X(UpdateDescriptorSets) X(WaitForFences)
+// clang-format on
+
+#define SHADER_DECLARE_FUNCTION(name) PFN_vk##name name = nullptr;
+
+namespace shaderdialect::runner {
+
+/// `action` completes "cannot ...".
+Status check(VkResult result, const char *action);
+
+/// Refuses a `value` past one of the device's limits, naming both.
+Status checkLimit(uint64_t value, uint64_t limit, const char *what);
+
+/// A zeroed Vulkan structure of the given type.
+template <typename Info>
+Info describe(VkStructureType type) {
+  Info info{};
+  info.sType = type;
+  return info;
+}
+
+/// The size of a list as Vulkan takes it.
+template <typename List>
+uint32_t countOf(const List &list) {
+  return static_cast<uint32_t>(list.size());
+}
+
+struct Pinned {
+  Pinned() = default;
+  Pinned(const Pinned &) = delete;
+  Pinned &operator=(const Pinned &) = delete;
+};
+
+/// Owns one object of a device, which must outlive it.
+template <typename Handle>
+class Owned : Pinned {
+public:
+  using Destroy = void(VKAPI_PTR *)(VkDevice, Handle,
+                                    const VkAllocationCallbacks *);
+
+  ~Owned() {
+    if (handle)
+      destroy(device, handle, nullptr);
+  }
+
+  /// Where a vkCreate function is to put the handle.
+  Handle *receive(VkDevice owner, Destroy destroyFunction) {
+    device = owner;
+    destroy = destroyFunction;
+    return &handle;
+  }
+
+  operator Handle() const { return handle; }
+
+private:
+  VkDevice device = VK_NULL_HANDLE;
+  Destroy destroy = nullptr;
+  Handle handle = VK_NULL_HANDLE;
+};
+
+/// Creates `owned` with vkCreateKIND, for vkDestroyKIND to destroy.
+#define SHADER_CREATE(vk, KIND, info, owned)                                   \
+  SHADER_TRY(check(                                                            \
+      (vk).Create##KIND((vk).handle, &(info), nullptr,                         \
+                        (owned).receive((vk).handle, (vk).Destroy##KIND)),     \
+      "create a Vulkan " #KIND))
+
+struct Instance : Pinned {
+  ~Instance();
+
+  VkInstance handle = VK_NULL_HANDLE;
+  SHADER_INSTANCE_FUNCTIONS(SHADER_DECLARE_FUNCTION)
+};
+
+struct Device::State : Pinned {
+  ~State();
+
+  std::unique_ptr<Instance> instance;
+  VkPhysicalDevice physical = VK_NULL_HANDLE;
+  VkDevice handle = VK_NULL_HANDLE;
+  DeviceInfo info;
+  reflection::Requirements enabled;
+  VkPhysicalDeviceLimits limits{};
+  VkPhysicalDeviceMeshShaderPropertiesEXT meshLimits{};
+  VkPhysicalDeviceMemoryProperties memory{};
+  uint32_t queueFamily = 0;
+  VkQueueFamilyProperties queueProperties{};
+  VkQueue queue = VK_NULL_HANDLE;
+  std::mutex queueMutex;
+  SHADER_DEVICE_FUNCTIONS(SHADER_DECLARE_FUNCTION)
+};
+
+/// The structures that query and enable features, by the features' names.
+class Features : Pinned {
+public:
+  /// Links the structures of a device with these extensions; all are off.
+  explicit Features(const std::set<std::string> &extensions);
+
+  VkPhysicalDeviceFeatures2 *chain() { return &core; }
+  const std::map<std::string, VkBool32 *> &byName() const { return flags; }
+
+  /// Unlinks each structure in which nothing is on, since its extension may not
+  /// be enabled.
+  void dropUnused();
+
+private:
+  template <typename Structure>
+  Structure &link(VkStructureType type);
+
+  VkPhysicalDeviceFeatures2 core{};
+  /// Each with its size.
+  std::vector<std::pair<std::shared_ptr<void>, size_t>> structures;
+  std::map<std::string, VkBool32 *> flags;
+};
+
+/// The extensions that a device enables when it is asked for all it offers.
+bool isShaderExtension(const std::string &name);
+
+/// Says which of `needed` is not among `offered`.
+Status checkRequirements(const reflection::Requirements &needed,
+                         const reflection::Requirements &offered,
+                         const DeviceInfo &device);
+
+VkFormat toVkFormat(PixelFormat format);
+
+struct Buffer::State {
+  Device device;
+  Owned<VkDeviceMemory> memory;
+  Owned<VkBuffer> handle;
+  uint64_t size = 0;
+  char *data = nullptr;
+};
+
+/// An image is always in the general layout.
+struct Image::State {
+  Device device;
+  Owned<VkDeviceMemory> memory;
+  Owned<VkImage> handle;
+  Owned<VkImageView> view;
+  PixelFormat format;
+  Extent extent;
+  VkBufferImageCopy whole{};
+};
+
+struct Sampler::State {
+  Device device;
+  Owned<VkSampler> handle;
+};
+
+struct Pipeline::State {
+  struct Descriptor {
+    VkDescriptorSetLayoutBinding layout{};
+    std::string name;
+    /// The index of its first element among those of all descriptors.
+    size_t first = 0;
+  };
+
+  Device device;
+  std::map<Slot, Descriptor> descriptors;
+  size_t elementCount = 0;
+  std::vector<Owned<VkDescriptorSetLayout>> setLayouts;
+  VkPushConstantRange pushRange{};
+  Owned<VkPipelineLayout> layout;
+  VkShaderStageFlags stages = 0;
+  /// For graphics alone.
+  std::map<uint32_t, PixelFormat> colorFormats;
+  std::map<uint32_t, PixelFormat> attributeFormats;
+  bool depthTest = false;
+  Owned<VkRenderPass> renderPass;
+
+  Owned<VkPipeline> handle;
+};
+
+Status createGraphicsPipeline(
+    Pipeline::State &pipeline, const std::vector<Stage> &stages,
+    const std::vector<VkPipelineShaderStageCreateInfo> &stageInfos,
+    const PipelineOptions &options);
+
+struct Arguments::State {
+  struct Element {
+    /// A buffer or an image, and a sampler.
+    std::shared_ptr<void> resource;
+    std::shared_ptr<void> sampler;
+    uint64_t offset = 0;
+    uint64_t size = 0;
+  };
+
+  Pipeline pipeline;
+  std::vector<Element> elements;
+  Owned<VkDescriptorPool> pool;
+  std::vector<VkDescriptorSet> sets;
+  /// Counts changes, so that a stale recording is refused.
+  uint64_t generation = 0;
+};
+
+struct Commands::State {
+  ~State();
+
+  /// Fails once the recording has ended.
+  Status checkRecording() const;
+  /// Orders what was recorded before all later commands and the host's reads.
+  void barrier() const;
+
+  Device device;
+  /// What the recording uses.
+  std::vector<std::shared_ptr<void>> kept;
+  std::vector<std::pair<Arguments, uint64_t>> generations;
+  Owned<VkCommandPool> pool;
+  VkCommandBuffer handle = VK_NULL_HANDLE;
+  Owned<VkFence> fence;
+  Owned<VkQueryPool> queries;
+  uint32_t queryCapacity = 0;
+  uint32_t queryCount = 0;
+  bool isRecording = false;
+  bool isRunning = false;
+};
+
+} // namespace shaderdialect::runner
+
+#endif // SHADERDIALECT_LIB_RUNNER_VULKAN_H

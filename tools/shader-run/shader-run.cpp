@@ -1,0 +1,224 @@
+// Compiles shaders, runs them on Vulkan, and prints their results and aborts.
+
+#include "ShaderDialect/Pipeline/CommandLine.h"
+#include "ShaderDialect/Pipeline/Compiler.h"
+#include "ShaderDialect/Report/File.h"
+#include "ShaderDialect/Report/SiteFile.h"
+#include "ShaderDialect/Run/Run.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/WithColor.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <cstdio>
+
+namespace cl = llvm::cl;
+using namespace shaderdialect;
+using mlir::shader::CompileOptions;
+using runner::Topology;
+
+namespace {
+
+using Binary = std::vector<uint32_t>;
+
+struct RunFlags {
+  cl::OptionCategory running{"Running"};
+  cl::OptionCategory data{"Inputs and outputs"};
+  cl::OptionCategory drawing{"Drawing"};
+
+  // clang-format off
+  cl::list<std::string> inputs{cl::Positional, cl::desc("<.mlir or .spv>..."), cl::cat(running)};
+  cl::opt<bool> noCompile{"no-compile", cl::cat(running),
+      cl::desc("Run finished .spv files as they are")};
+  cl::list<std::string> entries{"entry", cl::CommaSeparated, cl::value_desc("name"), cl::cat(running),
+      cl::desc("The entry points to run")};
+  cl::opt<std::string> groups{"groups", cl::value_desc("X[,Y[,Z]]"), cl::cat(running),
+      cl::desc("The number of workgroups (default 1)")};
+  cl::opt<bool> listDevices{"list-devices", cl::cat(running),
+      cl::desc("List the Vulkan devices")};
+  cl::opt<std::string> device{"device", cl::value_desc("index or name"), cl::cat(running),
+      cl::desc("The device to run on")};
+  cl::opt<uint32_t> reportSize{"report-size", cl::value_desc("bytes"), cl::cat(running),
+      cl::init(run::Options().reportBytes), cl::desc("The size of the report buffer (default 1 MiB)")};
+  cl::opt<std::string> saveReport{"save-report", cl::value_desc("file"), cl::cat(running),
+      cl::desc("Save the report buffer, for shader-report")};
+
+  cl::list<std::string> buffers{"buffer", cl::value_desc("name=values"), cl::cat(data),
+      cl::desc("Fill a buffer: 1,2,3  zeros:N  fill:N:V  range:N  FILE.npy  @FILE")};
+  cl::list<std::string> shapes{"shape", cl::value_desc("name=4x8"), cl::cat(data),
+      cl::desc("The dimensions of a buffer")};
+  cl::list<std::string> settings{"set", cl::value_desc("name=values"), cl::cat(data),
+      cl::desc("Set a push constant, a block's member or a specialization constant")};
+  cl::list<std::string> images{"image", cl::value_desc("name=file"), cl::cat(data),
+      cl::desc("Fill a texture or storage image: FILE.png  FILE.npy  WxH")};
+  cl::alias textures{"texture", cl::aliasopt(images), cl::cat(data), cl::NotHidden,
+      cl::desc("The same as --image")};
+  cl::list<std::string> samplers{"sampler", cl::value_desc("name=modes"), cl::cat(data),
+      cl::desc("linear or nearest, and repeat, mirror or clamp")};
+  cl::list<std::string> prints{"print", cl::value_desc("name[=type]"), cl::cat(data),
+      cl::desc("Print a buffer or image, or 'none' (default: the writable buffers)")};
+  cl::list<std::string> saves{"save", cl::value_desc("name=file"), cl::cat(data),
+      cl::desc("Save a buffer, image or attachment as .npy, .png or raw bytes")};
+  cl::opt<std::string> picture{"o", cl::value_desc("file.png"), cl::cat(data),
+      cl::desc("Save the picture")};
+
+  cl::opt<std::string> size{"size", cl::value_desc("WxH"), cl::cat(drawing),
+      cl::init(run::Options().size), cl::desc("The size of the picture (default 256x256)")};
+  cl::opt<std::string> clear{"clear", cl::value_desc("R,G,B,A"), cl::cat(drawing),
+      cl::init(run::Options().clearColor), cl::desc("The background (default 0,0,0,1)")};
+  cl::list<std::string> attributes{"vertex", cl::value_desc("name=values"), cl::cat(drawing),
+      cl::desc("The values of a vertex input, for every vertex")};
+  cl::opt<std::string> indices{"indices", cl::value_desc("values"), cl::cat(drawing),
+      cl::desc("Draw with these 32-bit indices")};
+  cl::opt<uint32_t> vertices{"vertices", cl::cat(drawing),
+      cl::desc("The number of vertices (default: all that are given, or 3)")};
+  cl::opt<uint32_t> instances{"instances", cl::init(1), cl::cat(drawing),
+      cl::desc("The number of instances (default 1)")};
+  cl::opt<Topology> topology{"topology", cl::init(Topology::Triangles), cl::cat(drawing),
+      cl::desc("What the vertices form"),
+      cl::values(clEnumValN(Topology::Points, "points", ""),
+                 clEnumValN(Topology::Lines, "lines", ""),
+                 clEnumValN(Topology::LineStrip, "line-strip", ""),
+                 clEnumValN(Topology::Triangles, "triangles", "(default)"),
+                 clEnumValN(Topology::TriangleStrip, "triangle-strip", ""),
+                 clEnumValN(Topology::TriangleFan, "triangle-fan", ""))};
+  cl::opt<uint32_t> patchSize{"patch-size", cl::cat(drawing),
+      cl::desc("The vertices in a patch, for tessellation (default 3)")};
+  cl::opt<bool> depthTest{"depth-test", cl::cat(drawing),
+      cl::desc("Keep the nearest fragment of each pixel")};
+  // clang-format on
+
+  run::Options getOptions() {
+    run::Options options;
+    options.entries = entries;
+    options.device = device;
+    options.groups = groups;
+    options.buffers = buffers;
+    options.shapes = shapes;
+    options.settings = settings;
+    options.images = images;
+    options.samplers = samplers;
+    options.attributes = attributes;
+    options.size = size;
+    options.clearColor = clear;
+    options.indices = indices;
+    options.instanceCount = instances;
+    options.prints = prints;
+    options.saves = saves;
+    options.picturePath = picture;
+    options.reportBytes = reportSize;
+    options.reportPath = saveReport;
+    options.pipeline.topology = topology;
+    options.pipeline.depthTest = depthTest;
+    if (vertices.getNumOccurrences() != 0)
+      options.vertexCount = vertices;
+    if (patchSize.getNumOccurrences() != 0)
+      options.pipeline.patchSize = patchSize;
+    return options;
+  }
+};
+
+int refuse(const llvm::Twine &message) {
+  llvm::WithColor::error() << message << '\n';
+  return 1;
+}
+
+int printDevices() {
+  auto devices = runner::listDevices();
+  if (!devices)
+    return refuse(devices.error().message);
+  for (auto [index, device] : llvm::enumerate(*devices))
+    llvm::outs() << index << ": " << device.name << " (" << device.type
+                 << ", Vulkan 1." << device.vulkanMinorVersion << ")\n";
+  return 0;
+}
+
+Result<Binary> readBinary(const std::string &path, bool validate) {
+  SHADER_TRY_LET(bytes, readFile(path, 256));
+  SHADER_TRY_LET(words, report::readSpirvWords(bytes).about(path));
+  if (validate)
+    SHADER_TRY(runner::validate(words).about(path));
+  return std::move(words);
+}
+
+int runBinaries(std::vector<Binary> binaries, const run::Options &options) {
+  Result<run::Outcome> outcome = run::run(std::move(binaries), options);
+  // The validation layer prints DebugPrintf's messages through stdio.
+  std::fflush(stdout);
+  if (!outcome)
+    return refuse(outcome.error().message);
+  for (const std::string &warning : outcome->warnings)
+    llvm::WithColor::warning() << warning << '\n';
+  llvm::outs() << formatPrints(outcome->report) << outcome->text;
+  llvm::outs().flush();
+  llvm::errs() << formatAborts(outcome->report, makeSourceReader());
+  if (std::error_code error = llvm::outs().error()) {
+    llvm::outs().clear_error();
+    return refuse("cannot write to standard output: " + error.message());
+  }
+  return outcome->report.abortCount == 0 ? 0 : 2;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  RunFlags flags;
+  cl::OptionCategory compiling("Compiling");
+#ifdef SHADER_HAS_COMPILER
+  mlir::shader::CompileFlags compileFlags(compiling,
+                                          mlir::shader::AbortMode::Report);
+#endif
+  cl::HideUnrelatedOptions(
+      {&flags.running, &flags.data, &flags.drawing, &compiling});
+  cl::SetVersionPrinter(
+      [](llvm::raw_ostream &out) { out << "shader-run " SHADER_VERSION "\n"; });
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Compiles shaders and runs them on Vulkan.\n");
+  if (flags.listDevices)
+    return printDevices();
+  if (flags.inputs.empty())
+    return refuse("no shader was given; see shader-run --help");
+#ifdef SHADER_HAS_COMPILER
+  llvm::Expected<CompileOptions> compileOptions = compileFlags.getOptions();
+#else
+  llvm::Expected<CompileOptions> compileOptions = CompileOptions();
+  flags.noCompile = true;
+#endif
+  if (!compileOptions)
+    return refuse(llvm::toString(compileOptions.takeError()));
+
+  std::vector<Binary> binaries;
+  for (const std::string &path : flags.inputs) {
+    if (flags.noCompile) {
+      Result<Binary> binary = readBinary(path, compileOptions->validate);
+      if (!binary)
+        return refuse(binary.error().message);
+      binaries.push_back(std::move(*binary));
+      continue;
+    }
+#ifdef SHADER_HAS_COMPILER
+    auto compiled =
+        mlir::shader::compileFile(path, *compileOptions, llvm::errs());
+    if (failed(compiled))
+      return 1;
+    llvm::outs() << compiled->text;
+    binaries.push_back(std::move(compiled->words));
+#endif
+  }
+  // An earlier stage than the binary is printed in place of a run.
+  if (!flags.noCompile && compileOptions->emit != mlir::shader::Emit::Spv)
+    return 0;
+#ifdef SHADER_HAS_COMPILER
+  if (binaries.size() > 1 && !(compileFlags.getReflectPath().empty() &&
+                               compileFlags.getSitesPath().empty()))
+    return refuse("--reflect and --sites take one shader at a time");
+  if (llvm::Error error = compileFlags.writeSideFiles(binaries.front()))
+    return refuse(llvm::toString(std::move(error)));
+#endif
+
+  run::Options options = flags.getOptions();
+  for (const auto &[slot, count] : compileOptions->descriptorCounts)
+    options.pipeline.descriptorCounts[slot] = count;
+  return runBinaries(std::move(binaries), options);
+}
