@@ -1,6 +1,7 @@
 add_subdirectory(Conversion/Numeric)
 add_subdirectory(Grammar)
 add_subdirectory(IR)
+add_subdirectory(Legalize)
 add_subdirectory(Analysis)
 add_subdirectory(Transforms)
 add_subdirectory(Report)

@@ -10,4 +10,5 @@ macro(add_shader_tablegen name)
 endmacro()
 
 add_subdirectory(IR)
+add_subdirectory(Legalize)
 add_subdirectory(Transforms)

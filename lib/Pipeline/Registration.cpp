@@ -1,4 +1,5 @@
 #include "ShaderDialect/IR/ShaderOps.h"
+#include "ShaderDialect/Legalize/Passes.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -23,4 +24,4 @@ void mlir::shader::registerDialects(DialectRegistry &registry) {
                   vector::VectorDialect>();
 }
 
-void mlir::shader::registerPasses() {}
+void mlir::shader::registerPasses() { registerShaderLegalizePasses(); }

@@ -1,0 +1,17 @@
+// The passes that take away the upstream ops and types that SPIR-V lacks.
+
+#ifndef SHADERDIALECT_LEGALIZE_PASSES_H
+#define SHADERDIALECT_LEGALIZE_PASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::shader {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "ShaderDialect/Legalize/Passes.h.inc"
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_LEGALIZE_PASSES_H

@@ -1,0 +1,119 @@
+#include "Expansions.h"
+#include "ShaderDialect/Legalize/Passes.h"
+#include "ShaderDialect/Report/Message.h"
+#include "SupportedTypes.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Transforms/Transforms.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::shader {
+#define GEN_PASS_DEF_EXPANDOPS
+#include "ShaderDialect/Legalize/Passes.h.inc"
+} // namespace mlir::shader
+
+using namespace mlir;
+using namespace mlir::shader;
+
+void shader::replaceOp(Operation *op, ValueRange values) {
+  op->replaceAllUsesWith(values);
+  op->erase();
+}
+
+static LogicalResult lowerAffine(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  if (!context->getLoadedDialect<affine::AffineDialect>())
+    return success();
+  RewritePatternSet patterns(context);
+  populateAffineToStdConversionPatterns(patterns);
+  populateAffineToVectorConversionPatterns(patterns);
+  affine::populateAffineExpandIndexOpsPatterns(patterns);
+  ConversionTarget target(*context);
+  target.addIllegalDialect<affine::AffineDialect>();
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  return applyPartialConversion(module, target, std::move(patterns), config);
+}
+
+/// Upstream's parallelForToNestedFors refuses reductions.
+static void serialize(scf::ParallelOp op) {
+  IRRewriter rewriter(op);
+  auto reduce = cast<scf::ReduceOp>(op.getBody()->getTerminator());
+  auto moveBody = [&](OpBuilder &builder, Location, ValueRange indices,
+                      ValueRange partials) {
+    Block *body = builder.getInsertionBlock();
+    rewriter.mergeBlocks(op.getBody(), body, indices);
+    scf::ValueVector combined;
+    for (auto [index, region] : llvm::enumerate(reduce.getReductions())) {
+      Operation *end = region.front().getTerminator();
+      rewriter.mergeBlocks(&region.front(), body,
+                           {partials[index], reduce.getOperand(index)});
+      combined.push_back(end->getOperand(0));
+      end->erase();
+    }
+    reduce.erase();
+    return combined;
+  };
+  scf::LoopNest nest = scf::buildLoopNest(
+      rewriter, op.getLoc(), op.getLowerBound(), op.getUpperBound(),
+      op.getStep(), op.getInitVals(), moveBody);
+  replaceOp(op, nest.results);
+}
+
+static LogicalResult expand(Operation *op) {
+  IRRewriter rewriter(op);
+  if (auto forall = dyn_cast<scf::ForallOp>(op))
+    return scf::forallToForLoop(rewriter, forall);
+  if (isa<vector::VectorDialect>(op->getDialect()))
+    return expandVectorOp(op);
+  if (auto parallel = dyn_cast<scf::ParallelOp>(op))
+    serialize(parallel);
+  else if (auto check = dyn_cast<cf::AssertOp>(op))
+    rewriter.replaceOpWithNewOp<AssertOp>(
+        op, check.getArg(),
+        shaderdialect::report::escapeMessage(check.getMsg()), ValueRange());
+  else if (isa<gpu::BarrierOp>(op))
+    rewriter.replaceOpWithNewOp<BarrierOp>(op);
+  else if (isSubgroupOp(op))
+    expandSubgroupOp(op);
+  else
+    return emitError(op->getLoc())
+           << "'" << op->getName() << "' cannot be compiled for Vulkan";
+  return success();
+}
+
+static bool needsExpansion(Operation *op) {
+  // The op inside a vector.mask is expanded with it.
+  if (isa_and_present<vector::MaskOp>(op->getParentOp()))
+    return false;
+  return isa_and_present<vector::VectorDialect, gpu::GPUDialect>(
+             op->getDialect()) ||
+         isa<scf::ForallOp, scf::ParallelOp, cf::AssertOp>(op) ||
+         isSubgroupOp(op);
+}
+
+namespace {
+struct ExpandOpsPass : shader::impl::ExpandOpsBase<ExpandOpsPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(verifyTypesAreSupported(module)) || failed(lowerAffine(module)))
+      return signalPassFailure();
+    SmallVector<Operation *> ops;
+    module.walk([&](Operation *op) {
+      if (needsExpansion(op))
+        ops.push_back(op);
+    });
+    for (Operation *op : ops)
+      if (failed(expand(op)))
+        return signalPassFailure();
+  }
+};
+} // namespace
