@@ -18,6 +18,7 @@ find_path(SHADER_LAYER_DIR VkLayer_khronos_validation.json HINTS $ENV{VULKAN_SDK
   PATH_SUFFIXES share/vulkan/explicit_layer.d DOC "The folder of the validation layer's manifest")
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_subdirectory(support)
 
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} [A-Z]*)
 list(REMOVE_ITEM entries Inputs)

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from .interpreter import Interpreter, ViolationError
-from .program import BUFFER_WORDS, SOURCE
 from .spirv import Module
+from .tools import interpret
 
 
 def main() -> int:
@@ -18,15 +18,14 @@ def main() -> int:
     options = parser.parse_args()
 
     interpreter = Interpreter(Module(options.binary))
-    buffers = {(0, 0): SOURCE, (0, 1): [0] * BUFFER_WORDS, (0, 2): [0] * options.report_words}
     outcomes = set()
     for seed in range(options.schedules):
         try:
-            final = interpreter.run(buffers, options.groups, seed).buffers
+            run = interpret(interpreter, options.groups, seed, options.report_words)
         except ViolationError as error:
             print(f"error: schedule {seed}: {error}")
             return 1
-        outcomes.add((final[0, 2][0], *final[0, 1]))
+        outcomes.add((run.word0, *run.dst))
     for aborts, *dst in sorted(outcomes):
         print("dst:", *dst)
         print("reported aborts:", aborts)

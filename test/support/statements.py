@@ -8,6 +8,7 @@ from random import Random
 from .builder import Builder
 from .program import BUFFER_WORDS, Function, Op, Role, Value
 
+MESSAGE_PATTERN = r"(?:abort|assert|print)\d+\[[^\]]*\]"
 LOCAL_WORDS = 4
 BUFFER_TYPE = "memref<?xi32>"
 LOCAL_TYPE = f"memref<{LOCAL_WORDS}xi32>"
@@ -58,7 +59,7 @@ class Statements(Builder):
 
     def message(self, word: str) -> tuple[str, list[Value]]:
         forms = self.random.choices(["{}", "{:d}", "{:u}", "{:x}"], k=self.random.randint(0, 2))
-        return " ".join([f"{word}{next(self.numbers)}", *forms]), [self.pick() for _ in forms]
+        return f"{word}{next(self.numbers)}[{' '.join(forms)}]", [self.pick() for _ in forms]
 
     def arithmetic(self) -> None:
         uniform = self.uniform and self.chance(0.4)
@@ -182,7 +183,7 @@ class Statements(Builder):
 
     def require(self, condition: Value) -> None:
         if self.chance(0.15):
-            self.add(Op("cf.assert", [condition], attribute=f"plain{next(self.numbers)}"))
+            self.add(Op("cf.assert", [condition], attribute=f"assert{next(self.numbers)}[]"))
         else:
             text, values = self.message("assert")
             self.add(Op("shader.assert", [condition, *values], attribute=text))

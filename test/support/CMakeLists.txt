@@ -1,0 +1,1 @@
+add_shader_tool(run-binaries run-binaries.cpp LINK ShaderRunner)
