@@ -1,4 +1,5 @@
-add_subdirectory(Conversion/Numeric)
+add_subdirectory(Conversion)
+add_subdirectory(Export)
 add_subdirectory(Grammar)
 add_subdirectory(IR)
 add_subdirectory(Legalize)

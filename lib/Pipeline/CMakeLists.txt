@@ -1,7 +1,7 @@
 add_shader_library(ShaderPipeline
   Registration.cpp
   LINK
-    ShaderIR ShaderLegalize
+    ShaderConversion ShaderExport ShaderIR ShaderLegalize
   MLIR
     MLIRAffineDialect MLIRControlFlowDialect MLIRFuncDialect MLIRGPUDialect
     MLIRIndexDialect MLIRMathDialect MLIRMemRefDialect MLIRParser MLIRPass

@@ -1,3 +1,5 @@
+#include "ShaderDialect/Conversion/Passes.h"
+#include "ShaderDialect/Conversion/SPIRVExtension.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "ShaderDialect/Legalize/Passes.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
@@ -22,6 +24,10 @@ void mlir::shader::registerDialects(DialectRegistry &registry) {
                   index::IndexDialect, math::MathDialect, memref::MemRefDialect,
                   scf::SCFDialect, spirv::SPIRVDialect, ub::UBDialect,
                   vector::VectorDialect>();
+  registerSPIRVExtension(registry);
 }
 
-void mlir::shader::registerPasses() { registerShaderLegalizePasses(); }
+void mlir::shader::registerPasses() {
+  registerShaderConversionPasses();
+  registerShaderLegalizePasses();
+}

@@ -1,0 +1,6 @@
+set(LLVM_TARGET_DEFINITIONS Passes.td)
+mlir_tablegen(Passes.h.inc -gen-pass-decls -name ShaderConversion)
+set(LLVM_TARGET_DEFINITIONS SPIRVExtension.td)
+mlir_tablegen(SPIRVExtension.h.inc -gen-op-decls)
+mlir_tablegen(SPIRVExtension.cpp.inc -gen-op-defs)
+add_shader_tablegen(ShaderConversionGenerated)

@@ -1,0 +1,64 @@
+// The correspondence between upstream's `spirv` ops and types and our generic
+// forms. The conversion reads it one way and the exporter the other.
+
+#ifndef SHADERDIALECT_CONVERSION_UPSTREAM_H
+#define SHADERDIALECT_CONVERSION_UPSTREAM_H
+
+#include "ShaderDialect/Grammar/Grammar.h"
+#include "mlir/IR/Builders.h"
+
+namespace mlir::shader {
+
+/// An instruction with its whole operand list.
+struct GenericForm {
+  const grammar::Instruction *instruction;
+  SmallVector<Attribute> list;
+};
+
+/// Matches ops to instructions by name, and attributes to operands by kind.
+class UpstreamOps {
+public:
+  /// What an op of the `spirv` dialect stands for, generic ones included. It
+  /// gives nothing for an op that is not one instruction.
+  std::optional<GenericForm> describe(Operation *op);
+
+  /// Creates upstream's op for `form`, if there is one that loses nothing and
+  /// verifies with these types. `getConstant` gives the value of a number that
+  /// the op takes as an operand.
+  Operation *tryCreate(OpBuilder &builder, Location loc,
+                       const GenericForm &form, Type type, ValueRange values,
+                       function_ref<Value(TypedAttr)> getConstant);
+
+private:
+  DenseMap<OperationName, const grammar::Instruction *> instructions;
+  DenseMap<const grammar::Instruction *, std::optional<RegisteredOperationName>>
+      names;
+};
+
+/// The `shader.decorations` of `op`, with those that upstream spells as
+/// attributes of their own, such as `no_contraction`. Null if it has none.
+DictionaryAttr getDecorations(Operation *op);
+
+/// Converts types to upstream's, where those lose nothing. Any other type stays
+/// whole, so one SPIR-V type can have two spellings in a module.
+class UpstreamTypes {
+public:
+  Type convert(Type type);
+
+private:
+  Type convertUncached(Type type);
+
+  DenseMap<Type, Type> converted;
+  unsigned depth = 0;
+};
+
+/// Whether upstream's ops take values of `type`.
+bool isUpstreamType(Type type);
+
+/// Our spelling of an upstream type, with its parts as they are. Other types
+/// come back unchanged.
+Type getShaderSpelling(Type type);
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_CONVERSION_UPSTREAM_H
