@@ -3,6 +3,7 @@ project(ShaderDialect VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BUILD_SHARED_LIBS "Link to the shared MLIR and LLVM libraries" OFF)
 option(SHADER_WERROR "Treat compiler warnings as errors" OFF)
+option(SHADER_FUZZ "Build for libFuzzer, under ASan and UBSan" OFF)
 option(SHADER_BUILD_TESTS "Build and register the tests" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -31,6 +32,12 @@ include(TableGen)
 include(AddLLVM)
 include(AddMLIR)
 include(ShaderTargets)
+
+if(SHADER_FUZZ)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr
+    -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 add_subdirectory(include/ShaderDialect)
 add_subdirectory(lib)

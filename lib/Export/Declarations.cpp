@@ -138,8 +138,13 @@ void ModuleWriter::describeType(TypeInfo &info, TypeDeclaration &declaration) {
         grammar::findInstruction(generic.getOpcode().getValue());
     require(instruction->name, instruction->requirements);
     set(static_cast<spv::Op>(instruction->opcode), {});
-    if (ArrayAttr list = generic.getOperands())
-      encode(declaration.operands, instruction->operands, list.getValue());
+    ArrayRef<Attribute> list;
+    if (generic.getOperands())
+      list = generic.getOperands().getValue();
+    if (!list.empty() && isa<DictionaryAttr>(list.back()))
+      encodeDecorations(declaration.annotations,
+                        cast<DictionaryAttr>(list.consume_back()));
+    encode(declaration.operands, instruction->operands, list);
   } else {
     error() << "SPIR-V for Vulkan has no type " << type;
   }

@@ -248,6 +248,18 @@ void ModuleWriter::decorate(uint32_t id, DictionaryAttr decorations) {
 // The module
 //===----------------------------------------------------------------------===//
 
+/// The storage class of `op`, which has `type`, if it is a global variable.
+static std::optional<spv::StorageClass> getStorage(Operation *op, Type type) {
+  if (isa<spirv::GlobalVariableOp, ext::GlobalOp>(op))
+    return cast<PointerType>(type).getStorage();
+  auto define = dyn_cast<ext::DefineOp>(op);
+  if (!define || define.getOpcode() != "OpUntypedVariableKHR")
+    return std::nullopt;
+  StringRef name = cast<StringAttr>(define.getLayout()[0]);
+  return static_cast<spv::StorageClass>(
+      grammar::findEnumerant("StorageClass", name)->value);
+}
+
 /// `list` holds the model, the function, its name, and globals that belong to
 /// the interface even if they are not used.
 void ModuleWriter::writeEntryPoint(ArrayRef<Attribute> list) {
@@ -267,11 +279,12 @@ void ModuleWriter::writeEntryPoint(ArrayRef<Attribute> list) {
   for (size_t index = 0; index < reached.size() && !isFailed; ++index) {
     Symbol &symbol = *reached[index];
     reached.insert_range(symbol.uses);
-    if (!isa<spirv::GlobalVariableOp, ext::GlobalOp>(symbol.op))
+    std::optional<spv::StorageClass> storage =
+        getStorage(symbol.op, symbol.value.type.type);
+    if (!storage)
       continue;
     // Before SPIR-V 1.4 the interface has only inputs and outputs.
-    spv::StorageClass storage =
-        cast<PointerType>(symbol.value.type.type).getStorage();
+
     if (target.getSpirv() >= 4 || storage == spv::StorageClass::Input ||
         storage == spv::StorageClass::Output)
       words.push_back(symbol.value.id);

@@ -168,7 +168,9 @@ LogicalResult EntryOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (!getInterface())
     return success();
   for (auto name : getInterfaceAttr().getAsRange<FlatSymbolRefAttr>())
-    if (!symbols.lookupNearestSymbolFrom<GlobalOp>(*this, name))
+    // A variable of untyped pointer type is a shader.define.
+    if (!isa_and_present<GlobalOp, DefineOp>(
+            symbols.lookupNearestSymbolFrom(*this, name)))
       return emitOpError() << "lists " << name << ", which is not a global";
   return success();
 }

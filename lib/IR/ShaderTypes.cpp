@@ -118,6 +118,16 @@ LogicalResult GenericType::verify(EmitError emitError, StringAttr opcode,
                                   ArrayAttr operands) {
   if (!opcode.getValue().starts_with("OpType"))
     return emitError() << opcode << " does not declare a type";
+  // The type's decorations may follow its operands.
+  if (auto decorations =
+          operands && !operands.empty()
+              ? dyn_cast<DictionaryAttr>(operands.getValue().back())
+              : DictionaryAttr()) {
+    if (failed(verifyEnumerants(emitError, "Decoration", decorations)))
+      return failure();
+    operands =
+        ArrayAttr::get(opcode.getContext(), operands.getValue().drop_back());
+  }
   return verifyInstruction(emitError, opcode, operands, 0);
 }
 

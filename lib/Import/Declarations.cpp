@@ -109,6 +109,10 @@ Type ModuleImporter::buildType(const Inst &inst) {
     break;
   case spv::Op::OpTypeArray:
   case spv::Op::OpTypeRuntimeArray:
+    if (binary.findDecoration(inst, spv::Decoration::ArrayStrideIdEXT) ||
+        (isChecked &&
+         binary.findDecoration(inst, spv::Decoration::UTFEncodedKHR)))
+      break;
     return buildArray(inst);
   case spv::Op::OpTypeStruct:
     return buildStruct(inst);
@@ -134,15 +138,17 @@ Type ModuleImporter::buildType(const Inst &inst) {
   };
   ArrayAttr list =
       readOperands(inst, inst.info->operands, inst.operands, readId);
-  if (!list)
+  DictionaryAttr decorations = getDecorations(inst);
+  if (failed)
     return {};
-  return GenericType::get(context, inst.info->name, list.getValue());
+  SmallVector<Attribute> operands(list.getValue());
+  if (decorations)
+    operands.push_back(decorations);
+  return GenericType::get(context, inst.info->name, operands);
 }
 
 Type ModuleImporter::buildArray(const Inst &inst) {
   Type element = getPart(inst, inst[0]);
-  if (binary.findDecoration(inst, spv::Decoration::ArrayStrideIdEXT))
-    return fail("cannot import an array whose stride is not a literal");
   Attribute length;
   if (inst.op == spv::Op::OpTypeArray) {
     std::optional<uint64_t> count = binary.getInteger(inst[1]);

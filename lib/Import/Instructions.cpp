@@ -114,7 +114,8 @@ Value FunctionImporter::convert(Value value, Type type) {
            pointer.getStorage() == spv::StorageClass::PhysicalStorageBuffer;
   };
   if (isAddress(value.getType()) && isAddress(type))
-    return InstrOp::create(builder, loc, type, "OpBitcast", value).getResult();
+    return InstrOp::create(builder, loc, type, "OpCopyObject", value)
+        .getResult();
   return module.fail("invalid SPIR-V: a value has the wrong type for its use");
 }
 
@@ -171,8 +172,9 @@ TypedValue<PointerType> FunctionImporter::getPointer(Id id) {
     return module.failUndefined(id, "pointer");
   if (isa<NamedType>(type.getPointee()))
     value = convert(value,
-                    PointerType::get(module.getType(binary[binary[id].type][1]),
-                                     type.getStorage()));
+                    PointerType::get(loc.getContext(),
+                                     module.getType(binary[binary[id].type][1]),
+                                     type.getStorage(), type.getStride()));
   return cast_if_present<TypedValue<PointerType>>(value);
 }
 
