@@ -32,7 +32,7 @@ Result<SiteTable> joinParts(uint32_t hash, const Parts &parts) {
     text += part.second;
   SHADER_TRY_LET(
       table, parseTableText(text).about("the site table is cut or corrupt"));
-  if (computeHash(table) != hash)
+  if (hashText(text) != hash)
     return Error{
         "the site table is cut or corrupt: it does not match its hash"};
   table.hash = hash;

@@ -251,11 +251,15 @@ std::string writePartHeader(uint32_t hash, size_t index, size_t count) {
          std::to_string(count) + '\n';
 }
 
-uint32_t computeHash(const SiteTable &table) {
+uint32_t hashText(std::string_view text) {
   uint32_t hash = 0x811c9dc5; // FNV-1a
-  for (char c : writeTableText(table))
+  for (char c : text)
     hash = (hash ^ static_cast<unsigned char>(c)) * 0x01000193;
   return hash;
+}
+
+uint32_t computeHash(const SiteTable &table) {
+  return hashText(writeTableText(table));
 }
 
 std::vector<std::string> encodeAsStrings(const SiteTable &table) {

@@ -19,6 +19,7 @@ constexpr uint32_t kTableVersion = 1;
 
 std::string writePartHeader(uint32_t hash, size_t index, size_t count);
 std::string writeTableText(const SiteTable &table);
+uint32_t hashText(std::string_view text);
 
 /// Checks every index and field too, so the decoder can trust the result.
 Result<SiteTable> parseTableText(std::string_view text);

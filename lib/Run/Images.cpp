@@ -192,7 +192,8 @@ Result<uint64_t> assignAttribute(Job &job, const runner::Stage &vertex,
             ')';
     const Type &type = vertex.shader->reflection.types[input.type];
     if (given.name == input.name || given.name == location)
-      return readPacked(given.value, type.scalar, std::max(type.count, 1U),
+      return readPacked(given.value, type.scalar,
+                        std::clamp(type.count, 1U, 4U),
                         job.attributes[input.location]);
   }
   return Error{"the vertex shader has no such input" + list};
@@ -292,7 +293,7 @@ Status readVertices(Job &job) {
     job.outcome.warnings.push_back("the vertex input '" + input.name +
                                    "' is zero; give it with --vertex");
     SHADER_TRY(readPacked("zeros:" + std::to_string(needed), type.scalar,
-                          std::max(type.count, 1U),
+                          std::clamp(type.count, 1U, 4U),
                           job.attributes[input.location]));
   }
   return Success{};

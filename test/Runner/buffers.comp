@@ -6,8 +6,7 @@
 // LIST: dst = [0.5, -1, 8, 2]
 // LIST: lengths = (4, 4)
 
-// RUN: %{run} --buffer 0:0=range:8:10:-3 --buffer Dst=fill:9:7 --set scale=1 --groups 2 --print dst --print 0:0=u8 \
-// RUN:   | FileCheck %s --check-prefix=RANGE
+// RUN: %{run} --buffer 0:0=range:8:10:-3 --buffer Dst=fill:9:7 --set scale=1 --groups 2 --print dst --print 0:0=u8 | FileCheck %s --check-prefix=RANGE
 // RANGE: dst = [10, 7, 4, 1, -2, -5, -8, -11, 7]
 // RANGE-NEXT: src = [10, 0, 0, 0, 7, 0, 0, 0, 4, 0, 0, 0, 1, 0, 0, 0, 254, 255, 255, 255,
 // RANGE-NOT: lengths
@@ -19,8 +18,7 @@
 // EMPTY: dst = []
 // EMPTY: lengths = (0, 0)
 
-// RUN: %{run} --buffer src=range:2x3 --buffer dst=zeros:6 --shape dst=3x2 --set scale=2 --groups 2 \
-// RUN:   | FileCheck %s --check-prefix=SHAPE
+// RUN: %{run} --buffer src=range:2x3 --buffer dst=zeros:6 --shape dst=3x2 --set scale=2 --groups 2 | FileCheck %s --check-prefix=SHAPE
 // SHAPE{LITERAL}: dst = [[0, 2], [4, 6], [8, 10]]
 
 // RUN: %{run} --buffer src=5,6 --save src=%t.raw | count 0

@@ -1,0 +1,1 @@
+add_shader_tool(test-reflect test-reflect.cpp LINK ShaderReflection)

@@ -1,0 +1,1 @@
+add_shader_tool(test-host test-host.cpp LINK ShaderRunner)
