@@ -5,6 +5,7 @@
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -31,6 +32,15 @@ static LogicalResult lowerAffine(ModuleOp module) {
   MLIRContext *context = module.getContext();
   if (!context->getLoadedDialect<affine::AffineDialect>())
     return success();
+  // Upstream folds the divisions of a constant at 64 bits. It cannot see
+  // through these casts, which --shader-narrow-index removes.
+  module.walk([](affine::AffineDelinearizeIndexOp op) {
+    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    Value word = arith::IndexCastOp::create(builder, builder.getI32Type(),
+                                            op.getLinearIndex());
+    op.getLinearIndexMutable().assign(
+        arith::IndexCastOp::create(builder, builder.getIndexType(), word));
+  });
   RewritePatternSet patterns(context);
   populateAffineToStdConversionPatterns(patterns);
   populateAffineToVectorConversionPatterns(patterns);
