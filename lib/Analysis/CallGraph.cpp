@@ -86,6 +86,21 @@ StringRef mlir::shader::getFunctionName(FunctionOpInterface function) {
   return function.getName();
 }
 
+DenseSet<Operation *>
+mlir::shader::findFunctionsThatGoOn(const CallGraph &graph) {
+  DenseSet<Operation *> derive = graph.findUsers([](Operation *op) {
+    auto instr = dyn_cast<InstrOp>(op);
+    return instr && (instr.takesDerivative() ||
+                     instr.getOpcode().starts_with("OpGroupNonUniformQuad"));
+  });
+  DenseSet<Operation *> functions;
+  for (FunctionOpInterface function : graph.getCalleesFirst())
+    if (auto entry = dyn_cast<EntryOp>(*function);
+        entry && entry.getStage() == Stage::Fragment && derive.contains(entry))
+      functions.insert_range(graph.findReachable(entry));
+  return functions;
+}
+
 void mlir::shader::eraseUnreachableFunctions(ModuleOp module) {
   // A generic instruction may name a function as an operand.
   DenseSet<Attribute> named;

@@ -2,6 +2,7 @@ add_shader_library(ShaderIR
   AbortOps.cpp
   ControlOps.cpp
   EntryOps.cpp
+  EntryParams.cpp
   GenericOps.cpp
   MemoryOps.cpp
   OperandList.cpp

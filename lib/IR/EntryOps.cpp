@@ -1,3 +1,4 @@
+#include "EntryParams.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
@@ -158,7 +159,7 @@ LogicalResult EntryOp::verify() {
     if (!getParam(index))
       return emitOpError() << "does not say what parameter " << index
                            << " stands for";
-  if (failed(verifyWorkgroupSize(*this)))
+  if (failed(verifyWorkgroupSize(*this)) || failed(verifyParams(*this)))
     return failure();
   return verifyEnumerants([&] { return emitOpError(); }, "ExecutionMode",
                           getModesAttr());

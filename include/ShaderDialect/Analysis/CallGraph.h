@@ -43,6 +43,10 @@ private:
 /// The name that a backtrace shows for a function.
 StringRef getFunctionName(FunctionOpInterface function);
 
+/// The fragment entry points that take derivatives, and all that they reach.
+/// There a failed invocation goes on, since its neighbours need its values.
+DenseSet<Operation *> findFunctionsThatGoOn(const CallGraph &graph);
+
 /// Erases the functions that no entry point reaches.
 void eraseUnreachableFunctions(ModuleOp module);
 

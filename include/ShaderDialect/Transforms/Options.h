@@ -3,6 +3,7 @@
 #ifndef SHADERDIALECT_TRANSFORMS_OPTIONS_H
 #define SHADERDIALECT_TRANSFORMS_OPTIONS_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <cstdint>
@@ -57,6 +58,9 @@ struct AbortOptions {
   /// Whether an aborted fragment is painted magenta instead of discarded.
   bool markFragments = false;
 };
+
+/// The first binding of the highest set in `used` that is not in `used`.
+Binding chooseReportBinding(llvm::ArrayRef<Binding> used);
 
 /// Reads "SET:BINDING" and "SET:BINDING=N".
 std::optional<Binding> parseBinding(llvm::StringRef text);

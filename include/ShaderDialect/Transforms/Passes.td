@@ -123,8 +123,8 @@ def InsertArithmeticChecks : Shader_Pass<"insert-arithmetic-checks"> {
   let description = [{
     `div-zero` checks integer divisors. `overflow` checks ops marked `nsw` or
     `nuw`, imported arithmetic of signed type, and signed division. `shift`
-    checks that a shift is below the width. `nan` checks that an op on floats
-    that are not NaN gives no NaN.
+    checks that a shift is below the width. `nan` checks that arithmetic on
+    floats gives no NaN.
   }];
   let options = [
     ListOption<"kinds", "check", "::mlir::shader::CheckKind", "What to check",
@@ -142,27 +142,6 @@ def LimitLoops : Shader_Pass<"limit-loops"> {
   ];
 }
 
-def WarnDivergentBarriers : Shader_Pass<"warn-divergent-barriers"> {
-  let summary = "Warns of a barrier that only part of a workgroup may reach";
-  let description = [{
-    The warning's note points at the branch that depends on the invocation.
-  }];
-}
-
-def OptimizeChecks : Shader_Pass<"optimize-checks"> {
-  let summary = "Removes checks that cannot fail, and takes the rest out of loops";
-  let description = [{
-    Stores and reports stay exactly the same. A check goes if ranges, guards,
-    earlier checks or loop bounds prove it. A loop whose indices are affine is
-    versioned: one test before it picks a copy without checks. A loop without
-    stores runs with clamped indices, and again with checks only if one failed.
-  }];
-  let options = [
-    Option<"remarks", "remarks", "bool", "false",
-           "Say which checks remain, and why">
-  ];
-}
-
 def LegalizeBreaks : Shader_Pass<"legalize-breaks"> {
   let summary = "Leaves only the breaks that SPIR-V has";
   let description = [{
@@ -170,31 +149,6 @@ def LegalizeBreaks : Shader_Pass<"legalize-breaks"> {
     to the merge block of the innermost switch. Any other `shader.break` sets a
     flag and leaves one construct at a time.
   }];
-}
-
-def LowerAborts : Shader_Pass<"lower-aborts"> {
-  let summary = "Turns aborts, checks and prints into plain control flow";
-  let description = [{
-    An abort notes its site and values in private variables and returns; each
-    caller tests the site after the call and returns too. The entry point then
-    hands the failure to the strategy, once. A function that cannot abort is
-    left as it is, and nothing is inlined.
-
-    Where a barrier lies ahead, the invocation skips everything up to that
-    barrier instead, and raises a flag in workgroup memory, which the whole
-    workgroup reads after the barrier and leaves together.
-  }];
-  let dependentDialects = ["::mlir::shader::ShaderDialect",
-                           "::mlir::scf::SCFDialect", "::mlir::func::FuncDialect"];
-  let options = [
-    Option<"mode", "abort", "::mlir::shader::AbortMode",
-           "::mlir::shader::AbortMode::Exit", "What an abort does",
-           "::mlir::shader::getAbortModeValues()">,
-    Option<"reportBinding", "report-binding", "std::string", "",
-           "SET:BINDING of the report buffer">,
-    Option<"markFragments", "mark-aborts", "bool", "false",
-           "Paint an aborted fragment instead of discarding it">
-  ];
 }
 
 #endif // SHADERDIALECT_TRANSFORMS_PASSES_TD

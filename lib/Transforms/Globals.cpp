@@ -1,0 +1,108 @@
+#include "ShaderDialect/Transforms/Globals.h"
+#include "ShaderDialect/Analysis/Pointers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+
+void Globals::insert(Operation *symbol) {
+  std::string base = SymbolTable::getSymbolName(symbol).str();
+  std::string name = base;
+  while (name.empty() || symbols.lookup(name))
+    name = base + "_" + std::to_string(++suffixes[base]);
+  SymbolTable::setSymbolName(symbol, name);
+  // Declarations go before the first function.
+  auto functions = module.getOps<FunctionOpInterface>();
+  if (isa<FunctionOpInterface>(symbol) || functions.empty())
+    symbols.insert(symbol);
+  else
+    symbols.insert(symbol, (*functions.begin())->getIterator());
+}
+
+GlobalOp Globals::create(Location loc, StringRef name, Type type,
+                         spv::StorageClass storage,
+                         ArrayRef<NamedAttribute> decorations) {
+  OpBuilder builder(module.getContext());
+  auto global = GlobalOp::create(
+      builder, loc, name, PointerType::get(type, storage),
+      decorations.empty() ? nullptr : builder.getDictionaryAttr(decorations),
+      StringAttr(), Attribute());
+  insert(global);
+  if (global.getSymName() != name)
+    global.setLabel(name);
+  return global;
+}
+
+func::FuncOp Globals::createFunction(Location loc, StringRef name,
+                                     TypeRange inputs, TypeRange results) {
+  auto function = func::FuncOp::create(
+      loc, name, FunctionType::get(module.getContext(), inputs, results));
+  function.setPrivate();
+  function.addEntryBlock();
+  insert(function);
+  return function;
+}
+
+GlobalOp Globals::findBuiltin(EntryOp entry, StringRef name,
+                              spv::StorageClass storage) {
+  if (ArrayAttr listed = entry.getInterfaceAttr()) {
+    for (auto symbol : listed.getAsRange<FlatSymbolRefAttr>()) {
+      auto global = symbols.lookup<GlobalOp>(symbol.getAttr());
+      if (getBuiltinName(global) == name &&
+          global.getType().getStorage() == storage)
+        return global;
+    }
+  }
+  return {};
+}
+
+Value Globals::loadBuiltin(Emitter &emit, EntryOp entry, StringRef name,
+                           Type type) {
+  GlobalOp global = findBuiltin(entry, name, spv::StorageClass::Input);
+  if (!global) {
+    SmallVector<NamedAttribute> decorations{
+        {"BuiltIn", emit.getStringAttr(name)}};
+    if (entry.getStage() == Stage::Fragment &&
+        getElementTypeOrSelf(type).isInteger(32))
+      decorations.emplace_back("Flat", emit.getUnitAttr());
+    global = create(emit.getLoc(), name, type, spv::StorageClass::Input,
+                    decorations);
+    list(entry, global);
+  }
+  return emit.signless(emit.load(global));
+}
+
+void Globals::list(EntryOp entry, GlobalOp global) {
+  SmallVector<Attribute> listed;
+  if (ArrayAttr before = entry.getInterfaceAttr())
+    llvm::append_range(listed, before);
+  if (!llvm::is_contained(listed, FlatSymbolRefAttr::get(global)))
+    listed.push_back(FlatSymbolRefAttr::get(global));
+  entry.setInterfaceAttr(ArrayAttr::get(entry.getContext(), listed));
+}
+
+bool Globals::hasString(StringRef prefix) {
+  return llvm::any_of(module.getOps<StringOp>(), [&](StringOp string) {
+    return string.getText().starts_with(prefix);
+  });
+}
+
+bool Globals::addString(StringRef text) {
+  if (hasString(text))
+    return false;
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  StringOp::create(builder, module.getLoc(), text);
+  return true;
+}
+
+std::optional<std::pair<uint32_t, uint32_t>>
+mlir::shader::getBinding(GlobalOp global) {
+  auto set =
+      dyn_cast_if_present<IntegerAttr>(global.getDecoration("DescriptorSet"));
+  auto binding =
+      dyn_cast_if_present<IntegerAttr>(global.getDecoration("Binding"));
+  if (!set || !binding)
+    return std::nullopt;
+  return std::pair<uint32_t, uint32_t>(set.getValue().getZExtValue(),
+                                       binding.getValue().getZExtValue());
+}
