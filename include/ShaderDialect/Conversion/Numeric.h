@@ -13,8 +13,8 @@ namespace mlir::shader {
 ///
 /// `arith.constant`, `arith.select`, `ub.poison` and the index cast that feeds
 /// an `scf.index_switch` stay. The replacements may also hold the first three,
-/// `scf.while`, and the `shader` ops on values and variables, so the caller
-/// loads the `spirv` and `scf` dialects.
+/// `scf.if`, `scf.while`, and the `shader` ops on values and variables, so the
+/// caller loads the `spirv` and `scf` dialects.
 LogicalResult convertNumericOps(ModuleOp module);
 
 } // namespace mlir::shader

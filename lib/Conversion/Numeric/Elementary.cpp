@@ -4,6 +4,7 @@
 
 #include "Elementary.h"
 #include "ShaderDialect/IR/ShaderOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -123,6 +124,15 @@ static Wide addExactly(Term a, Term b) {
   Term fromB = sum - a;
   Term lostOfA = a - (sum - fromB);
   return {sum, lostOfA + (b - fromB)};
+}
+
+Term addToOdd(Term a, Term b) {
+  Wide sum = addExactly(a, b);
+  Term bits = getTopWord(sum.high);
+  // The signs differ if the sum was rounded away from zero.
+  Term truncated = bits + ((bits ^ getTopWord(sum.low)) >> 31);
+  Term odd = withTopWord(a, truncated | 1);
+  return select(abs(sum.low) > 0, odd, sum.high);
 }
 
 /// Veltkamp's split into two halves whose products are exact.
@@ -328,16 +338,9 @@ Term log1p(Term x) {
   return select(sum.high == 1, x, result);
 }
 
-Term pow(Term x, Term y) {
+/// x^y, given `result`, which is e^(y ln |x|).
+static Term withPowerLimits(Term x, Term y, Term result) {
   Term base = abs(x);
-  Term result = base;
-  if (isDouble(x)) {
-    Wide natural = logarithm(base);
-    Wide product = multiplyExactly(y, withLogLimits(base, natural.high));
-    result = exponential({product.high, product.low + y * natural.low}).get();
-  } else {
-    result = exp2(y * log2(base));
-  }
   result = select(base == 1, 1, result);
   Term isWhole = trunc(y) == y;
   Term isOdd = isWhole & (trunc(y * 0.5) * 2 != y);
@@ -347,6 +350,18 @@ Term pow(Term x, Term y) {
   Term isFinite = base < kInfinity;
   result = select(isRoot & isFinite, kNan, result);
   return select(y == 0, 1, result);
+}
+
+Term pow(Term x, Term y) {
+  Term base = abs(x);
+  Wide natural = logarithm(base);
+  Wide product = multiplyExactly(y, withLogLimits(base, natural.high));
+  return withPowerLimits(
+      x, y, exponential({product.high, product.low + y * natural.low}).get());
+}
+
+Term approximatePow(Term x, Term y) {
+  return withPowerLimits(x, y, exp2(y * log2(abs(x))));
 }
 
 /// Past this, x^2 + 1 is x^2.
@@ -454,13 +469,55 @@ static Term sineOf(Term quarters, Term r) {
   return select(isFlipped, -result, result);
 }
 
-/// Hardware gives any number for an infinite angle, and may lose a zero's sign.
+/// The binary digits of 2^-16 / (2 pi).
+constexpr uint32_t kTurnsPerRadian[] = {0x000028be, 0x60db9391, 0x054a7f09,
+                                        0xd5f47d4d, 0x377036d8, 0xa5664f10};
+
+/// The angle from -pi to pi that equals an f32 of magnitude 128 or more. The
+/// fraction of a turn is a product of integers, which wraps at whole turns.
+static Term wrapAngle(Term x) {
+  ImplicitLocOpBuilder &builder = x.getBuilder();
+  Term skipped = getExponent(x) - 7;
+  Term first = skipped >> 5;
+  Term shift = skipped & 31;
+  Terms words;
+  for (size_t offset = 0; offset < 3; ++offset) {
+    auto choices =
+        DenseElementsAttr::get(VectorType::get(4, first.getType()),
+                               ArrayRef(kTurnsPerRadian).slice(offset, 4));
+    words.push_back(
+        x.with(arith::ConstantOp::create(builder, choices))
+            .to<spirv::VectorExtractDynamicOp>(first.getType(), first));
+  }
+  auto getDigits = [&](size_t offset) {
+    // In two steps, since a shift by 32 is undefined.
+    Term next =
+        words[offset + 1].apply<spirv::ShiftRightLogicalOp>(shift.like(1));
+    next = next.apply<spirv::ShiftRightLogicalOp>(31 - shift);
+    return (words[offset] << shift) | next;
+  };
+  Term mantissa = (getTopWord(x) & 0x7fffff) | 0x800000;
+  Term fine = getDigits(1).to<spirv::ConvertUToFOp>(x.getType()) * 0x1p-32;
+  Term carry = toInteger(fine * toFloat(x, mantissa));
+  Term angle = toFloat(x, mantissa * getDigits(0) + carry) * (pi * 0x1p-31);
+  Term mirrored = -angle;
+  return select(x < 0, mirrored, angle);
+}
+
+/// Hardware gives any number for a large angle, and may lose a zero's sign.
 template <typename Op>
 static Term applyToAngle(Term x) {
-  Term result = x.apply<Op>();
-  if (!std::is_same_v<Op, spirv::GLCosOp>)
-    result = select(abs(x) < 0x1p-12, x, result);
-  return select(isInf(x), kNan, result);
+  Term angle = branch(
+      abs(x) >= 128,
+      [&] {
+        Term wrapped = wrapAngle(x);
+        return select(isInf(x), kNan, wrapped);
+      },
+      x);
+  Term result = angle.apply<Op>();
+  if (std::is_same_v<Op, spirv::GLCosOp>)
+    return result;
+  return select(abs(x) < 0x1p-12, x, result);
 }
 
 Term sin(Term x) {

@@ -20,6 +20,9 @@ Term copySign(Term magnitude, Term sign);
 Term getExponent(Term x);
 /// 2^k in the type of `like`, where that is a normal number.
 Term powerOfTwo(Term like, Term k);
+/// The sum of two f32s. If inexact it is odd, so that rounding it to an f16
+/// gives what rounding the exact sum would.
+Term addToOdd(Term a, Term b);
 
 Term sqrt(Term x);
 Term rsqrt(Term x);
@@ -32,6 +35,8 @@ Term log2(Term x);
 Term log10(Term x);
 Term log1p(Term x);
 Term pow(Term x, Term y);
+/// With the error of the device's exponential and logarithm.
+Term approximatePow(Term x, Term y);
 Term sin(Term x);
 Term cos(Term x);
 Term tan(Term x);

@@ -223,6 +223,11 @@ static Term remainder(Term x, Term y) {
   return select(!isDefined, kNan, copySign(rest, x));
 }
 
+/// Drivers do not all fuse an f16 Fma. In f32 the product is exact.
+static Term fuseHalves(ArrayRef<Term> in) {
+  return addToOdd(in[0] * in[1], in[2]);
+}
+
 static Term wholePower(Term base, Term exponent) {
   // As a signed i1, true is -1.
   if (exponent.isBool())
@@ -245,6 +250,8 @@ static std::optional<Term> lowerDirectly(Operation *op, ArrayRef<Term> in) {
       .Case([&](arith::MulFOp) { return round(a.apply<spirv::FMulOp>(b)); })
       .Case([&](arith::DivFOp) { return round(a.apply<spirv::FDivOp>(b)); })
       .Case([&](math::FmaOp) {
+        if (a.getWidth() == 16 && !allows(op, Flags::contract))
+          return onScalars(in, fuseHalves);
         return round(a.apply<spirv::GLFmaOp>(in.drop_front()));
       })
       .Case([&](arith::NegFOp) { return -a; })
@@ -296,7 +303,6 @@ constexpr Function kFunctions[] = {
     {"math.log10", "", log10},
     {"math.log1p", "", log1p},
     {"math.log2", "GLSL.std.450.Log2", log2},
-    // GLSL's Pow is undefined for a negative base, which `afn` does not excuse.
     {"math.powf", "", nullptr, pow},
     {"math.rsqrt", "GLSL.std.450.InverseSqrt", rsqrt},
     {"math.sin", "GLSL.std.450.Sin", sin},
@@ -342,6 +348,9 @@ Terms lowerFloatOp(Operation *op, ArrayRef<Term> in) {
   if (isa<math::IsNormalOp>(op))
     return {isNormal(a)};
   bool approximates = allows(op, Flags::afn);
+  // GLSL's Pow is undefined for a negative base, which `afn` does not excuse.
+  if (isa<math::PowFOp>(op) && approximates && a.getWidth() < 64)
+    return {onScalars(a, b, approximatePow)};
   if (isa<math::SincosOp>(op))
     return {lowerFunction("math.sin", approximates, in).front(),
             lowerFunction("math.cos", approximates, in).front()};

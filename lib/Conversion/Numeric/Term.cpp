@@ -171,6 +171,19 @@ Term mapElements(ArrayRef<Term> operands,
   return Term::construct(vector.clone(results.front().getType()), results);
 }
 
+Term branch(Term condition, function_ref<Term()> compute, Term otherwise) {
+  ImplicitLocOpBuilder &builder = condition.getBuilder();
+  auto op = scf::IfOp::create(
+      builder, condition.getValue(),
+      [&](OpBuilder &, Location) {
+        scf::YieldOp::create(builder, compute().getValue());
+      },
+      [&](OpBuilder &, Location) {
+        scf::YieldOp::create(builder, otherwise.getValue());
+      });
+  return otherwise.with(op.getResult(0));
+}
+
 Terms loop(ArrayRef<Term> state, function_ref<Term(ArrayRef<Term>)> goesOn,
            function_ref<Terms(ArrayRef<Term>)> step) {
   Term first = state.front();

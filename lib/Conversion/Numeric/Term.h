@@ -107,6 +107,9 @@ Term resize(Term x, unsigned width, bool isSigned = false);
 Term mapElements(ArrayRef<Term> operands,
                  function_ref<Term(ArrayRef<Term>)> compute);
 
+/// `compute()` if the condition holds, and without its cost `otherwise` if not.
+Term branch(Term condition, function_ref<Term()> compute, Term otherwise);
+
 /// The state after `while (goesOn(state)) state = step(state)`.
 Terms loop(ArrayRef<Term> state, function_ref<Term(ArrayRef<Term>)> goesOn,
            function_ref<Terms(ArrayRef<Term>)> step);
