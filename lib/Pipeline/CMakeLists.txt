@@ -1,7 +1,13 @@
 add_shader_library(ShaderPipeline
+  CommandLine.cpp
+  Compiler.cpp
+  Files.cpp
+  ParseInput.cpp
+  Pipeline.cpp
   Registration.cpp
   LINK
-    ShaderConversion ShaderExport ShaderIR ShaderLegalize
+    ShaderConversion ShaderExport ShaderImport ShaderLegalize ShaderReflection
+    ShaderTransforms
   MLIR
     MLIRAffineDialect MLIRControlFlowDialect MLIRFuncDialect MLIRGPUDialect
     MLIRIndexDialect MLIRMathDialect MLIRMemRefDialect MLIRParser MLIRPass

@@ -1,3 +1,4 @@
+#include "OptionList.h"
 #include "ShaderDialect/Conversion/Passes.h"
 #include "ShaderDialect/Conversion/SPIRVExtension.h"
 #include "ShaderDialect/IR/ShaderOps.h"
@@ -27,7 +28,20 @@ void mlir::shader::registerDialects(DialectRegistry &registry) {
   registerSPIRVExtension(registry);
 }
 
+namespace {
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  shader::OptionList<PassOptions, Option, ListOption> list{
+      *this, shader::AbortMode::Exit};
+};
+} // namespace
+
 void mlir::shader::registerPasses() {
+  registerTransforms();
+  PassPipelineRegistration<PipelineOptions>(
+      "shader-to-spirv", "The whole pipeline, as far as the spirv dialect",
+      [](OpPassManager &passes, const PipelineOptions &options) {
+        buildPipeline(passes, options.list.get());
+      });
   registerShaderConversionPasses();
   registerShaderLegalizePasses();
 }

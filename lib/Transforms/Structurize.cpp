@@ -262,20 +262,17 @@ static LogicalResult lowerBody(FunctionOpInterface function,
   if (body.hasOneBlock() && !isa<ub::UnreachableOp>(body.front().back()))
     return success();
   Location loc = function.getLoc();
-  auto target = std::make_unique<Block>();
-  if (failed(writeRegion(body, *target, {}, loc, variables))) {
-    // The blocks of the body may already use variables of the target.
-    body.front().getOperations().splice(body.front().begin(),
-                                        target->getOperations());
+  // The entry block keeps the arguments; an op holds the graph meanwhile.
+  Block &target = body.front();
+  target.splitBlock(target.begin());
+  auto builder = OpBuilder::atBlockEnd(&target);
+  auto holder = scf::ExecuteRegionOp::create(builder, loc, TypeRange());
+  Region &graph = holder.getRegion();
+  graph.getBlocks().splice(graph.end(), body.getBlocks(),
+                           std::next(body.begin()), body.end());
+  if (failed(writeRegion(graph, target, {}, loc, variables)))
     return failure();
-  }
-  body.dropAllReferences();
-  while (!body.hasOneBlock())
-    body.back().erase();
-  body.front().clear();
-  body.front().getOperations().splice(body.front().end(),
-                                      target->getOperations());
-  auto builder = OpBuilder::atBlockEnd(&body.front());
+  holder.erase();
   if (isa<EntryOp>(function))
     shader::ReturnOp::create(builder, loc);
   else

@@ -1,5 +1,2 @@
 add_shader_tool(shader-run shader-run.cpp LINK ShaderPipeline ShaderRun MLIR MLIRIR)
 target_compile_definitions(shader-run PRIVATE SHADER_VERSION="${PROJECT_VERSION}")
-if(EXISTS ${PROJECT_SOURCE_DIR}/lib/Pipeline/CommandLine.cpp)
-  target_compile_definitions(shader-run PRIVATE SHADER_HAS_COMPILER)
-endif()

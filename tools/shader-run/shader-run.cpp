@@ -165,10 +165,8 @@ int runBinaries(std::vector<Binary> binaries, const run::Options &options) {
 int main(int argc, char **argv) {
   RunFlags flags;
   cl::OptionCategory compiling("Compiling");
-#ifdef SHADER_HAS_COMPILER
   mlir::shader::CompileFlags compileFlags(compiling,
                                           mlir::shader::AbortMode::Report);
-#endif
   cl::HideUnrelatedOptions(
       {&flags.running, &flags.data, &flags.drawing, &compiling});
   cl::SetVersionPrinter(
@@ -179,12 +177,7 @@ int main(int argc, char **argv) {
     return printDevices();
   if (flags.inputs.empty())
     return refuse("no shader was given; see shader-run --help");
-#ifdef SHADER_HAS_COMPILER
   llvm::Expected<CompileOptions> compileOptions = compileFlags.getOptions();
-#else
-  llvm::Expected<CompileOptions> compileOptions = CompileOptions();
-  flags.noCompile = true;
-#endif
   if (!compileOptions)
     return refuse(llvm::toString(compileOptions.takeError()));
 
@@ -197,25 +190,21 @@ int main(int argc, char **argv) {
       binaries.push_back(std::move(*binary));
       continue;
     }
-#ifdef SHADER_HAS_COMPILER
     auto compiled =
         mlir::shader::compileFile(path, *compileOptions, llvm::errs());
     if (failed(compiled))
       return 1;
     llvm::outs() << compiled->text;
     binaries.push_back(std::move(compiled->words));
-#endif
   }
   // An earlier stage than the binary is printed in place of a run.
   if (!flags.noCompile && compileOptions->emit != mlir::shader::Emit::Spv)
     return 0;
-#ifdef SHADER_HAS_COMPILER
   if (binaries.size() > 1 && !(compileFlags.getReflectPath().empty() &&
                                compileFlags.getSitesPath().empty()))
     return refuse("--reflect and --sites take one shader at a time");
   if (llvm::Error error = compileFlags.writeSideFiles(binaries.front()))
     return refuse(llvm::toString(std::move(error)));
-#endif
 
   run::Options options = flags.getOptions();
   for (const auto &[slot, count] : compileOptions->descriptorCounts)

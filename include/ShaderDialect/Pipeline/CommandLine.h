@@ -5,6 +5,7 @@
 
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
 
 #include <memory>
 

@@ -62,10 +62,11 @@ void registerPasses();
 void buildPipeline(OpPassManager &passes, const CompileOptions &options);
 
 /// Reads the main buffer of `sources`: MLIR text, MLIR bytecode or SPIR-V.
-OwningOpRef<ModuleOp> parseInput(llvm::SourceMgr &sources,
-                                 MLIRContext &context);
+OwningOpRef<ModuleOp> parseInput(llvm::SourceMgr &sources, MLIRContext &context,
+                                 bool validate = true);
 
-/// Lowers `module` in place and returns the stage that `options` asks for.
+/// Lowers `module`, which must verify, in place, and returns the stage that
+/// `options` asks for.
 FailureOr<CompileResult> compile(ModuleOp module,
                                  const CompileOptions &options);
 

@@ -1,0 +1,93 @@
+#include "ShaderDialect/Pipeline/Compiler.h"
+#include "ShaderDialect/Export/Export.h"
+#include "ShaderDialect/Transforms/Globals.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+
+static void mapPaths(ModuleOp module, const CompileOptions &options) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](FileLineColRange loc) -> Attribute {
+    SmallString<128> path(loc.getFilename().getValue());
+    // As in C compilers, the last pair that matches wins.
+    for (const auto &[from, to] : llvm::reverse(options.pathPrefixMap))
+      if (llvm::sys::path::replace_path_prefix(path, from, to))
+        return FileLineColLoc::get(loc.getContext(), path, loc.getStartLine(),
+                                   loc.getStartColumn());
+    return loc;
+  });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/false,
+                                        /*replaceLocs=*/true);
+}
+
+static std::string print(ModuleOp module, const CompileOptions &options) {
+  // An imported module has its names and lines in nothing but its locations.
+  bool wasImported = static_cast<bool>(TargetAttr::lookup(module).getMemory());
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module.print(stream, OpPrintingFlags().enableDebugInfo(
+                           options.debugInfo ||
+                           (wasImported && options.emit == Emit::Shader)));
+  if (!StringRef(text).ends_with("\n"))
+    stream << "\n";
+  return text;
+}
+
+FailureOr<CompileResult> mlir::shader::compile(ModuleOp module,
+                                               const CompileOptions &options) {
+  module.getContext()->loadDialect<ShaderDialect>();
+  if (!options.pathPrefixMap.empty())
+    mapPaths(module, options);
+  if (module.getOps<spirv::ModuleOp>().empty()) {
+    PassManager passes(module.getContext(), ModuleOp::getOperationName());
+#ifdef NDEBUG
+    // spirv-val checks the result; a build with assertions checks each step.
+    passes.enableVerifier(false);
+#endif
+    buildPipeline(passes, options);
+    if (failed(passes.run(module)))
+      return failure();
+  } else if (options.emit < Emit::Spirv) {
+    return emitError(module.getLoc(),
+                     "the input is past the stage that --emit names");
+  }
+
+  CompileResult result;
+  if (options.emit <= Emit::Spirv) {
+    result.text = print(module, options);
+    return result;
+  }
+  FailureOr<std::vector<uint32_t>> words =
+      exportBinary(module, {options.debugInfo});
+  if (failed(words) || (options.validate && failed(validate(*words, module))))
+    return failure();
+  result.words = std::move(*words);
+  if (options.emit == Emit::SpvAsm) {
+    FailureOr<std::string> text = disassemble(result.words, module.getLoc());
+    if (failed(text))
+      return failure();
+    result.text = std::move(*text);
+  }
+  return result;
+}
+
+std::vector<Binding> mlir::shader::getBindings(ModuleOp module) {
+  std::vector<Binding> bindings;
+  for (auto global : module.getOps<GlobalOp>())
+    if (std::optional<Binding> binding = getBinding(global))
+      bindings.push_back(*binding);
+  for (auto entry : module.getOps<EntryOp>()) {
+    for (unsigned index : llvm::seq(entry.getNumArguments())) {
+      ParamAttr param = entry.getParam(index);
+      if (llvm::is_contained(
+              {ParamKind::Storage, ParamKind::Uniform, ParamKind::Resource},
+              param.getKind()))
+        bindings.emplace_back(param.getNumbers()[0], param.getNumbers()[1]);
+    }
+  }
+  return bindings;
+}

@@ -1,0 +1,57 @@
+// The one place that orders the passes.
+
+#include "ShaderDialect/Conversion/Passes.h"
+#include "ShaderDialect/Legalize/Passes.h"
+#include "ShaderDialect/Pipeline/Compiler.h"
+#include "ShaderDialect/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+
+/// Afterwards every function is structured SSA on types that SPIR-V has.
+static void addNormalization(OpPassManager &passes,
+                             const CompileOptions &options) {
+  passes.addPass(createVerifyProgram(
+      {options.vulkan ? static_cast<int>(*options.vulkan) : -1}));
+  passes.addPass(createExpandOps());
+  passes.addPass(createStructurize());
+  passes.addPass(createLowerInterface());
+  passes.addPass(createLowerMemRefs());
+  passes.addPass(createNarrowIndex());
+  passes.addPass(createSplitVectors());
+  passes.addPass(createPromoteVariables());
+}
+
+/// Nothing is erased before this: an unused load still needs its check, and a
+/// loop without effects may be a panic.
+static void addChecks(OpPassManager &passes, const CompileOptions &options) {
+  bool assumes =
+      options.abort.mode == AbortMode::Assume && !options.abort.strategy;
+  InsertBoundsChecksOptions bounds;
+  bounds.mode = assumes && options.bounds == BoundsMode::Abort ? BoundsMode::Off
+                                                               : options.bounds;
+  for (const auto &[binding, count] : options.descriptorCounts)
+    bounds.descriptorCounts.push_back(
+        llvm::formatv("{0}:{1}={2}", binding.first, binding.second, count));
+  passes.addPass(createInsertBoundsChecks(bounds));
+  if (!options.checks.empty() && !assumes)
+    passes.addPass(
+        createInsertArithmeticChecks({llvm::to_vector(options.checks)}));
+  passes.addPass(createAbortEndlessLoops());
+  if (options.loopLimit && !assumes)
+    passes.addPass(createLimitLoops({*options.loopLimit}));
+  passes.addPass(createSimplify());
+}
+
+void mlir::shader::buildPipeline(OpPassManager &passes,
+                                 const CompileOptions &options) {
+  if (options.emit == Emit::Shader)
+    return;
+  addNormalization(passes, options);
+  addChecks(passes, options);
+  passes.addPass(createLegalizeBreaks());
+  if (options.emit != Emit::Scf)
+    passes.addPass(createConvertShaderToSPIRV());
+}

@@ -1,0 +1,1 @@
+add_shader_tool(shader-compile shader-compile.cpp LINK ShaderPipeline MLIR MLIRIR)

@@ -1,0 +1,105 @@
+// Compiles MLIR or SPIR-V files to validated SPIR-V.
+
+#include "ShaderDialect/Pipeline/CommandLine.h"
+#include "ShaderDialect/Pipeline/Files.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Threading.h"
+
+#include <atomic>
+
+using namespace llvm;
+using namespace mlir::shader;
+
+/// Where each input goes: to `output`, or into it if that is a folder.
+static Expected<std::vector<std::string>>
+planOutputs(ArrayRef<std::string> inputs, StringRef output, Emit emit) {
+  if (inputs.size() == 1 && !output.ends_with("/") &&
+      !sys::fs::is_directory(output))
+    return std::vector{output.str()};
+  if (output == "-")
+    return createStringError("several inputs need a folder: -o DIR");
+  if (std::error_code error = sys::fs::create_directories(output))
+    return createFileError(output, error);
+  std::vector<std::string> outputs;
+  StringMap<StringRef> sources;
+  for (StringRef input : inputs) {
+    SmallString<128> path(output);
+    sys::path::append(path, sys::path::filename(input));
+    sys::path::replace_extension(path, emit == Emit::Spv      ? "spv"
+                                       : emit == Emit::SpvAsm ? "spvasm"
+                                                              : "mlir");
+    if (auto [first, isNew] = sources.try_emplace(path, input); !isNew)
+      return createStringError(first->second + " and " + input +
+                               " would both be written to " + path);
+    outputs.emplace_back(path);
+  }
+  return outputs;
+}
+
+/// The file is replaced in one step, so an earlier one stays whole on failure.
+static Error writeResult(StringRef path, const CompileResult &result,
+                         Emit emit) {
+  return writeToOutput(path, [&](raw_ostream &stream) {
+    if (emit == Emit::Spv)
+      stream.write(reinterpret_cast<const char *>(result.words.data()),
+                   result.words.size() * sizeof(uint32_t));
+    else
+      stream << result.text;
+    return Error::success();
+  });
+}
+
+int main(int argc, char **argv) {
+  InitLLVM init(argc, argv);
+  cl::OptionCategory category("Options");
+  cl::list<std::string> inputs(cl::Positional, cl::OneOrMore, cl::cat(category),
+                               cl::desc("<.mlir or .spv files>"));
+  cl::opt<std::string> output(
+      "o", cl::cat(category), cl::value_desc("OUT"),
+      cl::desc(
+          "A file, a folder for several inputs, or - for standard output"));
+  cl::opt<unsigned> threads(
+      "j", cl::cat(category), cl::value_desc("N"), cl::Prefix,
+      cl::desc("Threads for several inputs; one for each core by default"));
+  CompileFlags flags(category, AbortMode::Exit);
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv, "Compiles shaders that can abort\n");
+
+  ExitOnError check("error: ");
+  CompileOptions options = check(flags.getOptions());
+  if (output.empty() && options.emit == Emit::Spv)
+    check(createStringError(
+        "name the binary with -o OUT; -o - is standard output"));
+  if (inputs.size() > 1 &&
+      !(flags.getReflectPath().empty() && flags.getSitesPath().empty()))
+    check(createStringError(
+        "--reflect and --sites describe one input; compile each "
+        "by itself, with one --report-binding"));
+  std::vector<std::string> outputs = check(planOutputs(
+      inputs, output.empty() ? StringRef("-") : output, options.emit));
+
+  std::vector<std::string> messages(inputs.size());
+  std::atomic<bool> refused = false;
+  compileFiles(
+      inputs, options, hardware_concurrency(threads).compute_thread_count(),
+      [&](size_t index, CompiledFile &file) {
+        messages[index] = std::move(file.diagnostics);
+        if (failed(file.result)) {
+          refused = true;
+          return;
+        }
+        Error error = flags.writeSideFiles(file.result->words);
+        if (!error)
+          error = writeResult(outputs[index], *file.result, options.emit);
+        if (error) {
+          messages[index] += "error: " + toString(std::move(error)) + "\n";
+          refused = true;
+        }
+      });
+  for (const std::string &text : messages)
+    errs() << text;
+  return refused ? 1 : 0;
+}
