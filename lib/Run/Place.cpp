@@ -166,8 +166,8 @@ Result<Shape> Place::assignFile(const std::string &path, std::string &block,
 Result<Shape> Place::generate(const std::vector<std::string_view> &words,
                               std::string &block, bool mayResize) const {
   bool isRange = words[0] == "range";
-  if (words.size() > (isRange ? 4 : 2 + (words[0] == "fill")) ||
-      (words[0] == "fill" && words.size() != 3))
+  size_t mostWords = words[0] == "zeros" ? 2 : 4;
+  if (words.size() > mostWords || (words[0] == "fill" && words.size() != 3))
     return Error{
         "expected zeros:SIZE, fill:SIZE:VALUE or range:SIZE:START:STEP"};
   Shape shape;

@@ -1,7 +1,7 @@
 // Compiles shaders, runs them on Vulkan, and prints their results and aborts.
 
 #include "ShaderDialect/Pipeline/CommandLine.h"
-#include "ShaderDialect/Pipeline/Compiler.h"
+#include "ShaderDialect/Pipeline/Files.h"
 #include "ShaderDialect/Report/File.h"
 #include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Run/Run.h"
@@ -142,6 +142,22 @@ Result<Binary> readBinary(const std::string &path, bool validate) {
   return std::move(words);
 }
 
+/// Leaves out each file that was refused. Any stage but the binary is printed.
+std::vector<Binary> compileAll(llvm::ArrayRef<std::string> paths,
+                               const CompileOptions &options) {
+  std::vector<Binary> binaries;
+  mlir::shader::compileFiles(paths, options, /*threads=*/1,
+                             [&](size_t, mlir::shader::CompiledFile &file) {
+                               llvm::errs() << file.diagnostics;
+                               if (failed(file.result))
+                                 return;
+                               llvm::outs() << file.result->text;
+                               binaries.push_back(
+                                   std::move(file.result->words));
+                             });
+  return binaries;
+}
+
 int runBinaries(std::vector<Binary> binaries, const run::Options &options) {
   Result<run::Outcome> outcome = run::run(std::move(binaries), options);
   // The validation layer prints DebugPrintf's messages through stdio.
@@ -181,28 +197,25 @@ int main(int argc, char **argv) {
   if (!compileOptions)
     return refuse(llvm::toString(compileOptions.takeError()));
 
+  if (flags.inputs.size() > 1 && !(compileFlags.getReflectPath().empty() &&
+                                   compileFlags.getSitesPath().empty()))
+    return refuse("--reflect and --sites take one shader at a time");
+
   std::vector<Binary> binaries;
-  for (const std::string &path : flags.inputs) {
-    if (flags.noCompile) {
+  if (flags.noCompile) {
+    for (const std::string &path : flags.inputs) {
       Result<Binary> binary = readBinary(path, compileOptions->validate);
       if (!binary)
         return refuse(binary.error().message);
       binaries.push_back(std::move(*binary));
-      continue;
     }
-    auto compiled =
-        mlir::shader::compileFile(path, *compileOptions, llvm::errs());
-    if (failed(compiled))
+  } else {
+    binaries = compileAll(flags.inputs, *compileOptions);
+    if (binaries.size() != flags.inputs.size())
       return 1;
-    llvm::outs() << compiled->text;
-    binaries.push_back(std::move(compiled->words));
+    if (compileOptions->emit != mlir::shader::Emit::Spv)
+      return 0;
   }
-  // An earlier stage than the binary is printed in place of a run.
-  if (!flags.noCompile && compileOptions->emit != mlir::shader::Emit::Spv)
-    return 0;
-  if (binaries.size() > 1 && !(compileFlags.getReflectPath().empty() &&
-                               compileFlags.getSitesPath().empty()))
-    return refuse("--reflect and --sites take one shader at a time");
   if (llvm::Error error = compileFlags.writeSideFiles(binaries.front()))
     return refuse(llvm::toString(std::move(error)));
 
