@@ -99,6 +99,7 @@ private:
   DenseMap<Value, Value> mapping;
   /// Where the breaks of each `shader.block` go.
   DenseMap<Operation *, Target *> targets;
+  unsigned nesting = 0;
   Loop *innermostLoop = nullptr;
   /// Null if a loop lies in between.
   Construct *innermostSwitch = nullptr;

@@ -75,6 +75,18 @@ static bool comeFromSigned(ValueRange values) {
   return any;
 }
 
+/// Whether `op` does nothing but cut an integer to fewer than 32 bits.
+static bool isNarrowing(Operation *op) {
+  if (!isa_and_present<spirv::UConvertOp>(op) ||
+      !op->getRawDictionaryAttrs().empty())
+    return false;
+  auto getWidth = [](Value value) {
+    return getElementTypeOrSelf(value).getIntOrFloatBitWidth();
+  };
+  return getWidth(op->getResult(0)) <
+         std::min(32U, getWidth(op->getOperand(0)));
+}
+
 Value InstructionBuilder::bitcast(Location loc, Value value, Type type) {
   if (value.getType() == type)
     return value;
@@ -86,8 +98,18 @@ Value InstructionBuilder::bitcast(Location loc, Value value, Type type) {
     return getConstant(type, cast<DenseElementsAttr>(constant.getValue())
                                  .bitcast(getElementTypeOrSelf(type)));
   }
-  Operation *op = spirv::BitcastOp::create(*this, loc, type, value);
-  erasableIfUnused.push_back(op);
+  // A conversion can give a narrow type itself, where a cast would need the
+  // capability for arithmetic on it.
+  Operation *op = value.getDefiningOp();
+  if (isNarrowing(op) && getElementTypeOrSelf(type).isSignedInteger()) {
+    Value wide = op->getOperand(0);
+    erasableIfUnused.insert(op);
+    op = spirv::SConvertOp::create(
+        *this, loc, type, bitcast(loc, wide, getSigned(wide.getType())));
+  } else {
+    op = spirv::BitcastOp::create(*this, loc, type, value);
+  }
+  erasableIfUnused.insert(op);
   return op->getResult(0);
 }
 
@@ -182,7 +204,11 @@ void InstructionBuilder::terminate(Location loc, const GenericForm &form,
   auto getNumber = [&](TypedAttr number) {
     return getConstant(number.getType(), number);
   };
-  if (!lowering.ops.tryCreate(*this, loc, form, {}, values, getNumber))
+  // Upstream takes an entry block for one whose end must be reachable.
+  bool isRefused = form.instruction->name == "OpUnreachable" &&
+                   getInsertionBlock()->isEntryBlock();
+  if (isRefused ||
+      !lowering.ops.tryCreate(*this, loc, form, {}, values, getNumber))
     ext::TerminateOp::create(*this, loc, form.instruction->name, values,
                              getLayout(*this, form));
 }
@@ -207,7 +233,7 @@ Value InstructionBuilder::getHoisted(Attribute key, Type type,
   Value &value = hoisted[{key, type}];
   if (!value) {
     value = hoist(create);
-    erasableIfUnused.push_back(value.getDefiningOp());
+    erasableIfUnused.insert(value.getDefiningOp());
   }
   return value;
 }
@@ -217,7 +243,8 @@ Value InstructionBuilder::getConstant(Type type, Attribute value) {
   if (isNumeric && isa<UnitAttr>(value))
     value = getZeroAttr(type);
   return getHoisted(value, type, [&]() -> Value {
-    if (isNumeric && isUpstreamType(type))
+    bool isTable = isa<spirv::ArrayType>(type) && isa<DenseElementsAttr>(value);
+    if (isTable || (isNumeric && isUpstreamType(type)))
       return spirv::ConstantOp::create(*this, function.getLoc(), type, value);
     return ext::ConstantOp::create(*this, function.getLoc(), type, value);
   });

@@ -6,6 +6,7 @@
 #include "ShaderDialect/Conversion/Upstream.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace mlir::shader {
 
@@ -68,7 +69,7 @@ private:
   /// The last of the ops at the start of the function.
   Operation *lastHoisted = nullptr;
   DenseMap<std::pair<Attribute, Type>, Value> hoisted;
-  SmallVector<Operation *> erasableIfUnused;
+  llvm::SetVector<Operation *> erasableIfUnused;
 };
 
 } // namespace mlir::shader

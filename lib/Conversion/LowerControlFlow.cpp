@@ -84,7 +84,8 @@ static std::optional<Enum> getUpstreamControl(Operation *op) {
   if (!control || control.empty())
     return Enum::None;
   auto mask = dyn_cast<StringAttr>(control[0]);
-  return mask && control.size() == 1
+  // Upstream prints a mask of several bits, but does not parse one.
+  return mask && control.size() == 1 && !mask.getValue().contains('|')
              ? spirv::symbolizeEnum<Enum>(mask.getValue())
              : std::nullopt;
 }
@@ -121,6 +122,7 @@ FunctionLowering::Construct FunctionLowering::beginSelection(Operation *source,
                                                              Operation *owner) {
   auto types = llvm::map_to_vector(
       owner->getResultTypes(), [&](Type type) { return getCarriedType(type); });
+  ++nesting;
   Construct construct;
   construct.op = createConstruct<spirv::SelectionOp, spirv::SelectionControl>(
       builder, source, types);
@@ -138,6 +140,7 @@ FunctionLowering::Loop FunctionLowering::beginLoop(Operation *source,
                                                    ValueRange initial) {
   auto types = llvm::map_to_vector(
       owner->getResultTypes(), [&](Type type) { return getCarriedType(type); });
+  ++nesting;
   Loop loop;
   loop.op = createConstruct<spirv::LoopOp, spirv::LoopControl>(builder, source,
                                                                types);
@@ -157,6 +160,7 @@ FunctionLowering::Loop FunctionLowering::beginLoop(Operation *source,
 }
 
 FunctionLowering::Flow FunctionLowering::endConstruct(Construct &construct) {
+  --nesting;
   targets.erase(construct.owner);
   builder.setInsertionPointToEnd(construct.op->getBlock());
   if (!construct.merge.isReached) {
@@ -438,11 +442,13 @@ Value FunctionLowering::lowerSignedAtomic(Operation *op,
   SmallVector<Value> operands = lookup(op->getOperands());
   Type type = op->getResult(0).getType();
   auto pointer =
-      dyn_cast<PointerType>(getShaderSpelling(operands[0].getType()));
+      op->getNumOperands() == 2
+          ? dyn_cast<PointerType>(getShaderSpelling(operands[0].getType()))
+          : PointerType();
   auto semantics = dyn_cast<IntegerAttr>(form.list[2]);
-  if (type.isSignedInteger() || !pointer ||
-      pointer.getStorage() == spv::StorageClass::Image ||
-      operands.size() != 2 || !semantics || !isa<IntegerAttr>(form.list[1]) ||
+  if (!type.isInteger() || type.isSignedInteger() || !isUpstreamType(type) ||
+      !pointer || pointer.getStorage() == spv::StorageClass::Image ||
+      !semantics || !isa<IntegerAttr>(form.list[1]) ||
       !isa<UnitAttr>(form.list[0]))
     return emitFor(op, form, operands);
 
@@ -575,6 +581,14 @@ FunctionLowering::Flow FunctionLowering::lowerOp(Operation *op) {
 }
 
 FunctionLowering::Flow FunctionLowering::lowerOps(Block &block) {
+  // The exporter would refuse it too, but only after a walk as deep as the
+  // input.
+  if (nesting > kMaxNesting) {
+    emitError(block.getParentOp()->getLoc())
+        << "this exceeds SPIR-V's limit of " << kMaxNesting
+        << " levels of nested control flow";
+    return Flow::Failed;
+  }
   for (Operation &op : block) {
     if (isLazy(&op) || isa<scf::YieldOp, scf::ConditionOp, YieldOp>(op))
       continue;

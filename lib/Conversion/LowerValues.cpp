@@ -72,7 +72,10 @@ Value FunctionLowering::lowerSelect(Operation *op) {
   SmallVector<Value> operands = lookup(op->getOperands());
   Type type = getShaderSpelling(operands[1].getType());
   // Only SPIR-V 1.4 selects aggregates, and naga never does.
-  if (isa<StructType, ArrayType, MatrixType>(type))
+  if (isa<StructType, ArrayType, MatrixType>(type) &&
+      operands[0].getType().isInteger(1) &&
+      llvm::all_equal({op->getOperand(1).getType(), op->getOperand(2).getType(),
+                       op->getResult(0).getType()}))
     return selectByBranch(op, operands);
   auto vector = dyn_cast<VectorType>(type);
   if (vector && !isa<VectorType>(operands[0].getType()) &&

@@ -297,6 +297,15 @@ Operation *UpstreamOps::tryCreate(OpBuilder &builder, Location loc,
       !llvm::all_of(values.getTypes(), isUpstreamType))
     return nullptr;
 
+  // A refusal prints the op, which takes time in the size of its function.
+  auto getSignature = [&] {
+    return builder.getFunctionType(values.getTypes(),
+                                   type ? TypeRange(type) : TypeRange());
+  };
+  if (auto known = refused.find(form.instruction);
+      known != refused.end() && known->second.contains(getSignature()))
+    return nullptr;
+
   // Only an op's verifier knows what it takes, and a refusal is no error here.
   // Handlers belong to the context, which other threads may share.
   ScopedDiagnosticHandler quiet(
@@ -312,6 +321,7 @@ Operation *UpstreamOps::tryCreate(OpBuilder &builder, Location loc,
   if (succeeded(op->getName().verifyInvariants(op)))
     return op;
   op->erase();
+  refused[form.instruction].insert(getSignature());
   return nullptr;
 }
 

@@ -1,6 +1,8 @@
 #include "Features.h"
 #include "mlir/IR/TypeUtilities.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::shader;
 
@@ -89,7 +91,11 @@ static unsigned getExtensionRank(StringRef name) {
 
 StringRef Features::resolve() {
   addArithmetic({0, {}, static_cast<uint8_t>(declaredNarrow & ~storedNarrow)});
+  // A narrow choice may settle a wider one, but not the other way round.
+  std::multimap<size_t, const grammar::Requirements *> ordered;
   for (const grammar::Requirements *choice : choices)
+    ordered.emplace(choice->capabilities.size(), choice);
+  for (const grammar::Requirements *choice : llvm::make_second_range(ordered))
     if (!choice->capabilities.empty() &&
         llvm::none_of(choice->capabilities, [&](uint32_t capability) {
           return has(static_cast<Capability>(capability));
@@ -262,13 +268,17 @@ void Features::addVariable(PointerType type, const TypeInfo &pointee) {
     add(Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR);
 }
 
-void Features::addChoice(const TypeInfo &type) {
+bool Features::addChoice(const TypeInfo &type) {
   addArithmetic(type);
   auto pointer = dyn_cast_if_present<PointerType>(type.type);
   if (pointer && pointer.getStorage() == StorageClass::StorageBuffer)
     add(Capability::VariablePointersStorageBuffer);
-  if (pointer && pointer.getStorage() == StorageClass::Workgroup)
+  else if (pointer && pointer.getStorage() == StorageClass::Workgroup)
     add(Capability::VariablePointers);
+  // An imported module may have a vendor's capability that allows more.
+  else if (isa_and_present<PointerType, GenericType>(type.type))
+    return isImported || isStorable(type.type);
+  return true;
 }
 
 void Features::addBuiltin(StringRef name, spv::ExecutionModel model) {
@@ -393,12 +403,7 @@ void Features::addInstruction(const GenericForm &form, const ValueInfo &result,
       addDescriptorAccess(pointer, operands[1],
                           result.isNonUniform || operands[1].isNonUniform);
     break;
-  case spv::Op::OpSelect:
-    addChoice(result.type);
-    break;
-  case spv::Op::OpReturnValue:
-    addChoice(operands.front().type);
-    break;
+
   case spv::Op::OpFunctionCall:
     for (const ValueInfo &operand : operands)
       if (auto passed = dyn_cast<PointerType>(operand.type.type);

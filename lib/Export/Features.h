@@ -49,7 +49,8 @@ public:
   /// a conversion.
   void addArithmetic(const TypeInfo &type);
   /// What it takes to choose or return a value of `type` at run time.
-  void addChoice(const TypeInfo &type);
+  /// Returns false if no capability allows it.
+  [[nodiscard]] bool addChoice(const TypeInfo &type);
   void addInstruction(const GenericForm &form, const ValueInfo &result,
                       ArrayRef<ValueInfo> operands);
   void addScope(uint32_t scope);
@@ -60,6 +61,11 @@ public:
   /// capability that the target cannot have, or an empty one.
   StringRef resolve();
 
+  /// Front ends declare some builtins whether they are used or not.
+  bool isCoveredByImport(StringRef builtin) const {
+    return isImported &&
+           (builtin == "ClipDistance" || builtin == "CullDistance");
+  }
   bool has(spv::Capability capability) const;
   /// Without those that another one implies.
   SmallVector<uint32_t> getCapabilities() const;

@@ -13,7 +13,7 @@
 using namespace mlir;
 using namespace mlir::shader;
 
-constexpr Limit kNesting{"levels of nested control flow", 1023};
+constexpr Limit kNesting{"levels of nested control flow", kMaxNesting};
 constexpr Limit kCaseCount{"cases in a switch", 16383};
 constexpr Limit kLocalCount{"local variables", 524287};
 constexpr Limit kIndexCount{"indices in an access", 255};
@@ -44,6 +44,7 @@ private:
   uint32_t addEdge(Block *block, ValueRange arguments);
   void startBlock(uint32_t id);
   void writeLine(Location loc);
+  void checkChoice(const TypeInfo &type);
   void writePhi(Section &section, const ValueInfo &result, const Target &target,
                 unsigned index);
   void writeBlock(Block &block);
@@ -134,12 +135,18 @@ void FunctionWriter::startBlock(uint32_t id) {
   module.emit(code(), spv::Op::OpLabel, id);
 }
 
+void FunctionWriter::checkChoice(const TypeInfo &type) {
+  if (!module.features.addChoice(type))
+    module.error() << "Vulkan cannot choose between values of type "
+                   << type.type << " at run time";
+}
+
 void FunctionWriter::writePhi(Section &section, const ValueInfo &result,
                               const Target &target, unsigned index) {
   Words words{result.type.id, result.id};
   for (const Edge &edge : target.incoming)
     words.append({edge.arguments[index].id, edge.from});
-  module.features.addChoice(result.type);
+  checkChoice(result.type);
   module.emit(section, spv::Op::OpPhi, words);
 }
 
@@ -151,6 +158,7 @@ void FunctionWriter::writeBlock(Block &block) {
   target.isWritten = true;
   startBlock(target.label);
   auto merge = dyn_cast<spirv::MergeOp>(block.front());
+  module.loc = block.front().getLoc();
   DictionaryAttr decorations = merge ? getDecorations(merge) : DictionaryAttr();
   for (BlockArgument argument : block.getArguments()) {
     unsigned index = argument.getArgNumber();
@@ -259,6 +267,7 @@ void FunctionWriter::writeLoop(spirv::LoopOp op) {
   }
   for (Block &block : llvm::drop_begin(op.getBody(), 2))
     writeBlock(block);
+  module.loc = op.getLoc();
   for (BlockArgument argument : header.getArguments())
     writePhi(phis, lookup(argument), getTarget(&header),
              argument.getArgNumber());
@@ -365,6 +374,12 @@ void FunctionWriter::writeInstruction(Operation *op) {
     module.check(kArgumentCount, count - 1);
   else if (opcode == spv::Op::OpExtInst)
     module.check(kArgumentCount, count);
+  else if (opcode == spv::Op::OpSelect)
+    checkChoice(info.type);
+  else if (opcode == spv::Op::OpReturnValue &&
+           isa_and_present<PointerType>(
+               op->getNumOperands() ? operands.front().type.type : Type()))
+    checkChoice(operands.front().type);
 
   auto pointer = dyn_cast_if_present<PointerType>(info.type.type);
   if (opcode == spv::Op::OpVariable && pointer) {

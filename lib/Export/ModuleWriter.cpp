@@ -129,14 +129,9 @@ void ModuleWriter::encode(Words &words, ArrayRef<grammar::Operand> expected,
       encodeNumber(words, cast<TypedAttr>(entry));
     } else {
       words.push_back(isa<StringAttr>(entry) ? operand.value : getWord(entry));
-      for (const grammar::Enumerant *enumerant : operand.enumerants) {
-        // Front ends declare these whether they are used or not.
-        bool isOptional = kind == "BuiltIn" && target.getCapabilities() &&
-                          (enumerant->name == "ClipDistance" ||
-                           enumerant->name == "CullDistance");
-        if (!isOptional)
+      for (const grammar::Enumerant *enumerant : operand.enumerants)
+        if (kind != "BuiltIn" || !features.isCoveredByImport(enumerant->name))
           require(enumerant->name, enumerant->requirements);
-      }
     }
   }
 }

@@ -152,3 +152,19 @@ LogicalResult mlir::shader::verifyEnumerants(EmitError emitError,
   }
   return success();
 }
+
+ParseResult mlir::shader::parseDecorations(OpAsmParser &parser,
+                                           DictionaryAttr &decorations) {
+  NamedAttrList entries;
+  if (parser.parseOptionalAttrDict(entries))
+    return failure();
+  if (!entries.empty())
+    decorations = entries.getDictionary(parser.getContext());
+  return success();
+}
+
+void mlir::shader::printDecorations(OpAsmPrinter &printer, Operation *,
+                                    DictionaryAttr decorations) {
+  if (decorations)
+    printer.printOptionalAttrDict(decorations.getValue());
+}

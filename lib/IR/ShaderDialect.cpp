@@ -1,3 +1,4 @@
+#include "ShaderDialect/IR/OperandList.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"

@@ -14,6 +14,9 @@
 
 namespace mlir::shader {
 
+/// How deep SPIR-V lets selections and loops nest.
+constexpr unsigned kMaxNesting = 1023;
+
 /// Adds the `spirv` dialect, which gains these ops when it loads.
 void registerSPIRVExtension(DialectRegistry &registry);
 

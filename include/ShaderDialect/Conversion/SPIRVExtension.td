@@ -95,7 +95,7 @@ def SPIRVExtension_GlobalOp : SPIRVExtension_Op<"global", [Symbol]> {
       OptionalAttr<DictionaryAttr>:$decorations, OptionalAttr<StrAttr>:$label,
       OptionalAttr<AnyAttr>:$initializer);
   let assemblyFormat = [{
-    $sym_name (`as` $label^)? `:` $type ($decorations^)?
+    $sym_name (`as` $label^)? `:` $type `` custom<Decorations>($decorations)
     (`init` `(` $initializer^ `)`)? attr-dict-with-keyword
   }];
 }
@@ -106,7 +106,7 @@ def SPIRVExtension_DefineOp : SPIRVExtension_Op<"define", [Symbol]> {
       TypeAttr:$type, OptionalAttr<DictionaryAttr>:$decorations,
       OptionalAttr<StrAttr>:$label);
   let assemblyFormat = [{
-    $sym_name (`as` $label^)? `=` $opcode $layout `:` $type ($decorations^)?
+    $sym_name (`as` $label^)? `=` $opcode $layout `:` $type `` custom<Decorations>($decorations)
     attr-dict-with-keyword
   }];
   let hasVerifier = 1;

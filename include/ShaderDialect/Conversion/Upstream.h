@@ -33,6 +33,8 @@ private:
   DenseMap<OperationName, const grammar::Instruction *> instructions;
   DenseMap<const grammar::Instruction *, std::optional<RegisteredOperationName>>
       names;
+  /// The operand and result types for which the op did not verify.
+  DenseMap<const grammar::Instruction *, DenseSet<Type>> refused;
 };
 
 /// The `shader.decorations` of `op`, with those that upstream spells as

@@ -26,7 +26,7 @@ exportBinary(ModuleOp module, const ExportOptions &options = {});
 enum class BlockLayout : uint8_t { Default, UniformBufferStandard, Scalar };
 
 /// Runs spirv-val on the binary of `module`, for its Vulkan version. A fault
-/// becomes a diagnostic at the module.
+/// becomes a diagnostic, at its source line if it lies in a function.
 FailureOr<BlockLayout> validate(ArrayRef<uint32_t> words, ModuleOp module);
 
 /// The text that spirv-dis prints; it fails at `loc` on a malformed binary.

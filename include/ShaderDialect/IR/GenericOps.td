@@ -52,7 +52,7 @@ def Shader_DefineOp : Shader_Op<"define", [Symbol]> {
       TypeAttr:$type, OptionalAttr<DictionaryAttr>:$decorations,
       OptionalAttr<StrAttr>:$label);
   let assemblyFormat = [{
-    $sym_name (`as` $label^)? `=` $opcode $layout `:` $type ($decorations^)?
+    $sym_name (`as` $label^)? `=` $opcode $layout `:` $type `` custom<Decorations>($decorations)
     attr-dict-with-keyword
   }];
   let hasVerifier = 1;

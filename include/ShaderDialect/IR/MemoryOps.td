@@ -18,7 +18,7 @@ def Shader_GlobalOp : Shader_Op<"global", [Symbol]> {
       OptionalAttr<AnyAttr>:$initializer,
       UnitAttr:$constant);
   let assemblyFormat = [{
-    (`constant` $constant^)? $sym_name (`as` $label^)? `:` $type ($decorations^)?
+    (`constant` $constant^)? $sym_name (`as` $label^)? `:` $type `` custom<Decorations>($decorations)
     (`init` `(` $initializer^ `)`)? attr-dict-with-keyword
   }];
   let hasVerifier = 1;

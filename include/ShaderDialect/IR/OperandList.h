@@ -7,6 +7,7 @@
 #include "ShaderDialect/Grammar/Grammar.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/OpImplementation.h"
 
 namespace mlir::shader {
 
@@ -37,6 +38,12 @@ SmallVector<SmallVector<Attribute>> splitOperandLists(Attribute value);
 FailureOr<const grammar::Instruction *>
 verifyInstruction(function_ref<InFlightDiagnostic()> emitError,
                   StringAttr opcode, ArrayAttr list, size_t valueCount);
+
+/// An optional dictionary in an assembly format. TableGen's own would take a
+/// trailing location for one.
+ParseResult parseDecorations(OpAsmParser &parser, DictionaryAttr &decorations);
+void printDecorations(OpAsmPrinter &printer, Operation *op,
+                      DictionaryAttr decorations);
 
 } // namespace mlir::shader
 
