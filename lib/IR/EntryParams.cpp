@@ -67,8 +67,12 @@ static LogicalResult verifyMemory(BlockArgument argument, ParamAttr param) {
     return refuse(argument, param)
            << "needs a static shape and the default layout; only a storage "
               "buffer has a length of its own";
-  if (param.getKind() != ParamKind::Workgroup &&
-      !isNumeric(type.getElementType()))
+  // In a storage buffer, a vector of any other shape becomes an array.
+  Type element = type.getElementType();
+  if (auto vector = dyn_cast<VectorType>(element);
+      vector && param.getKind() == ParamKind::Storage)
+    element = vector.getElementType();
+  if (param.getKind() != ParamKind::Workgroup && !isNumeric(element))
     return refuse(argument, param)
            << "has elements of type " << type.getElementType()
            << ", but a buffer holds numbers of 8 to 64 bits, or vectors of two "

@@ -28,19 +28,46 @@ void shader::replaceOp(Operation *op, ValueRange values) {
   op->erase();
 }
 
+/// A nest of no loops runs its body once. Upstream's lowerings assume a loop.
+static void runOnce(Operation *op, ValueRange results) {
+  Block &body = op->getRegion(0).front();
+  op->getBlock()->getOperations().splice(op->getIterator(),
+                                         body.getOperations(), body.begin(),
+                                         std::prev(body.end()));
+  replaceOp(op, results);
+}
+
+/// Deals with the cases that upstream's lowering gets wrong.
+static LogicalResult prepareAffine(Operation *op) {
+  if (auto delinearize = dyn_cast<affine::AffineDelinearizeIndexOp>(op)) {
+    // It folds the divisions of a constant at 64 bits, but cannot see through
+    // these casts, which --shader-narrow-index removes.
+    ImplicitLocOpBuilder builder(op->getLoc(), op);
+    Value word = arith::IndexCastOp::create(builder, builder.getI32Type(),
+                                            delinearize.getLinearIndex());
+    delinearize.getLinearIndexMutable().assign(
+        arith::IndexCastOp::create(builder, builder.getIndexType(), word));
+  }
+  auto parallel = dyn_cast<affine::AffineParallelOp>(op);
+  if (!parallel)
+    return success();
+  for (auto kind :
+       parallel.getReductions().getAsRange<arith::AtomicRMWKindAttr>())
+    if (kind.getValue() == arith::AtomicRMWKind::assign)
+      return emitError(op->getLoc())
+             << "'assign' is not a way to reduce values";
+  if (parallel.getNumDims() == 0)
+    runOnce(op, parallel.getBody()->getTerminator()->getOperands());
+  return success();
+}
+
 static LogicalResult lowerAffine(ModuleOp module) {
   MLIRContext *context = module.getContext();
   if (!context->getLoadedDialect<affine::AffineDialect>())
     return success();
-  // Upstream folds the divisions of a constant at 64 bits. It cannot see
-  // through these casts, which --shader-narrow-index removes.
-  module.walk([](affine::AffineDelinearizeIndexOp op) {
-    ImplicitLocOpBuilder builder(op.getLoc(), op);
-    Value word = arith::IndexCastOp::create(builder, builder.getI32Type(),
-                                            op.getLinearIndex());
-    op.getLinearIndexMutable().assign(
-        arith::IndexCastOp::create(builder, builder.getIndexType(), word));
-  });
+  if (module.walk([](Operation *op) { return WalkResult(prepareAffine(op)); })
+          .wasInterrupted())
+    return failure();
   RewritePatternSet patterns(context);
   populateAffineToStdConversionPatterns(patterns);
   populateAffineToVectorConversionPatterns(patterns);
@@ -80,11 +107,14 @@ static void serialize(scf::ParallelOp op) {
 
 static LogicalResult expand(Operation *op) {
   IRRewriter rewriter(op);
-  if (auto forall = dyn_cast<scf::ForallOp>(op))
+  auto forall = dyn_cast<scf::ForallOp>(op);
+  if (forall && forall.getRank() > 0)
     return scf::forallToForLoop(rewriter, forall);
   if (isa<vector::VectorDialect>(op->getDialect()))
     return expandVectorOp(op);
-  if (auto parallel = dyn_cast<scf::ParallelOp>(op))
+  if (forall)
+    runOnce(op, {});
+  else if (auto parallel = dyn_cast<scf::ParallelOp>(op))
     serialize(parallel);
   else if (auto check = dyn_cast<cf::AssertOp>(op))
     rewriter.replaceOpWithNewOp<AssertOp>(

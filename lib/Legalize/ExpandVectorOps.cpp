@@ -551,6 +551,16 @@ LogicalResult Expander::run() {
                          << " as elements of type " << unit
                          << "; use vector.bitcast";
   }
+  // Not every verifier checks that `arith` can combine the elements.
+  if (auto kind = op->getAttrOfType<vector::CombiningKindAttr>("kind")) {
+    Type element = getElementTypeOrSelf(op->getOperand(0));
+    StringRef name = stringifyCombiningKind(kind.getValue());
+    bool takesAny = name == "add" || name == "mul";
+    if (getSignless(element) != element ||
+        (!takesAny && name.ends_with("f") != element.isFloat()))
+      return emitError() << "cannot combine elements of type " << element
+                         << " with '" << name << "'";
+  }
   FailureOr<Results> results = expand();
   if (failed(results))
     return failure();

@@ -28,9 +28,12 @@ static FailureOr<LaidOut> layOut(Location loc, Type type, ParamAttr param) {
     Type element = getElementTypeOrSelf(type);
     uint64_t bytes =
         element.isIndex() ? 4 : element.getIntOrFloatBitWidth() / 8;
-    uint64_t count = getPartCount(type).value_or(1);
+    auto vector = dyn_cast<VectorType>(type);
+    uint64_t count = vector ? vector.getNumElements() : 1;
+    // A vector that SPIR-V lacks becomes an array without padding.
+    bool isPacked = isScalar || count > 4 || (vector && vector.getRank() != 1);
     return LaidOut{type, bytes * count,
-                   bytes * (isScalar ? 1 : llvm::PowerOf2Ceil(count))};
+                   bytes * (isPacked ? 1 : llvm::PowerOf2Ceil(count))};
   }
   FailureOr<LaidOut> element = layOut(loc, memref.getElementType(), param);
   if (memref.getRank() == 0 && memref.getLayout().isIdentity())

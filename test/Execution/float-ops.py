@@ -169,6 +169,29 @@ def exact_tables(t):
     yield Table(f"%r = math.clampf %a to [%b, %c] : {t}", [t] * 3, [t], rows)
 
 
+def constant_tables(t):
+    """A driver is tempted to simplify an op whose operand it knows."""
+    singles = [(x,) for x in edges(t)]
+    for op, f in [
+        ("arith.addf", operator.add),
+        ("arith.subf", operator.sub),
+        ("arith.mulf", operator.mul),
+        ("arith.divf", operator.truediv),
+        ("arith.minimumf", extremum(min)),
+        ("arith.maximumf", extremum(max)),
+        ("math.atan2", np.arctan2),
+    ]:
+        for zero in (L(0.0), L(-0.0)):
+            body = f"""%k = arith.constant {zero} : {t}
+                %r = {op} %a, %k : {t}
+                %s = {op} %k, %a : {t}
+                %t = {op} %a, %a : {t}"""
+            rows = tabulate(lambda a, f=f, k=zero: (f(a, k), f(k, a), f(a, a)), singles)
+            # lavapipe rewrites this one into a minimum with +0, even in a mode that forbids it.
+            keeps_sign = (op, t) != ("arith.minimumf", "f16")
+            yield Table(body, [t], [t] * 3, rows, ulps=1, signed_zeros=keeps_sign)
+
+
 def truncate(x, to, mode):
     """The one of the two neighbours of `x` in the type that `mode` picks."""
     near = FLOATS[to](np.float64(x))
@@ -231,4 +254,5 @@ if __name__ == "__main__":
     functions = [table for t in FLOATS for table in function_tables(t)]
     vectors = [in_vectors(table, (2, 3, 5)[i % 3]) for i, table in enumerate(simple)]
     vectors += [in_vectors(table, 2) for table in functions[::7]]
-    check([*simple, *functions, *vectors, *approximate_tables()], per_shader=20)
+    constants = [table for t in FLOATS for table in constant_tables(t)]
+    check([*simple, *functions, *vectors, *constants, *approximate_tables()], per_shader=20)

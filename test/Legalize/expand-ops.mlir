@@ -41,6 +41,21 @@ func.func @parallel(%n: index, %start: index) -> index {
   return %r : index
 }
 
+// CHECK-LABEL: func @no_loops
+// CHECK-NEXT: %[[R:.*]] = arith.negf
+// CHECK-NEXT: shader.print
+// CHECK-NEXT: return %[[R]]
+func.func @no_loops(%x: f32) -> f32 {
+  %r = affine.parallel () = () to () reduce ("addf") -> f32 {
+    %y = arith.negf %x : f32
+    affine.yield %y : f32
+  }
+  scf.forall () in () {
+    shader.print "once"
+  }
+  return %r : f32
+}
+
 // CHECK-LABEL: func @messages
 // CHECK: shader.assert %arg0, "a {{[{][{]}}brace
 // CHECK: shader.print "{}"(%{{.*}} : vector<4xi32>)
@@ -129,5 +144,23 @@ func.func @products(%a: vector<64x64xf32>, %b: vector<64x64xf32>, %c: vector<64x
       indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>,
                        affine_map<(i, j, k) -> (i, j)>]}
       %a, %b, %c : vector<64x64xf32>, vector<64x64xf32> into vector<64x64xi32>
+  return
+}
+
+// -----
+
+func.func @kind(%v: vector<4xf32>, %x: f32) {
+  // expected-error @+1 {{cannot combine elements of type 'f32' with 'minsi'}}
+  %r = vector.multi_reduction <minsi>, %v, %x [0] : vector<4xf32> to f32
+  return
+}
+
+// -----
+
+func.func @assign(%x: f32) {
+  // expected-error @+1 {{'assign' is not a way to reduce values}}
+  %r = affine.parallel (%i) = (0) to (4) reduce ("assign") -> f32 {
+    affine.yield %x : f32
+  }
   return
 }

@@ -173,7 +173,7 @@ def run(tables: Sequence[Table]) -> NDArray[np.uint64]:
         Path(folder, "tables.mlir").write_text(_write_program(tables, length))
         np.save(Path(folder, "src.npy"), np.concatenate(source).ravel())
         for command in (
-            "shader-compile tables.mlir -o tables.spv --bounds=off".split(),
+            ["shader-compile", "tables.mlir", "-o", "tables.spv", "--bounds=off"],
             [validator, "--target-env", "vulkan1.2", "tables.spv"],
             f"shader-run --no-compile tables.spv --groups {groups} --buffer 0:0=src.npy"
             f" --buffer 0:1=zeros:{count * length} --save 0:1=dst.bin".split(),

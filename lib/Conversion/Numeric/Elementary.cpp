@@ -57,8 +57,7 @@ static Term getWords(Term x) {
       VectorType::get(2, x.getBuilder().getI32Type()));
 }
 
-/// The word that has the sign and the exponent.
-static Term getTopWord(Term x) {
+Term getTopWord(Term x) {
   return isDouble(x) ? getWords(x)[1]
                      : x.to<spirv::BitcastOp>(x.getIntegerType(32));
 }
@@ -73,11 +72,15 @@ static Term withTopWord(Term x, Term word) {
 static int getBias(Term x) { return pick(x, 127, 1023); }
 static int getExponentShift(Term x) { return pick(x, 23, 20); }
 
-Term hasSignBit(Term x) { return getTopWord(x) < 0; }
+static Term hasSignBit(Term x) { return getTopWord(x) < 0; }
+
+Term withSignOf(Term magnitude, Term word) {
+  Term rest = getTopWord(magnitude) & INT32_MAX;
+  return withTopWord(magnitude, rest | (word & INT32_MIN));
+}
 
 Term copySign(Term magnitude, Term sign) {
-  Term rest = getTopWord(magnitude) & INT32_MAX;
-  return withTopWord(magnitude, rest | (getTopWord(sign) & INT32_MIN));
+  return withSignOf(magnitude, getTopWord(sign));
 }
 
 Term getExponent(Term x) {
@@ -559,7 +562,9 @@ Term atan2(Term y, Term x) {
   angle = select(isPastEighth, angle + pi / 4, angle);
   angle = select(isSteep, pi / 2 - angle, angle);
   Term isLeft = hasSignBit(x);
-  return copySign(select(isLeft, pi - angle, angle), y);
+  angle = copySign(select(isLeft, pi - angle, angle), y);
+  // A driver may take 0 / x for zero, whatever x is.
+  return select(isNan(x), x, angle);
 }
 
 /// The other side of a right triangle whose hypotenuse is 1.

@@ -14,7 +14,10 @@ namespace mlir::shader::numeric {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-Term hasSignBit(Term x);
+/// The i32 that has the sign and the exponent of `x`.
+Term getTopWord(Term x);
+/// `magnitude` with the sign of the i32 `word`.
+Term withSignOf(Term magnitude, Term word);
 Term copySign(Term magnitude, Term sign);
 /// The i32 `e` for which 2^e <= |x| < 2^(e + 1), if `x` is normal.
 Term getExponent(Term x);

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
@@ -92,14 +93,12 @@ static Term compare(arith::CmpFPredicate predicate, Term a, Term b) {
 static Term extremum(Operation *op, Term a, Term b, bool isMaximum) {
   Term result =
       isMaximum ? a.apply<spirv::GLFMaxOp>(b) : a.apply<spirv::GLFMinOp>(b);
-  if (!allows(op, Flags::nsz)) {
-    Term isNegative =
-        mapElements(resize(a, std::max(a.getWidth(), 32U)),
-                    [](ArrayRef<Term> in) { return hasSignBit(in[0]); });
-    Term ofEquals =
-        isMaximum ? select(isNegative, b, a) : select(isNegative, a, b);
-    result = select(a == b, ofEquals, result);
-  }
+  if (!allows(op, Flags::nsz))
+    result = onScalars({result, a, b}, [&](ArrayRef<Term> in) {
+      Term first = getTopWord(in[1]);
+      Term second = getTopWord(in[2]);
+      return withSignOf(in[0], isMaximum ? first & second : first | second);
+    });
   if (allows(op, Flags::nnan))
     return result;
   return select(compare(arith::CmpFPredicate::UNO, a, b), kNan, result);
@@ -237,23 +236,75 @@ static Term wholePower(Term base, Term exponent) {
   return select(exponent < 0, inverse, power);
 }
 
-/// The result of an op that one instruction computes at every width.
+static bool hasConstantZero(Value value) {
+  DenseFPElementsAttr elements;
+  if (matchPattern(value, m_Constant(&elements)))
+    return llvm::any_of(elements, [](const APFloat &x) { return x.isZero(); });
+  return matchPattern(value, m_AnyZeroFloat());
+}
+
+/// Drivers simplify x * 0, x / 0, 0 / x and x + 0 as if all numbers were finite
+/// and zero had no sign, NoContraction or not. This puts their `result` right.
+static Term repairZero(Operation *op, Term result, Term a, Term b) {
+  Term first = getTopWord(a);
+  Term second = getTopWord(b);
+  if (isa<arith::AddFOp, arith::SubFOp>(op)) {
+    Term sign = first & (isa<arith::SubFOp>(op) ? second ^ INT32_MIN : second);
+    Term signedZero = withSignOf(result, sign);
+    return select(result == 0, signedZero, result);
+  }
+  // To divide by zero is to multiply by infinity.
+  bool divides = isa<arith::DivFOp>(op);
+  Term vanishes = divides ? isInf(b) : b == 0;
+  Term explodes = divides ? b == 0 : isInf(b);
+  result = withSignOf(select(explodes, kInfinity, result), first ^ second);
+  Term isUndefined = compare(arith::CmpFPredicate::UNO, a, b);
+  isUndefined = isUndefined | (vanishes & isInf(a));
+  isUndefined = isUndefined | (explodes & (a == 0));
+  return select(isUndefined, kNan, result);
+}
+
+/// One of the four basic operations.
+template <typename Op>
+static Term lowerBasic(Operation *op, Term a, Term b) {
+  // Drivers take x - x for zero, and x / x for one.
+  bool cancels =
+      isa<arith::SubFOp, arith::DivFOp>(op) && a.getValue() == b.getValue();
+  Term result = a.apply<Op>(b);
+  if (!allows(op, Flags::contract))
+    result = exact(result);
+  if (cancels && !allows(op, Flags::nnan)) {
+    Term isDefined = abs(a) < kInfinity;
+    if (isa<arith::DivFOp>(op))
+      isDefined = isDefined & (a != 0);
+    return select(isDefined, result, a.like(kNan));
+  }
+  if (allows(op, Flags::nsz | Flags::nnan) ||
+      llvm::none_of(op->getOperands(), hasConstantZero))
+    return result;
+  return onScalars({result, a, b}, [&](ArrayRef<Term> in) {
+    return repairZero(op, in[0], in[1], in[2]);
+  });
+}
+
+static Term lowerFma(Operation *op, ArrayRef<Term> in) {
+  if (allows(op, Flags::contract))
+    return in[0].apply<spirv::GLFmaOp>(in.drop_front());
+  if (in[0].getWidth() == 16)
+    return onScalars(in, fuseHalves);
+  return exact(in[0].apply<spirv::GLFmaOp>(in.drop_front()));
+}
+
+/// The result of an op that SPIR-V has an instruction for at every width.
 static std::optional<Term> lowerDirectly(Operation *op, ArrayRef<Term> in) {
   Term a = in.front();
   Term b = in.back();
-  auto round = [&](Term term) {
-    return allows(op, Flags::contract) ? term : exact(term);
-  };
   return llvm::TypeSwitch<Operation *, std::optional<Term>>(op)
-      .Case([&](arith::AddFOp) { return round(a.apply<spirv::FAddOp>(b)); })
-      .Case([&](arith::SubFOp) { return round(a.apply<spirv::FSubOp>(b)); })
-      .Case([&](arith::MulFOp) { return round(a.apply<spirv::FMulOp>(b)); })
-      .Case([&](arith::DivFOp) { return round(a.apply<spirv::FDivOp>(b)); })
-      .Case([&](math::FmaOp) {
-        if (a.getWidth() == 16 && !allows(op, Flags::contract))
-          return onScalars(in, fuseHalves);
-        return round(a.apply<spirv::GLFmaOp>(in.drop_front()));
-      })
+      .Case([&](arith::AddFOp) { return lowerBasic<spirv::FAddOp>(op, a, b); })
+      .Case([&](arith::SubFOp) { return lowerBasic<spirv::FSubOp>(op, a, b); })
+      .Case([&](arith::MulFOp) { return lowerBasic<spirv::FMulOp>(op, a, b); })
+      .Case([&](arith::DivFOp) { return lowerBasic<spirv::FDivOp>(op, a, b); })
+      .Case([&](math::FmaOp) { return lowerFma(op, in); })
       .Case([&](arith::NegFOp) { return -a; })
       .Case([&](math::AbsFOp) { return abs(a); })
       .Case([&](math::FloorOp) { return a.apply<spirv::GLFloorOp>(); })
