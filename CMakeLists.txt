@@ -27,17 +27,17 @@ find_package(SPIRV-Headers REQUIRED CONFIG HINTS $ENV{VULKAN_SDK})
 find_package(SPIRV-Tools REQUIRED CONFIG HINTS $ENV{VULKAN_SDK})
 find_package(Threads REQUIRED)
 
-list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR} ${PROJECT_SOURCE_DIR}/cmake)
-include(TableGen)
-include(AddLLVM)
-include(AddMLIR)
-include(ShaderTargets)
-
 if(SHADER_FUZZ)
   add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr
     -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR} ${PROJECT_SOURCE_DIR}/cmake)
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+include(ShaderTargets)
 
 add_subdirectory(include/ShaderDialect)
 add_subdirectory(lib)

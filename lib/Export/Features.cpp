@@ -17,7 +17,8 @@ Features::Features(TargetAttr target)
     : version(0x10000 | target.getSpirv() << 8),
 
       isImported(target.getMemory() && target.getCapabilities()) {
-  given.insert(static_cast<uint32_t>(Capability::Shader));
+  if (!isImported)
+    given.insert(static_cast<uint32_t>(Capability::Shader));
   if (ArrayAttr names = target.getCapabilities())
     for (StringRef name : names.getAsValueRange<StringAttr>())
       given.insert(grammar::findEnumerant("Capability", name)->value);
@@ -66,8 +67,10 @@ bool Features::add(const grammar::Requirements &requirements) {
   if (requirements.capabilities.size() > 1 ||
       (!isCore && !requirements.extensions.empty()))
     choices.insert(&requirements);
+  // An enumerant that states no need comes with the instruction that takes it.
   return version <= requirements.lastVersion &&
-         (isCore || !requirements.extensions.empty() ||
+         (isCore || requirements.version == grammar::kNoVersion ||
+          !requirements.extensions.empty() ||
           !requirements.capabilities.empty());
 }
 

@@ -188,6 +188,9 @@ private:
     }
     walk.base =
         changed ? accessLike(access, walk.base, indices) : access.getResult();
+    // Pointer arithmetic needs the stride that the original had.
+    if (!indices.empty())
+      walk.base.setType(access.getType());
   }
 
   /// Returns whether `index` changed.
