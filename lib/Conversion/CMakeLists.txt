@@ -5,6 +5,7 @@ add_shader_library(ShaderConversion
   InstructionBuilder.cpp
   LowerControlFlow.cpp
   LowerValues.cpp
+  SignedAtomics.cpp
   SPIRVExtension.cpp
   UpstreamOps.cpp
   UpstreamTypes.cpp

@@ -3,6 +3,7 @@
 #include "ShaderDialect/Conversion/Passes.h"
 #include "ShaderDialect/Conversion/SPIRVExtension.h"
 #include "ShaderDialect/IR/OperandList.h"
+#include "SignedAtomics.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -259,6 +260,7 @@ struct ConvertShaderToSPIRV
       return success();
     if (failed(convertNumericOps(module)))
       return failure();
+    retypeForSignedAtomics(module);
 
     TargetAttr target = TargetAttr::lookup(module);
     auto valueOf = [](StringRef kind, StringAttr name, StringRef otherwise) {

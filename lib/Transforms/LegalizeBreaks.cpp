@@ -32,15 +32,27 @@ public:
   }
 
 private:
+  /// Whether a switch stays one in SPIR-V, and is not made a plain branch.
+  static bool isBreakable(Operation *op) {
+    auto wrapper = dyn_cast<BlockOp>(op->getParentOp());
+    return cast<scf::IndexSwitchOp>(op).getNumCases() > 1 ||
+           (wrapper && getWrappedConstruct(wrapper));
+  }
+
   /// The innermost construct that SPIR-V does not let `jump` branch out of.
   Operation *findObstacle(BreakOp jump) const {
     BlockOp target = jump.getTarget();
     Operation *goal = getWrappedConstruct(target);
     bool endsSwitch = isa_and_present<scf::IndexSwitchOp>(goal);
+    // SPIR-V can leave a loop from inside a switch, but naga then leaves only
+    // the switch, in silence.
+    bool endsLoop =
+        isa_and_present<scf::WhileOp>(goal) || loopsOfOneTrip.contains(target);
     for (Operation *op = jump->getParentOp(); op != target && op != goal;
          op = op->getParentOp())
       if (isa<scf::WhileOp>(op) || loopsOfOneTrip.contains(op) ||
-          (endsSwitch && isa<scf::IndexSwitchOp>(op)))
+          (isa<scf::IndexSwitchOp>(op) &&
+           (endsSwitch || (endsLoop && isBreakable(op)))))
         return op;
     return nullptr;
   }

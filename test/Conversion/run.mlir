@@ -1,16 +1,20 @@
 // Each shape of the lowering gives the right values on a device.
 // RUN: shader-opt %s --convert-shader-to-spirv | shader-compile - -o %t.spv
-// RUN: shader-run --no-compile %t.spv --buffer dst=zeros:26 | FileCheck %s
+// RUN: shader-run --no-compile %t.spv --buffer dst=zeros:26 | FileCheck %s -D#%%d,WRAP=0
 // RUN: spirv-opt -O %t.spv -o %t.opt.spv
-// RUN: shader-run --no-compile %t.opt.spv --buffer dst=zeros:26 | FileCheck %s
+// RUN: shader-run --no-compile %t.opt.spv --buffer dst=zeros:26 | FileCheck %s -D#%%d,WRAP=0
+
+// The same with an unsigned atomic too, so that the buffer cannot become signed.
+// RUN: sed 's|// UNSIGNED||' %s | shader-opt --convert-shader-to-spirv | shader-compile - -o %t.spv
+// RUN: shader-run --no-compile %t.spv --buffer dst=zeros:26 | FileCheck %s -D#%%d,WRAP=4294967296
 
 // CHECK:      0, 0, 4, 16,
 // CHECK-SAME: 8, 8, 12, 8,
 // CHECK-SAME: 10, 1, 20, 30,
 // CHECK-SAME: 3, 12, 6, 9,
 // CHECK-SAME: 7, 70, 7, 70,
-// CHECK-SAME: 4294967295, 0, 0, 0,
-// CHECK-SAME: 4294967294, 1
+// CHECK-SAME: [[#%d,WRAP-1]], 0, 0, 0,
+// CHECK-SAME: [[#%d,WRAP-2]], 1
 
 !Buffer = !shader.struct<(dst: !shader.array<? x i32, stride 4> {Offset = 0}) {Block}>
 !Dst = !shader.ptr<!Buffer, StorageBuffer>
@@ -49,6 +53,7 @@ shader.entry compute @main() workgroup_size(4, 1, 1) {
   %high = shader.access %dst[0, 25] : !Dst
   %a = shader.instr "OpAtomicSMin"(%low, %signed : !Word, i32) [unit, 1 : i32, 0 : i32, unit] -> i32
   %b = shader.instr "OpAtomicSMax"(%high, %signed : !Word, i32) [unit, 1 : i32, 0 : i32, unit] -> i32
+  // UNSIGNED %u = shader.instr "OpAtomicUMax"(%high, %c0 : !Word, i32) [unit, 1 : i32, 0 : i32, unit] -> i32
   shader.return
 }
 

@@ -147,7 +147,8 @@ def LegalizeBreaks : Shader_Pass<"legalize-breaks"> {
   let description = [{
     SPIR-V can branch to the merge or continue block of the innermost loop, and
     to the merge block of the innermost switch. Any other `shader.break` sets a
-    flag and leaves one construct at a time.
+    flag and leaves one construct at a time. So does a break out of a loop from
+    inside a switch, which naga would miscompile.
   }];
 }
 
