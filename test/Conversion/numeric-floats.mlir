@@ -28,6 +28,15 @@ func.func @twice(%a: f64) -> f64 {
   return %r : f64
 }
 
+// naga refuses an infinite literal.
+// CHECK-LABEL: spirv.func @infinity
+// CHECK-NOT: 0xFF800000
+// CHECK: spirv.Bitcast %{{.*}} : i32 to f32
+func.func @infinity() -> f32 {
+  %r = arith.constant 0xFF800000 : f32
+  return %r : f32
+}
+
 // -----
 
 func.func @scaled(%a: f16, %scale: f32) -> f32 {

@@ -7,6 +7,7 @@
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -105,6 +106,30 @@ static LogicalResult lower(Operation *op) {
   return success();
 }
 
+/// naga refuses a module with an infinite or NaN literal, but takes its bits.
+static void disguiseNonFinite(arith::ConstantOp op) {
+  if (!getElementTypeOrSelf(op.getType()).isF32())
+    return;
+  OpBuilder builder(op);
+  Type word = builder.getI32Type();
+  TypedAttr bits;
+  if (auto number = dyn_cast<FloatAttr>(op.getValue());
+      number && !number.getValue().isFinite())
+    bits = builder.getIntegerAttr(word, number.getValue().bitcastToAPInt());
+  if (auto numbers = dyn_cast<DenseFPElementsAttr>(op.getValue());
+      numbers &&
+      !llvm::all_of(numbers, [](const APFloat &x) { return x.isFinite(); }))
+    bits = numbers.bitcast(word);
+  if (!bits)
+    return;
+  op.replaceAllUsesWith(
+      spirv::BitcastOp::create(
+          builder, op.getLoc(), op.getType(),
+          arith::ConstantOp::create(builder, op.getLoc(), bits))
+          .getResult());
+  op.erase();
+}
+
 LogicalResult mlir::shader::convertNumericOps(ModuleOp module) {
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
@@ -114,5 +139,6 @@ LogicalResult mlir::shader::convertNumericOps(ModuleOp module) {
   for (Operation *op : ops)
     if (failed(lower(op)))
       return failure();
+  module.walk(disguiseNonFinite);
   return success();
 }
