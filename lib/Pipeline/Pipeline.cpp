@@ -43,6 +43,7 @@ static void addChecks(OpPassManager &passes, const CompileOptions &options) {
   if (options.loopLimit && !assumes)
     passes.addPass(createLimitLoops({*options.loopLimit}));
   passes.addPass(createSimplify());
+  passes.addPass(createWarnDivergentBarriers());
 }
 
 void mlir::shader::buildPipeline(OpPassManager &passes,
@@ -51,6 +52,7 @@ void mlir::shader::buildPipeline(OpPassManager &passes,
     return;
   addNormalization(passes, options);
   addChecks(passes, options);
+  passes.addPass(createLowerAborts(options.abort));
   passes.addPass(createLegalizeBreaks());
   if (options.emit != Emit::Scf)
     passes.addPass(createConvertShaderToSPIRV());

@@ -1,5 +1,15 @@
 add_shader_library(ShaderTransforms
   AbortEndlessLoops.cpp
+  Aborts/BarrierSafety.cpp
+  Aborts/FailureState.cpp
+  Aborts/GoOn.cpp
+  Aborts/LowerAborts.cpp
+  Aborts/ReportStrategy.cpp
+  Aborts/Sites.cpp
+  Aborts/Skeleton.cpp
+  Aborts/Stages.cpp
+  Aborts/TextStrategies.cpp
+  Aborts/Workgroup.cpp
   Atomics.cpp
   Emitter.cpp
   EraseDeadValues.cpp
@@ -22,6 +32,7 @@ add_shader_library(ShaderTransforms
   Variables.cpp
   VerifyProgram.cpp
   Views.cpp
+  WarnDivergentBarriers.cpp
   LINK ShaderAnalysis
   MLIR MLIRControlFlowDialect MLIRMemRefDialect MLIRPass MLIRVectorDialect
 )

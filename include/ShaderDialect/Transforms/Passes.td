@@ -142,6 +142,38 @@ def LimitLoops : Shader_Pass<"limit-loops"> {
   ];
 }
 
+def WarnDivergentBarriers : Shader_Pass<"warn-divergent-barriers"> {
+  let summary = "Warns of a barrier that only part of a workgroup may reach";
+  let description = [{
+    The warning's note points at the branch that depends on the invocation.
+  }];
+}
+
+def LowerAborts : Shader_Pass<"lower-aborts"> {
+  let summary = "Turns aborts, checks and prints into plain control flow";
+  let description = [{
+    An abort notes its site and values in private variables and returns; each
+    caller tests the site after the call and returns too. The entry point then
+    hands the failure to the strategy, once. A function that cannot abort is
+    left as it is, and nothing is inlined.
+
+    Where a barrier lies ahead, the invocation skips everything up to that
+    barrier instead, and raises a flag in workgroup memory, which the whole
+    workgroup reads after the barrier and leaves together.
+  }];
+  let dependentDialects = ["::mlir::shader::ShaderDialect",
+                           "::mlir::scf::SCFDialect", "::mlir::func::FuncDialect"];
+  let options = [
+    Option<"mode", "abort", "::mlir::shader::AbortMode",
+           "::mlir::shader::AbortMode::Exit", "What an abort does",
+           "::mlir::shader::getAbortModeValues()">,
+    Option<"reportBinding", "report-binding", "std::string", "",
+           "SET:BINDING of the report buffer">,
+    Option<"markFragments", "mark-aborts", "bool", "false",
+           "Paint an aborted fragment instead of discarding it">
+  ];
+}
+
 def LegalizeBreaks : Shader_Pass<"legalize-breaks"> {
   let summary = "Leaves only the breaks that SPIR-V has";
   let description = [{

@@ -1,0 +1,152 @@
+// Makes a failed invocation follow the skeleton of a function.
+//
+// The invocations that have not failed run up to the next barrier that the
+// program itself reaches, and finish if there is none. So where a failed one
+// cannot tell which way a branch goes, the others tell it in a vote; nobody
+// leaves there, unless all have failed.
+
+#include "Unwinding.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+
+void mlir::shader::unwindByReturning(FunctionOpInterface function) {
+  function.walk([](AbortOp abort) {
+    Emitter emit(abort);
+    leaveFunction(emit);
+    abort.erase();
+  });
+}
+
+namespace {
+class SkeletonWalker {
+public:
+  SkeletonWalker(const Skeleton &skeleton, FailureState &state,
+                 Workgroup *workgroup)
+      : skeleton(skeleton), state(state), workgroup(workgroup) {}
+
+  LogicalResult rewrite(Block &block) {
+    for (const Segment &segment : skeleton.getSegments(&block))
+      if (failed(guard(segment)) || failed(rewrite(segment.next)))
+        return failure();
+    return success();
+  }
+
+private:
+  FailureOr<Value> vote(Emitter &emit, Value value) {
+    if (!workgroup)
+      return emitError(emit.getLoc(),
+                       "an abort cannot be made safe ahead of a barrier "
+                       "under this branch, since the stage has no workgroup "
+                       "memory; use --bounds=clamp");
+    Value agreed = workgroup->vote(emit, emit.resize(value, emit.getI32Type()));
+    return value.getType().isInteger(1) ? emit.unequal(agreed, emit.i32(0))
+                                        : emit.resize(agreed, value.getType());
+  }
+
+  LogicalResult rewrite(Operation *op) {
+    Emitter emit(op);
+    if (isCollective(op) && skeleton.mayHaveFailed(op) && workgroup)
+      emit.ifThen(workgroup->poll(emit, dyn_cast<BarrierOp>(op)),
+                  [&] { state.stop(emit); });
+
+    bool chooses = isa<scf::IfOp, scf::IndexSwitchOp, scf::ConditionOp>(op);
+    Operation *construct = isa<scf::ConditionOp>(op) ? op->getParentOp() : op;
+    if (chooses && skeleton.mayHaveFailed(op) &&
+        !skeleton.isFollowable(construct)) {
+      Value choice = op->getOperand(0);
+      // An index cannot pass through a variable, but what it is cast from can.
+      if (auto cast = choice.getDefiningOp<arith::IndexCastUIOp>())
+        choice = cast.getIn();
+      FailureOr<Value> agreed = vote(emit, choice);
+      if (failed(agreed))
+        return failure();
+      op->setOperand(0, emit.resize(*agreed, op->getOperand(0).getType()));
+    }
+    for (Region &region : op->getRegions())
+      if (!region.empty() && failed(rewrite(region.front())))
+        return failure();
+    return success();
+  }
+
+  LogicalResult guard(const Segment &segment) {
+    bool mayHaveFailed = skeleton.mayHaveFailed(segment);
+    ArrayRef<Operation *> ops =
+        ArrayRef(segment.ops)
+            .drop_front(mayHaveFailed ? 0 : segment.firstAbort);
+    if (ops.empty())
+      return success();
+    Emitter emit(ops.front());
+
+    // With nothing ahead, the invocation can return, which drivers like best.
+    if (isa<func::ReturnOp, shader::ReturnOp>(segment.next)) {
+      if (mayHaveFailed)
+        emit.ifThen(state.hasFailed(emit), [&] { leaveFunction(emit); });
+      return success();
+    }
+
+    emit.setInsertionPoint(segment.next);
+    // Where the segment decides, its jumps wait until after a vote.
+    Value choice;
+    if (segment.decides) {
+      choice = emit.variable(emit.getI32Type());
+      emit.store(emit.i32(0), choice);
+    }
+    BlockOp block;
+    if (mayHaveFailed)
+      emit.ifThen(state.isAlive(emit), [&] { block = BlockOp::create(emit); });
+    else
+      block = BlockOp::create(emit);
+    for (Operation *op : ops)
+      if (!skeleton.isHoisted(op))
+        op->moveBefore(&block.getBody()->back());
+    block.walk([&](AbortOp abort) {
+      Emitter inner(abort);
+      BreakOp::create(inner, block.getLabel(), ValueRange());
+      abort.erase();
+    });
+    return segment.decides ? relayJumps(emit, segment, block, choice)
+                           : success();
+  }
+
+  LogicalResult relayJumps(Emitter &emit, const Segment &segment, BlockOp block,
+                           Value choice) {
+    // A jump before the first abort is taken by the failed as by the others.
+    auto jumps = llvm::filter_to_vector(segment.jumps, [&](Operation *jump) {
+      return block->isAncestor(jump);
+    });
+    if (jumps.empty())
+      return success();
+    emit.setLoc(jumps.front()->getLoc());
+    FailureOr<Value> agreed = vote(emit, emit.load(choice));
+    if (failed(agreed))
+      return failure();
+    for (auto [index, jump] : llvm::enumerate(jumps)) {
+      auto number = static_cast<int64_t>(index) + 1;
+      Emitter inner(jump);
+      inner.store(inner.i32(number), choice);
+      BreakOp::create(inner, block.getLabel(), ValueRange());
+      Operation *moved = jump;
+      emit.ifThen(emit.equal(*agreed, emit.i32(number)),
+                  [&] { moved->moveBefore(&emit.getBlock()->back()); });
+    }
+    return success();
+  }
+
+  const Skeleton &skeleton;
+  FailureState &state;
+  Workgroup *workgroup;
+};
+} // namespace
+
+LogicalResult mlir::shader::unwindToBarrier(FunctionOpInterface function,
+                                            const Skeleton &skeleton,
+                                            FailureState &state,
+                                            Workgroup *workgroup) {
+  if (failed(
+          SkeletonWalker(skeleton, state, workgroup).rewrite(function.front())))
+    return failure();
+  unwindByReturning(function);
+  return success();
+}

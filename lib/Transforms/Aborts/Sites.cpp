@@ -1,0 +1,135 @@
+#include "Sites.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+
+static void appendFrames(Location loc, std::vector<report::Frame> &frames) {
+  Location inner = loc;
+  while (auto named = dyn_cast<NameLoc>(inner))
+    inner = named.getChildLoc();
+  if (auto call = dyn_cast<CallSiteLoc>(inner)) {
+    appendFrames(call.getCallee(), frames);
+    return appendFrames(call.getCaller(), frames);
+  }
+  report::Frame &frame = frames.emplace_back();
+  frame.function = getNameOf(loc).empty() ? "<inlined>" : getNameOf(loc);
+  if (auto place = loc->findInstanceOf<FileLineColRange>()) {
+    frame.file = place.getFilename().str();
+    frame.line = place.getStartLine();
+    frame.column = place.getStartColumn();
+  }
+}
+
+static std::vector<report::Frame> getFrames(Operation *op,
+                                            FunctionOpInterface function) {
+  std::vector<report::Frame> frames;
+  appendFrames(op->getLoc(), frames);
+  frames.back().function = getFunctionName(function);
+  return frames;
+}
+
+static report::ValueType describe(Type type) {
+  using Kind = report::ValueType::Kind;
+  Type element = getElementTypeOrSelf(type);
+  Kind kind = element.isFloat()             ? Kind::Float
+              : element.isInteger(1)        ? Kind::Bool
+              : element.isUnsignedInteger() ? Kind::Unsigned
+                                            : Kind::Signed;
+  return {kind, element.isIndex() ? 32 : element.getIntOrFloatBitWidth(),
+          getPartCount(type).value_or(1)};
+}
+
+size_t mlir::shader::countWords(const report::Site &site) {
+  size_t words = 0;
+  for (const report::ValueType &type : site.values)
+    words += size_t{type.components} * (type.bits == 64 ? 2 : 1);
+  return words;
+}
+
+Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
+  DenseMap<Operation *, uint32_t> numberOf;
+  SmallVector<FunctionOpInterface> functions;
+  for (FunctionOpInterface function : graph.getCalleesFirst()) {
+    // Copies of one check, as in a versioned loop, are one site.
+    DenseMap<std::tuple<Location, Attribute, Type, unsigned>, uint32_t> known;
+    function.walk([&](Operation *op) {
+      if (!isa<AbortOp, PrintOp>(op))
+        return;
+      bool isPrint = isa<PrintOp>(op);
+      StringAttr message = isPrint ? cast<PrintOp>(op).getMessageAttr()
+                                   : cast<AbortOp>(op).getMessageAttr();
+      auto [site, isNew] = known.try_emplace(
+          {op->getLoc(), message,
+           TupleType::get(op->getContext(), op->getOperandTypes()), isPrint},
+          table.sites.size());
+      indexOf[op] = site->second;
+      if (!isNew)
+        return;
+      auto types = llvm::map_range(op->getOperandTypes(), describe);
+      table.sites.push_back({isPrint,
+                             message.str(),
+                             {types.begin(), types.end()},
+                             static_cast<uint32_t>(functions.size()),
+                             getFrames(op, function)});
+      if (!isPrint)
+        abortWords = std::max(abortWords, countWords(table.sites.back()));
+    });
+    if (!known.empty() || mayAbort.contains(function)) {
+      numberOf[function] = functions.size();
+      functions.push_back(function);
+    }
+  }
+
+  // A function's field lies past those of all its callers, so no two functions
+  // on one chain of calls share a bit.
+  table.functions.resize(functions.size());
+  for (FunctionOpInterface function : llvm::reverse(functions)) {
+    if (!mayAbort.contains(function))
+      continue;
+    report::Function &entry = table.functions[numberOf[function]];
+    ArrayRef<func::CallOp> calls = graph.getCallsTo(function);
+    for (func::CallOp call : calls) {
+      auto caller = call->getParentOfType<FunctionOpInterface>();
+      const report::Function &outer = table.functions[numberOf[caller]];
+      entry.pathOffset =
+          std::max(entry.pathOffset, outer.pathOffset + outer.pathBits);
+      entry.callers.push_back({numberOf[caller], getFrames(call, caller)});
+    }
+    entry.pathBits = calls.empty() ? 0 : llvm::Log2_64_Ceil(calls.size());
+    if (entry.pathOffset % 32 + entry.pathBits > 32)
+      entry.pathOffset = llvm::alignTo(entry.pathOffset, 32);
+    table.pathWords = std::max(table.pathWords,
+                               (entry.pathOffset + entry.pathBits + 31) / 32);
+    for (auto [index, call] : llvm::enumerate(calls))
+      pathBitsOf[call] = {entry.pathOffset / 32,
+                          index << entry.pathOffset % 32};
+  }
+}
+
+Emitter::Values mlir::shader::packWords(Emitter &emit, ValueRange values) {
+  // None of these conversions takes a capability that the value did not.
+  Emitter::Values words;
+  Type word = emit.getI32Type();
+  for (Value value : values) {
+    for (Value part : emit.split(value)) {
+      Type type = part.getType();
+      if (type.isF16()) {
+        Type single = emit.getF32Type();
+        Value wide = arith::ExtFOp::create(emit, single, part);
+        Value pair = ConstructOp::create(emit, VectorType::get(2, single),
+                                         ValueRange{wide, emit.zero(single)});
+        words.push_back(emit.instr(word, "GLSL.std.450.PackHalf2x16", pair));
+      } else if (type.isF32()) {
+        words.push_back(emit.reinterpret(part, word));
+      } else if (type.isF64() || type.isInteger(64)) {
+        llvm::append_range(words,
+                           emit.split(emit.instr(VectorType::get(2, word),
+                                                 "OpBitcast", part)));
+      } else {
+        words.push_back(emit.resize(emit.signless(part), word));
+      }
+    }
+  }
+  return words;
+}
