@@ -39,28 +39,30 @@ struct Host {
     if (commands.dispatch(arguments, {1, 1, 1}))
       return Error{"a dispatch with nothing bound was recorded"};
 
-    auto bindAll = [&](uint64_t dataBytes) -> Status {
+    auto bindAll = [&]() -> Status {
       for (const reflection::Binding &binding : shader.reflection.bindings) {
         Slot slot{binding.set, binding.binding};
-        SHADER_TRY(binding.isReport
+        // A stripped binary no longer says which binding is the report.
+        SHADER_TRY(binding.isReport || binding.name.empty()
                        ? arguments.bind(slot, 0, report, kGuardBytes,
                                         report.size() - 2 * kGuardBytes)
-                       : arguments.bind(slot, 0, data, 0, dataBytes));
+                       : arguments.bind(slot, 0, data));
       }
       return Success{};
     };
-    SHADER_TRY(bindAll(data.size()));
+    SHADER_TRY(bindAll());
     SHADER_TRY(commands.timestamp());
     SHADER_TRY(commands.dispatch(arguments, {groups, 1, 1}));
     SHADER_TRY(commands.timestamp());
     for (unsigned long i = 0; i < launches; ++i) {
-      SHADER_TRY(bindAll(data.size()));
+      SHADER_TRY(bindAll());
       SHADER_TRY(commands.run());
     }
     SHADER_TRY_LET(times, commands.readTimestamps());
     if (times.size() != 2 || times[1] <= times[0])
       return Error{"the timestamps do not advance"};
-    SHADER_TRY(bindAll(4));
+    const reflection::Binding &first = shader.reflection.bindings.at(0);
+    SHADER_TRY(arguments.bind({first.set, first.binding}, 0, data, 0, 4));
     if (commands.run())
       return Error{"a recording ran after its arguments had changed"};
     return Success{};
