@@ -48,7 +48,7 @@ GlobalOp Globals::findBuiltin(EntryOp entry, StringRef name,
   if (ArrayAttr listed = entry.getInterfaceAttr()) {
     for (auto symbol : listed.getAsRange<FlatSymbolRefAttr>()) {
       auto global = symbols.lookup<GlobalOp>(symbol.getAttr());
-      if (getBuiltinName(global) == name &&
+      if (global && getBuiltinName(global) == name &&
           global.getType().getStorage() == storage)
         return global;
     }

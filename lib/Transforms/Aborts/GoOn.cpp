@@ -36,6 +36,8 @@ static bool isVisible(Operation *op) {
 
 static void runOnlyIfAlive(Operation *op, FailureState &state) {
   Emitter emit(op);
+  // An insertion point before the op would move with it.
+  emit.setInsertionPointAfter(op);
   Emitter::Values results = emit.ifElse(
       state.isAlive(emit),
       [&] {

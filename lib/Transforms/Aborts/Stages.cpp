@@ -134,7 +134,7 @@ SmallVector<GlobalOp> StageLowering::getOutputs(EntryOp entry) {
   if (ArrayAttr listed = entry.getInterfaceAttr())
     for (auto name : listed.getAsRange<FlatSymbolRefAttr>())
       if (auto global = globals.getSymbols().lookup<GlobalOp>(name.getAttr());
-          global.getType().getStorage() == StorageClass::Output)
+          global && global.getType().getStorage() == StorageClass::Output)
         outputs.push_back(global);
   return outputs;
 }
