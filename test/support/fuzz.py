@@ -20,7 +20,7 @@ from .program import Program, to_mlir
 from .spirv import Module
 
 BATCH_SIZE = 50
-STRATEGIES = ("exit", "report", "printf")
+STRATEGIES = ("exit", "report", "printf", "assume")
 
 
 @dataclass
@@ -124,7 +124,9 @@ def main() -> int:
             folder.mkdir(parents=True, exist_ok=True)
             cases = []
             for seed in seeds[start : start + BATCH_SIZE]:
-                program, outcome = generate(options.family, seed, options.size)
+                program, outcome = generate(
+                    options.family, seed, options.size, options.abort != "assume"
+                )
                 cases.append(Case(seed, program, outcome, folder / f"{options.family}{seed}.mlir"))
                 cases[-1].path.write_text(to_mlir(program))
             check(cases, folder, options)

@@ -382,14 +382,14 @@ def _defuse(op: Op) -> None:
     op.results = op.results or [Value(f"%removed{op.line}", "i32")]
 
 
-def generate(family: str, seed: int, size: int) -> tuple[Program, Outcome]:
+def generate(family: str, seed: int, size: int, may_abort: bool) -> tuple[Program, Outcome]:
     """A program of about `size` statements, with its result. Only `barrier` has barriers."""
     random = Random(f"{family} {seed}")
     with_tiles = family == "barrier"
     while True:
         groups, group_size = random.choice([(3, 4), (3, 4), (2, 10)] if with_tiles else [(1, 16)])
         rate = random.choice([0.004, 0.015, 0.04] if with_tiles else [0.01, 0.04, 0.1])
-        plan = Plan(random, groups, group_size, rate)
+        plan = Plan(random, groups, group_size, rate if may_abort else 0.001)
         helpers = random.randint(0, min(3, size // 4))
         for _ in range(helpers):
             plan.functions.append(_helper(plan, with_tiles, size // (2 * helpers)))
@@ -398,8 +398,12 @@ def generate(family: str, seed: int, size: int) -> tuple[Program, Outcome]:
         to_mlir(program)
         while True:
             try:
-                return program, evaluate(program)
+                outcome = evaluate(program)
             except UnsafeAccessError as error:
                 _defuse(error.op)
             except TooLongError:
+                break
+            else:
+                if may_abort or not outcome.aborts:
+                    return program, outcome
                 break

@@ -39,8 +39,9 @@ class Run:
 
 
 def execute(*command: str | Path) -> None:
+    line = [str(word) for word in command]
     try:
-        subprocess.run(command, check=True, capture_output=True, timeout=TIMEOUT_SECONDS)
+        subprocess.run(line, check=True, capture_output=True, timeout=TIMEOUT_SECONDS)
     except subprocess.SubprocessError as error:
         errors = getattr(error, "stderr", None) or b""
         raise ToolError(f"{error}\n{errors.decode(errors='replace')}") from None
