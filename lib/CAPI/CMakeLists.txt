@@ -1,0 +1,12 @@
+add_shader_library(ShaderDecoder
+  Report.cpp
+  LINK ShaderReport
+)
+
+add_shader_library(ShaderCAPI
+  Compiler.cpp
+  Options.cpp
+  LINK ShaderDecoder ShaderPipeline
+  MLIR MLIRIR
+)
+set_property(SOURCE Compiler.cpp PROPERTY COMPILE_DEFINITIONS SHADER_VERSION="${PROJECT_VERSION}")
