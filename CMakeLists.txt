@@ -45,5 +45,6 @@ add_subdirectory(tools)
 
 if(SHADER_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(benchmarks)
   add_subdirectory(test)
 endif()

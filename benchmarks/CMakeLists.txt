@@ -1,0 +1,1 @@
+add_shader_tool(dispatch-driver dispatch-driver.cpp LINK ShaderRunner)
