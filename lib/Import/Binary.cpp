@@ -55,6 +55,7 @@ LogicalResult Binary::read(StringRef bytes, Location loc, bool validate) {
   if ((validate && failed(runValidator(loc))) || failed(split(loc)))
     return failure();
   collectAnnotations();
+  dropOwnLines();
   return success();
 }
 
@@ -209,6 +210,31 @@ void Binary::collectAnnotations() {
     if (inst.number == NonSemanticShaderDebugInfo100DebugDeclare ||
         inst.number == NonSemanticShaderDebugInfo100DebugFunctionDefinition)
       offerName(inst[1], getString((*this)[inst[0]][0]));
+  }
+}
+
+void Binary::dropOwnLines() {
+  auto getPath = [&](const Inst &inst) -> StringRef {
+    if (inst.op == spv::Op::OpLine)
+      return getString(inst[0]);
+    if (inst.set != ExtendedSet::DebugInfo)
+      return {};
+    const Inst &first = (*this)[inst[0]];
+    if (inst.number == NonSemanticShaderDebugInfo100DebugLine)
+      return getString(first[0]);
+    if (inst.number != NonSemanticShaderDebugInfo100DebugScope)
+      return {};
+    bool isFunction =
+        first.number == NonSemanticShaderDebugInfo100DebugFunction;
+    return getString((*this)[first[isFunction ? 2 : 0]][0]);
+  };
+  for (Inst &inst : instructions) {
+    StringRef path = getPath(inst);
+    if (path.consume_back("assert.hlsl") &&
+        path.rtrim("/\\").ends_with("shaderdialect")) {
+      inst.op = spv::Op::OpNop;
+      inst.set = ExtendedSet::None;
+    }
   }
 }
 

@@ -86,6 +86,8 @@ private:
   LogicalResult split(Location loc);
   LogicalResult resolveExtended(Inst &inst, Location loc) const;
   void collectAnnotations();
+  /// Leaves the user's line in force inside the functions of our assert.hlsl.
+  void dropOwnLines();
   void offerName(Id id, StringRef name);
 
   std::vector<uint32_t> words;

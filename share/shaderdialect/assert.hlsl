@@ -9,11 +9,40 @@
 #ifndef SHADERDIALECT_ASSERT_HLSL
 #define SHADERDIALECT_ASSERT_HLSL
 
+// DXC has no abort for SPIR-V. shader-compile turns a print that the marker
+// "shaderdialect.abort" follows into one.
+
+#if defined(__SLANG__) && !defined(NDEBUG)
+
+// Slang gives what a macro expands to the macro's lines. A call has the user's,
+// and shader-compile skips the lines of this file.
+[ForceInline]
+void assert<each T>(bool condition, NativeString message, expand each T values) {
+  if (!condition) {
+    printf(message, expand each values);
+    printf("shaderdialect.abort");
+  }
+}
+[ForceInline]
+void assert1<A>(bool condition, NativeString message, A a) { assert(condition, message, a); }
+[ForceInline]
+void assert2<A, B>(bool condition, NativeString message, A a, B b) {
+  assert(condition, message, a, b);
+}
+[ForceInline]
+void assert3<A, B, C>(bool condition, NativeString message, A a, B b, C c) {
+  assert(condition, message, a, b, c);
+}
+[ForceInline]
+void assert4<A, B, C, D>(bool condition, NativeString message, A a, B b, C c, D d) {
+  assert(condition, message, a, b, c, d);
+}
+
+#else
+
 #ifdef NDEBUG
 #define SHADERDIALECT_ASSERT(condition, arguments) do {} while (false)
 #else
-// DXC has no abort for SPIR-V. shader-compile turns a print that this marker
-// follows into one.
 #define SHADERDIALECT_ASSERT(condition, arguments) \
   do { if (!(condition)) { printf arguments; printf("shaderdialect.abort"); } } while (false)
 #endif
@@ -25,4 +54,5 @@
 #define assert4(condition, message, a, b, c, d) \
   SHADERDIALECT_ASSERT(condition, (message, a, b, c, d))
 
+#endif
 #endif
