@@ -13,6 +13,7 @@ add_shader_library(ShaderTransforms
   Atomics.cpp
   Emitter.cpp
   EraseDeadValues.cpp
+  FailurePaths.cpp
   FlowGraph.cpp
   Globals.cpp
   Inline.cpp

@@ -2,8 +2,11 @@
 // a jump; simplifyStructure then turns most of those into plain nesting.
 
 #include "Cleanup.h"
+#include "FailurePaths.h"
 #include "FlowGraph.h"
 #include "Regions.h"
+#include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Analysis/Uniformity.h"
 #include "ShaderDialect/Transforms/Passes.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -349,9 +352,26 @@ static LogicalResult structurize(FunctionOpInterface function) {
   return success();
 }
 
+static void copyFailurePathsAheadOfBarriers(ModuleOp module) {
+  CallGraph graph(module);
+  DenseSet<Operation *> collective = graph.findUsers(isCollective);
+  auto synchronizes = [&](Operation *op) {
+    auto call = dyn_cast<func::CallOp>(op);
+    return call ? collective.contains(graph.getCallee(call)) : isCollective(op);
+  };
+  for (FunctionOpInterface function : graph.getCalleesFirst())
+    if (collective.contains(function))
+      function->walk([&](Region *region) {
+        if (region->hasOneBlock() || region->empty())
+          return;
+        copyFailurePaths(*region, synchronizes);
+      });
+}
+
 namespace {
 struct Structurize : shader::impl::StructurizeBase<Structurize> {
   void runOnOperation() override {
+    copyFailurePathsAheadOfBarriers(getOperation());
     for (auto function : getOperation().getOps<FunctionOpInterface>())
       if (!function.isExternal() && failed(structurize(function)))
         return signalPassFailure();

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 
-def tool(*command, status=0):
+def tool(*command: object, status: int = 0) -> str:
     """Runs a tool, which must exit with `status`; returns all that it printed."""
     done = subprocess.run(
         [str(word) for word in command], capture_output=True, text=True, errors="replace"
@@ -14,12 +14,12 @@ def tool(*command, status=0):
     return output
 
 
-def refused(*command, saying):
+def refused(*command: object, saying: str) -> None:
     output = tool(*command, status=1)
     assert saying in output, f"{command} did not say {saying!r}:\n{output}"
 
 
-def glsl(name, source, target="vulkan1.2"):
+def glsl(name: str, source: str, target: str = "vulkan1.2") -> str:
     """Builds `source` in the current folder, for the stage that `name` ends in."""
     Path(name).write_text("#version 460\n" + source)
     tool("glslang", "-V", "--target-env", target, name, "-o", name + ".spv")
