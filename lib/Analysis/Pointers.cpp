@@ -1,4 +1,6 @@
 #include "ShaderDialect/Analysis/Pointers.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -65,6 +67,37 @@ bool mlir::shader::readsImmutableMemory(LoadOp load,
   }
   return global.getConstant() || global.getDecoration("NonWritable") ||
          (block && onMembers("NonWritable") == block.getMembers().size());
+}
+
+bool mlir::shader::isAlwaysInBounds(Value pointer) {
+  while (auto access = pointer.getDefiningOp<AccessOp>()) {
+    Type type = access.getBase().getType().getPointee();
+    for (int64_t index : access.getStaticIndices()) {
+      if (index < 0 || index >= getPartCount(type).value_or(0))
+        return false;
+      type = getPartType(type, index);
+    }
+    pointer = access.getBase();
+  }
+  return isa_and_present<AddressOfOp, VariableOp>(pointer.getDefiningOp());
+}
+
+bool mlir::shader::isHarmlessAnywhere(Operation *op,
+                                      const SymbolTable &symbols) {
+  if (auto load = dyn_cast<LoadOp>(op))
+    return isAlwaysInBounds(load.getPointer()) &&
+           readsImmutableMemory(load, symbols);
+  if (auto length = dyn_cast<ArrayLengthOp>(op))
+    return isAlwaysInBounds(length.getBuffer());
+  if (auto access = dyn_cast<AccessOp>(op))
+    return isAlwaysInBounds(access);
+  // Upstream calls a remainder pure, but SPIR-V's by zero is undefined
+  // behaviour.
+  APInt divisor;
+  if (isa<arith::RemUIOp, arith::RemSIOp>(op))
+    return matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) &&
+           divisor.isStrictlyPositive();
+  return op->getNumRegions() == 0 && op->getNumResults() != 0 && isPure(op);
 }
 
 bool mlir::shader::isShared(PointerType pointer) {

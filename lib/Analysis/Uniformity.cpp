@@ -170,17 +170,21 @@ private:
     bool isCommon = true;
     switch (load.getPointer().getType().getStorage()) {
     case StorageClass::Input:
-      isCommon = global && llvm::is_contained(
-                               {"WorkgroupId", "NumWorkgroups", "WorkgroupSize",
-                                "NumSubgroups", "SubgroupSize", "DrawIndex",
-                                "ViewIndex", "PatchVertices", "PrimitiveId"},
-                               getBuiltinName(global));
+      isCommon = global && llvm::is_contained({"WorkgroupId", "NumWorkgroups",
+                                               "WorkgroupSize", "NumSubgroups",
+                                               "SubgroupSize", "DrawIndex",
+                                               "ViewIndex", "PatchVertices"},
+                                              getBuiltinName(global));
       break;
     case StorageClass::Private:
     case StorageClass::Output:
       isCommon = global && global.getConstant();
       break;
+    case StorageClass::Function:
+      break;
     default:
+      isCommon =
+          result.trustsSharedMemory || readsImmutableMemory(load, symbols);
       break;
     }
     define(load, isCommon && !load.isVolatile()
@@ -233,7 +237,9 @@ private:
 };
 } // namespace mlir::shader
 
-Uniformity::Uniformity(const CallGraph &graph, const SymbolTable &symbols) {
+Uniformity::Uniformity(const CallGraph &graph, const SymbolTable &symbols,
+                       bool trustsSharedMemory)
+    : trustsSharedMemory(trustsSharedMemory) {
   for (FunctionOpInterface function : graph.getCalleesFirst())
     FunctionUniformity(*this, graph, symbols).run(function);
   for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst())) {

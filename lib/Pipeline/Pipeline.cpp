@@ -44,6 +44,8 @@ static void addChecks(OpPassManager &passes, const CompileOptions &options) {
     passes.addPass(createLimitLoops({*options.loopLimit}));
   passes.addPass(createSimplify());
   passes.addPass(createWarnDivergentBarriers());
+  if (!assumes && (options.optimize || options.remarks))
+    passes.addPass(createOptimizeChecks({options.remarks, options.optimize}));
 }
 
 void mlir::shader::buildPipeline(OpPassManager &passes,

@@ -11,6 +11,13 @@ add_shader_library(ShaderTransforms
   Aborts/TextStrategies.cpp
   Aborts/Workgroup.cpp
   Atomics.cpp
+  Checks/Facts.cpp
+  Checks/HoistInvariants.cpp
+  Checks/Induction.cpp
+  Checks/MergeChecks.cpp
+  Checks/OptimizeChecks.cpp
+  Checks/Spans.cpp
+  Checks/VersionLoops.cpp
   Emitter.cpp
   EraseDeadValues.cpp
   FailurePaths.cpp
@@ -35,5 +42,5 @@ add_shader_library(ShaderTransforms
   Views.cpp
   WarnDivergentBarriers.cpp
   LINK ShaderAnalysis
-  MLIR MLIRControlFlowDialect MLIRMemRefDialect MLIRPass MLIRVectorDialect
+  MLIR MLIRControlFlowDialect MLIRInferIntRangeCommon MLIRMemRefDialect MLIRPass MLIRVectorDialect
 )

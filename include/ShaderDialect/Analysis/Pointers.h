@@ -16,6 +16,13 @@ GlobalOp getRootGlobal(Value pointer, const SymbolTable &symbols);
 /// Whether what `load` reads stays the same while the invocation runs.
 bool readsImmutableMemory(LoadOp load, const SymbolTable &symbols);
 
+/// Whether `pointer` is in bounds whatever the program has checked.
+bool isAlwaysInBounds(Value pointer);
+
+/// Whether `op` may run where the program would not have run it, and gives the
+/// same result there: it is pure, or reads a fixed place that never changes.
+bool isHarmlessAnywhere(Operation *op, const SymbolTable &symbols);
+
 /// Whether other invocations or the host can see a write through `pointer`.
 bool isShared(PointerType pointer);
 

@@ -16,7 +16,9 @@ namespace mlir::shader {
 /// one caller passes a divergent value stays uniform for the others.
 class Uniformity {
 public:
-  Uniformity(const CallGraph &graph, const SymbolTable &symbols);
+  /// Without `trustsSharedMemory`, only memory that never changes is uniform.
+  Uniformity(const CallGraph &graph, const SymbolTable &symbols,
+             bool trustsSharedMemory = true);
 
   /// Whether `value` is uniform in every call of its function.
   bool isUniform(Value value) const;
@@ -43,6 +45,7 @@ private:
 
   Causes getActual(Operation *inside) const;
 
+  bool trustsSharedMemory;
   DenseMap<Value, Causes> causes;
   DenseMap<Operation *, Summary> summaries;
   DenseMap<Operation *, Control> controls;

@@ -149,6 +149,22 @@ def WarnDivergentBarriers : Shader_Pass<"warn-divergent-barriers"> {
   }];
 }
 
+def OptimizeChecks : Shader_Pass<"optimize-checks"> {
+  let summary = "Removes checks that cannot fail, and takes the rest out of loops";
+  let description = [{
+    Stores and reports stay exactly the same. A check goes if ranges, guards,
+    earlier checks or loop bounds prove it. A loop whose indices are affine is
+    versioned: one test before it picks a copy without checks. A loop without
+    stores runs with clamped indices, and again with checks only if one failed.
+  }];
+  let options = [
+    Option<"remarks", "remarks", "bool", "false",
+           "Say which checks remain, and why">,
+    Option<"optimize", "optimize", "bool", "true",
+           "Whether to change anything; without, it only remarks">
+  ];
+}
+
 def LowerAborts : Shader_Pass<"lower-aborts"> {
   let summary = "Turns aborts, checks and prints into plain control flow";
   let description = [{

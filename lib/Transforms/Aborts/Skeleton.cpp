@@ -224,20 +224,9 @@ bool Skeleton::propagate(Operation *op, bool failed) {
 // What a failed invocation can still compute
 //===----------------------------------------------------------------------===//
 
-/// Whether `op` is harmless, and gives its usual result, wherever it runs.
+/// Whether `op` gives its usual result to an invocation that has failed.
 static bool canRepeat(Operation *op, const SymbolTable &symbols) {
-  if (auto load = dyn_cast<LoadOp>(op))
-    return readsImmutableMemory(load, symbols);
-  if (auto access = dyn_cast<AccessOp>(op)) {
-    Type type = access.getBase().getType().getPointee();
-    for (int64_t index : access.getStaticIndices()) {
-      if (index < 0 || index >= getPartCount(type).value_or(0))
-        return false;
-      type = getPartType(type, index);
-    }
-    return true;
-  }
-  return op->getNumRegions() == 0 && !isa<ub::PoisonOp>(op) && isPure(op);
+  return !isa<ub::PoisonOp>(op) && isHarmlessAnywhere(op, symbols);
 }
 
 void Skeleton::findLostValues(Block &block) {

@@ -1,0 +1,585 @@
+#include "Facts.h"
+#include "ShaderDialect/Analysis/BreakTargets.h"
+#include "ShaderDialect/Analysis/Pointers.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/Utils/InferIntRangeCommon.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+using Predicate = arith::CmpIPredicate;
+
+/// Proofs look this far through definitions and facts, and at this many of the
+/// latest facts about one value, so that each takes bounded time.
+constexpr unsigned kDeepestProof = 4;
+constexpr size_t kMostFacts = 4;
+
+static bool isTracked(Value value) {
+  return value.getType().isSignlessInteger();
+}
+
+static ConstantIntRanges upTo(uint64_t most) {
+  return ConstantIntRanges::fromUnsigned(APInt(32, 0), APInt(32, most));
+}
+
+std::pair<StringRef, int64_t>
+mlir::shader::matchBuiltin(Value value, const SymbolTable &symbols) {
+  int64_t component = 0;
+  while (Operation *op = value.getDefiningOp()) {
+    ArrayRef<int64_t> position;
+    if (auto extract = dyn_cast<ExtractOp>(op))
+      position = extract.getPosition();
+    else if (auto lane = dyn_cast<vector::ExtractOp>(op))
+      position = lane.getStaticPosition();
+    else if (auto access = dyn_cast<AccessOp>(op))
+      position = access.getStaticIndices();
+    else if (isa<AddressOfOp>(op))
+      return {component < 0 || component > 2
+                  ? ""
+                  : getBuiltinName(getRootGlobal(value, symbols)),
+              component};
+    else if (!isa<CastOp, LoadOp>(op))
+      break;
+    if (!position.empty())
+      component = position.front();
+    value = op->getOperand(0);
+  }
+  return {};
+}
+
+//===----------------------------------------------------------------------===//
+// Ranges
+//===----------------------------------------------------------------------===//
+
+ConstantIntRanges Facts::getRange(Value value) const {
+  if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
+    return ConstantIntRanges::constant(constant);
+  if (auto found = narrowed.find(value); found != narrowed.end())
+    return found->second;
+  if (auto found = defined.find(value); found != defined.end())
+    return found->second;
+  return ConstantIntRanges::maxRange(value.getType().getIntOrFloatBitWidth());
+}
+
+/// Lengths and builtins.
+std::optional<ConstantIntRanges> Facts::inferFromSource(Operation *op) const {
+  if (auto length = dyn_cast<ArrayLengthOp>(op)) {
+    // A binding is less than 4 GiB.
+    auto buffer = cast<StructType>(length.getBuffer().getType().getPointee());
+    uint32_t stride = cast<ArrayType>(buffer.getMembers().back()).getStride();
+    return upTo(UINT32_MAX / std::max(stride, 1U));
+  }
+  if (workgroupSize.empty() || !op->getResult(0).getType().isInteger(32))
+    return std::nullopt;
+  auto [name, component] = matchBuiltin(op->getResult(0), symbols);
+  if (name == "LocalInvocationId")
+    return upTo(workgroupSize[component] - 1);
+  uint64_t total = llvm::SaturatingMultiply<uint64_t>(
+      uint64_t{workgroupSize[0]} * workgroupSize[1], workgroupSize[2]);
+  if (name == "LocalInvocationIndex" && llvm::isUInt<32>(total))
+    return upTo(total - 1);
+  return std::nullopt;
+}
+
+void Facts::infer(Operation *op) {
+  if (op->getNumResults() != 1 || !isTracked(op->getResult(0)))
+    return;
+  Value result = op->getResult(0);
+  unsigned width = result.getType().getIntOrFloatBitWidth();
+  if (std::optional<ConstantIntRanges> range = inferFromSource(op)) {
+    defined.insert_or_assign(result, *range);
+    return;
+  }
+  if (!isa<arith::ArithDialect>(op->getDialect()) ||
+      !llvm::all_of(op->getOperands(), isTracked))
+    return;
+  auto in = llvm::map_to_vector(op->getOperands(),
+                                [&](Value v) { return getRange(v); });
+  // A shift by the width or a division by zero may give anything.
+  bool isUndefined =
+      (isa<arith::ShLIOp, arith::ShRUIOp, arith::ShRSIOp>(op) &&
+       in[1].umax().uge(width)) ||
+      (isa<arith::DivUIOp, arith::RemUIOp>(op) && in[1].umin().isZero()) ||
+      (isa<arith::DivSIOp, arith::RemSIOp>(op) &&
+       !in[1].smin().isStrictlyPositive());
+  if (isUndefined)
+    return;
+  auto set = [&](const ConstantIntRanges &range) {
+    defined.insert_or_assign(result, range);
+  };
+  TypeSwitch<Operation *>(op)
+      .Case([&](arith::AddIOp) { set(intrange::inferAdd(in)); })
+      .Case([&](arith::SubIOp) { set(intrange::inferSub(in)); })
+      .Case([&](arith::MulIOp) { set(intrange::inferMul(in)); })
+      .Case([&](arith::ShLIOp) {
+        if (in[0].umax().countLeadingZeros() >= in[1].umax().getZExtValue())
+          set(ConstantIntRanges::fromUnsigned(in[0].umin() << in[1].umin(),
+                                              in[0].umax() << in[1].umax()));
+      })
+      .Case([&](arith::AndIOp) {
+        set(ConstantIntRanges::fromUnsigned(
+            APInt(width, 0), llvm::APIntOps::umin(in[0].umax(), in[1].umax())));
+      })
+      .Case<arith::OrIOp, arith::XOrIOp>([&](auto) {
+        unsigned bits = (in[0].umax() | in[1].umax()).getActiveBits();
+        set(ConstantIntRanges::fromUnsigned(APInt(width, 0),
+                                            APInt::getLowBitsSet(width, bits)));
+      })
+      .Case([&](arith::ShRUIOp) { set(intrange::inferShrU(in)); })
+      .Case([&](arith::ShRSIOp) { set(intrange::inferShrS(in)); })
+      .Case([&](arith::DivUIOp) { set(intrange::inferDivU(in)); })
+      .Case([&](arith::RemUIOp) {
+        set(ConstantIntRanges::fromUnsigned(
+            APInt(width, 0),
+            llvm::APIntOps::umin(in[0].umax(), in[1].umax() - 1)));
+      })
+      .Case([&](arith::DivSIOp) { set(intrange::inferDivS(in)); })
+      .Case([&](arith::RemSIOp) {
+        APInt most = in[1].smax() - 1;
+        set(ConstantIntRanges::fromSigned(
+            in[0].smin().isNegative() ? -most : APInt(width, 0), most));
+      })
+      .Case([&](arith::MinUIOp) { set(intrange::inferMinU(in)); })
+      .Case([&](arith::MaxUIOp) { set(intrange::inferMaxU(in)); })
+      .Case([&](arith::MinSIOp) { set(intrange::inferMinS(in)); })
+      .Case([&](arith::MaxSIOp) { set(intrange::inferMaxS(in)); })
+      .Case([&](arith::ExtUIOp) { set(intrange::extUIRange(in[0], width)); })
+      .Case([&](arith::ExtSIOp) { set(intrange::extSIRange(in[0], width)); })
+      .Case([&](arith::SelectOp) { set(in[1].rangeUnion(in[2])); });
+}
+
+/// A counter that cannot wrap stays on one side of its first value. One that is
+/// halved stays below it.
+void Facts::inferCounter(scf::WhileOp loop) {
+  for (auto [argument, first, next] :
+       llvm::zip(loop.getBeforeArguments(), loop.getInits(),
+                 loop.getYieldOp().getResults())) {
+    Operation *op = next.getDefiningOp();
+    if (!isa_and_present<arith::ShRUIOp, arith::DivUIOp, arith::ShRSIOp,
+                         arith::DivSIOp>(op) ||
+        !argument.getType().isInteger(32) ||
+        getCarried(op->getOperand(0)) != argument)
+      continue;
+    int64_t amount = matchConstant(op->getOperand(1)).value_or(0);
+    if (amount > 0 && amount < 32 && getRange(first).umax().isNonNegative())
+      defined.insert_or_assign(argument,
+                               upTo(getRange(first).umax().getZExtValue()));
+  }
+
+  std::optional<Counter> counter = matchCounter(loop);
+  if (!counter)
+    return;
+  const Recurrence &recurrence = counter->recurrence;
+  bool isSigned = counter->test.isSigned();
+  auto widen = [&](Value value) -> std::pair<int64_t, int64_t> {
+    ConstantIntRanges range = getRange(value);
+    if (isSigned)
+      return {range.smin().getSExtValue(), range.smax().getSExtValue()};
+    return {range.umin().getZExtValue(), range.umax().getZExtValue()};
+  };
+  auto [low, high] = widen(recurrence.first);
+  auto [leastBound, mostBound] = widen(counter->test.right);
+  std::optional<int64_t> step = recurrence.getConstantStep();
+  Predicate predicate = counter->test.predicate;
+  bool isStrict = llvm::is_contained(
+      {Predicate::ult, Predicate::slt, Predicate::ugt, Predicate::sgt},
+      predicate);
+  bool climbs = llvm::is_contained(
+      {Predicate::ult, Predicate::slt, Predicate::ule, Predicate::sle},
+      predicate);
+  if (recurrence.saturation)
+    high = std::max(high, mostBound);
+  else if (!step || predicate == Predicate::eq || predicate == Predicate::ne ||
+           climbs != (*step > 0))
+    return;
+  else if (climbs)
+    high = std::max(high, mostBound - isStrict) + *step;
+  else
+    low = std::min(low, leastBound + isStrict) + *step;
+  if (isSigned ? !llvm::isInt<32>(low) || !llvm::isInt<32>(high)
+               : low < 0 || high > UINT32_MAX)
+    return;
+  // A counter that is tested after its step never holds the value that fails.
+  if (counter->testsNext)
+    (climbs ? high : low) -= *step;
+  defined.insert_or_assign(recurrence.current,
+                           ConstantIntRanges::range(APInt(32, low, isSigned),
+                                                    APInt(32, high, isSigned),
+                                                    isSigned));
+}
+
+//===----------------------------------------------------------------------===//
+// Facts
+//===----------------------------------------------------------------------===//
+
+template <typename Body>
+void Facts::inScope(Body body) {
+  size_t mark = undoLog.size();
+  body();
+  while (undoLog.size() > mark)
+    undoLog.pop_back_val()();
+}
+
+void Facts::narrow(Value value, const ConstantIntRanges &range) {
+  ConstantIntRanges old = getRange(value);
+  ConstantIntRanges next = old.intersection(range);
+  // Facts that contradict each other are those of code that never runs.
+  auto isEmpty = [&] {
+    return next.umin().ugt(next.umax()) || next.smin().sgt(next.smax());
+  };
+  if (isEmpty())
+    return;
+  next =
+      next.intersection(ConstantIntRanges::fromSigned(next.smin(), next.smax()))
+          .intersection(
+              ConstantIntRanges::fromUnsigned(next.umin(), next.umax()));
+  if (isEmpty())
+    return;
+  bool wasNarrowed = narrowed.contains(value);
+  narrowed.insert_or_assign(value, next);
+  undoLog.emplace_back([this, value, old, wasNarrowed] {
+    if (wasNarrowed)
+      narrowed.insert_or_assign(value, old);
+    else
+      narrowed.erase(value);
+  });
+}
+
+/// `value` as another plus a constant.
+static std::pair<Value, int64_t> splitOffset(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::AddIOp, arith::SubIOp>(op) &&
+      value.getType().isInteger(32))
+    if (std::optional<int64_t> offset = matchConstant(op->getOperand(1)))
+      return {op->getOperand(0), isa<arith::AddIOp>(op) ? *offset : -*offset};
+  return {value, 0};
+}
+
+void Facts::addBound(Value value, Bound bound) {
+  bounds[value].push_back(bound);
+  undoLog.emplace_back([this, value] { bounds[value].pop_back(); });
+  if (bound.isSigned || !bound.isStrict)
+    return;
+  auto [base, offset] = splitOffset(value);
+  std::pair key(base, bound.value);
+  offsets[key].push_back(offset);
+  undoLog.emplace_back([this, key] { offsets[key].pop_back(); });
+}
+
+void Facts::assume(Comparison comparison) {
+  auto [predicate, a, b] = comparison;
+  if (llvm::is_contained(
+          {Predicate::ugt, Predicate::uge, Predicate::sgt, Predicate::sge},
+          predicate))
+    return assume(comparison.swapped());
+  ConstantIntRanges left = getRange(a);
+  ConstantIntRanges right = getRange(b);
+  unsigned width = left.umin().getBitWidth();
+  if (predicate == Predicate::eq) {
+    narrow(a, right);
+    narrow(b, left);
+    addBound(a, {b, false, false});
+    return addBound(b, {a, false, false});
+  }
+  if (predicate == Predicate::ne) {
+    if (right.umax().isZero())
+      narrow(a, ConstantIntRanges::fromUnsigned(APInt(width, 1),
+                                                APInt::getMaxValue(width)));
+    return;
+  }
+  bool isStrict = predicate == Predicate::ult || predicate == Predicate::slt;
+  APInt gap(width, isStrict);
+  if (!comparison.isSigned()) {
+    narrow(a, ConstantIntRanges::fromUnsigned(APInt(width, 0),
+                                              right.umax().usub_sat(gap)));
+    narrow(b, ConstantIntRanges::fromUnsigned(left.umin().uadd_sat(gap),
+                                              APInt::getMaxValue(width)));
+  } else if (width > 1) {
+    narrow(a, ConstantIntRanges::fromSigned(APInt::getSignedMinValue(width),
+                                            right.smax().ssub_sat(gap)));
+    narrow(b, ConstantIntRanges::fromSigned(left.smin().sadd_sat(gap),
+                                            APInt::getSignedMaxValue(width)));
+  }
+  addBound(a, {b, isStrict, comparison.isSigned()});
+}
+
+void Facts::assume(Value condition, bool value, unsigned depth) {
+  narrow(condition, ConstantIntRanges::constant(APInt(1, value)));
+  if (std::optional<Comparison> comparison = matchComparison(condition, value))
+    return assume(*comparison);
+  Operation *op = condition.getDefiningOp();
+  if (!op || depth > 2 * kDeepestProof)
+    return;
+  if (isa<arith::XOrIOp>(op) && matchPattern(op->getOperand(1), m_One()))
+    return assume(op->getOperand(0), !value, depth + 1);
+  if (value ? isa<arith::AndIOp>(op) : isa<arith::OrIOp>(op))
+    for (Value part : op->getOperands())
+      assume(part, value, depth + 1);
+
+  // `a && b` and `a || b` as branches: one arm gives the opposite, so the other
+  // ran.
+  auto branch = dyn_cast<scf::IfOp>(op);
+  if (!branch)
+    return;
+  unsigned index = cast<OpResult>(condition).getResultNumber();
+  for (bool taken : {true, false}) {
+    Value own =
+        (taken ? branch.thenYield() : branch.elseYield()).getOperand(index);
+    Value other =
+        (taken ? branch.elseYield() : branch.thenYield()).getOperand(index);
+    auto flip = branch.getCondition().getDefiningOp<arith::XOrIOp>();
+    bool isNegation =
+        flip && flip.getLhs() == other && matchPattern(flip.getRhs(), m_One());
+    bool isOpposite = (value ? matchPattern(other, m_Zero())
+                             : matchPattern(other, m_One())) ||
+                      (other == branch.getCondition() && taken == value) ||
+                      (isNegation && taken != value);
+    if (isOpposite) {
+      assume(branch.getCondition(), taken, depth + 1);
+      return assume(own, value, depth + 1);
+    }
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Proofs
+//===----------------------------------------------------------------------===//
+
+/// x + low and x + high are below a length, so what lies between them is too:
+/// with a length of at most 2^31, the way between them cannot wrap.
+bool Facts::isBelowByNeighbours(Value a, Value b) const {
+  auto [base, offset] = splitOffset(a);
+  auto found = offsets.find({base, b});
+  if (found == offsets.end() || !a.getType().isInteger(32))
+    return false;
+  constexpr int64_t nearby = 1 << 20;
+  ConstantIntRanges range = getRange(base);
+  bool hasLower =
+      offset + static_cast<int64_t>(range.umin().getZExtValue()) >= 0 &&
+      range.umax().isNonNegative() && std::abs(offset) < nearby;
+  bool hasHigher = false;
+  for (int64_t known : ArrayRef(found->second).take_back(kMostFacts)) {
+    hasLower |= known <= offset && offset - known < nearby;
+    hasHigher |= known >= offset && known - offset < nearby;
+  }
+  return hasLower && hasHigher && getRange(b).umax().isNonNegative();
+}
+
+/// The operand of `value` if it is half of that, rounded down.
+static Value matchHalf(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<arith::ShRUIOp, arith::DivUIOp>(op))
+    return {};
+  bool halves =
+      matchConstant(op->getOperand(1)) == (isa<arith::DivUIOp>(op) ? 2 : 1);
+  return halves ? op->getOperand(0) : Value();
+}
+
+/// The two ends that `value` is the middle of, in either order.
+static std::pair<Value, Value> matchMiddle(Value value) {
+  if (Value whole = matchHalf(value))
+    if (auto sum = whole.getDefiningOp<arith::AddIOp>())
+      return {sum.getLhs(), sum.getRhs()};
+  if (auto sum = value.getDefiningOp<arith::AddIOp>())
+    if (Value whole = matchHalf(sum.getRhs()))
+      if (auto width = whole.getDefiningOp<arith::SubIOp>();
+          width && width.getRhs() == sum.getLhs())
+        return {width.getRhs(), width.getLhs()};
+  return {};
+}
+
+bool Facts::isBelowByForm(Value a, Value b, bool isStrict,
+                          unsigned depth) const {
+  auto below = [&](Value x) { return isBelow(x, b, isStrict, depth); };
+  auto atMost = [&](Value x) { return isBelow(x, b, false, depth); };
+  if (auto [low, high] = matchMiddle(a);
+      low && isBelow(low, high, true, depth) && atMost(high))
+    return true;
+  Operation *op = a.getDefiningOp();
+  if (auto branch = dyn_cast_if_present<scf::IfOp>(op)) {
+    unsigned index = cast<OpResult>(a).getResultNumber();
+    return below(branch.thenYield().getOperand(index)) &&
+           below(branch.elseYield().getOperand(index));
+  }
+  if (isa_and_present<arith::SelectOp>(op))
+    return below(op->getOperand(1)) && below(op->getOperand(2));
+  if (!op || op->getNumOperands() != 2 ||
+      !isa<arith::ArithDialect>(op->getDialect()) ||
+      !llvm::all_of(op->getOperandTypes(),
+                    [&](Type type) { return type == a.getType(); }))
+    return false;
+  Value x = op->getOperand(0);
+  Value y = op->getOperand(1);
+  auto isNatural = [&](Value value) {
+    return getRange(value).smin().isNonNegative();
+  };
+  bool isPositive = !getRange(y).umin().isZero();
+  if (isa<arith::MinUIOp, arith::AndIOp>(op) ||
+      (isa<arith::MinSIOp>(op) && isNatural(x) && isNatural(y)))
+    return below(x) || below(y);
+  if (isa<arith::MaxUIOp, arith::MaxSIOp>(op))
+    return below(x) && below(y);
+  if (isa<arith::RemUIOp>(op))
+    return isPositive && (atMost(y) || below(x));
+  if (isa<arith::DivUIOp>(op))
+    return isPositive && below(x);
+  if (isa<arith::ShRUIOp>(op))
+    return getRange(y).umax().ult(a.getType().getIntOrFloatBitWidth()) &&
+           below(x);
+  if (isa<arith::SubIOp>(op))
+    return isBelow(y, x, false, depth) && (isPositive ? atMost(x) : below(x));
+  if (auto [base, offset] = splitOffset(a);
+      offset < 0 && getRange(base).umin().uge(-offset))
+    return atMost(base);
+  return false;
+}
+
+bool Facts::isBelow(Value a, Value b, bool isStrict, unsigned depth) const {
+  ConstantIntRanges left = getRange(a);
+  if (isStrict ? left.umax().ult(getRange(b).umin())
+               : a == b || left.umax().ule(getRange(b).umin()))
+    return true;
+  if (depth++ == kDeepestProof)
+    return false;
+  if (auto found = bounds.find(a); found != bounds.end())
+    for (const Bound &bound : ArrayRef(found->second).take_back(kMostFacts))
+      if ((!bound.isSigned || left.smin().isNonNegative()) &&
+          isBelow(bound.value, b, isStrict && !bound.isStrict, depth))
+        return true;
+  return isBelowByNeighbours(a, b) || isBelowByForm(a, b, isStrict, depth);
+}
+
+bool Facts::proves(Value condition, unsigned depth) const {
+  if (getRange(condition).umin().isOne())
+    return true;
+  if (auto both = condition.getDefiningOp<arith::AndIOp>();
+      both && depth < kDeepestProof)
+    return proves(both.getLhs(), depth + 1) && proves(both.getRhs(), depth + 1);
+  std::optional<Comparison> comparison = matchComparison(condition);
+  if (!comparison)
+    return false;
+  if (llvm::is_contained(
+          {Predicate::ugt, Predicate::uge, Predicate::sgt, Predicate::sge},
+          comparison->predicate))
+    comparison = comparison->swapped();
+  auto [predicate, a, b] = *comparison;
+  switch (predicate) {
+  case Predicate::ne:
+    return isBelow(a, b, true) || isBelow(b, a, true);
+  case Predicate::ult:
+  case Predicate::ule:
+    return isBelow(a, b, predicate == Predicate::ult);
+  case Predicate::slt:
+    return getRange(a).smax().slt(getRange(b).smin()) ||
+           (getRange(b).smin().isNonNegative() && isBelow(a, b, true));
+  case Predicate::sle:
+    return getRange(a).smax().sle(getRange(b).smin()) ||
+           (getRange(b).smin().isNonNegative() && isBelow(a, b, false));
+  default:
+    return false;
+  }
+}
+
+Value Facts::getCeiling(Value index, scf::WhileOp loop) const {
+  BlockArgument ceiling = ceilings.lookup(index);
+  if (!ceiling || !neverGrowing.contains(ceiling) ||
+      ceiling.getOwner() != loop.getBeforeBody())
+    return {};
+  return loop.getInits()[ceiling.getArgNumber()];
+}
+
+//===----------------------------------------------------------------------===//
+// The walk
+//===----------------------------------------------------------------------===//
+
+void Facts::visitBranch(scf::IfOp op) {
+  SmallVector<std::optional<ConstantIntRanges>> results(op.getNumResults());
+  for (bool taken : {true, false}) {
+    Block *arm = taken ? op.thenBlock() : op.elseBlock();
+    if (!arm)
+      continue;
+    inScope([&] {
+      assume(op.getCondition(), taken);
+      visit(*arm);
+      for (auto [range, value] : llvm::zip(results, arm->back().getOperands()))
+        if (isTracked(value))
+          range = range ? range->rangeUnion(getRange(value)) : getRange(value);
+    });
+  }
+  for (auto [range, result] : llvm::zip(results, op.getResults()))
+    if (range)
+      defined.insert_or_assign(result, *range);
+  if (neverFallsThrough(*op.thenBlock()))
+    assume(op.getCondition(), false);
+  else if (op.elseBlock() && neverFallsThrough(*op.elseBlock()))
+    assume(op.getCondition(), true);
+}
+
+void Facts::visitLoop(scf::WhileOp loop) {
+  inferCounter(loop);
+  inScope([&] {
+    visit(*loop.getBeforeBody());
+    assume(loop.getConditionOp().getCondition(), true);
+    // The body knows the values of the test by other names.
+    ValueRange passed = loop.getConditionOp().getArgs();
+    for (auto [value, argument] : llvm::zip(passed, loop.getAfterArguments())) {
+      if (!isTracked(value))
+        continue;
+      defined.insert_or_assign(argument, getRange(value));
+      SmallVector<Bound, 2> known = bounds.lookup(value);
+      for (Bound bound : ArrayRef(known).take_back(kMostFacts)) {
+        if (auto same = llvm::find(passed, bound.value); same != passed.end())
+          bound.value = loop.getAfterArguments()[same - passed.begin()];
+        addBound(argument, bound);
+      }
+    }
+    visit(*loop.getAfterBody());
+    for (BlockArgument argument : loop.getAfterArguments())
+      if (BlockArgument carried = getCarried(argument);
+          carried && isTracked(argument) &&
+          isBelow(loop.getYieldOp().getOperand(carried.getArgNumber()),
+                  argument, false))
+        neverGrowing.insert(carried);
+  });
+}
+
+void Facts::visitCheck(CheckIndexOp check) {
+  Value index = check.getIndex();
+  if (!isTracked(index))
+    return;
+  if (isBelow(index, check.getLength(), true))
+    return check.erase();
+  assume({Predicate::ult, index, check.getLength()});
+}
+
+void Facts::visit(Block &block) {
+  auto loop = dyn_cast<scf::WhileOp>(block.getParentOp());
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (auto branch = dyn_cast<scf::IfOp>(op)) {
+      visitBranch(branch);
+    } else if (auto inner = dyn_cast<scf::WhileOp>(op)) {
+      visitLoop(inner);
+    } else if (auto check = dyn_cast<CheckIndexOp>(op)) {
+      visitCheck(check);
+    } else if (auto assertion = dyn_cast<AssertOp>(op)) {
+      if (proves(assertion.getCondition()))
+        assertion.erase();
+      else
+        assume(assertion.getCondition(), true);
+    } else if (op.getNumRegions() != 0) {
+      for (Region &region : op.getRegions())
+        inScope([&] { visit(region.front()); });
+    } else {
+      infer(&op);
+      if (loop && op.getNumResults() == 1)
+        if (auto [low, high] = matchMiddle(op.getResult(0));
+            low && isTracked(low) && isBelow(low, high, true))
+          ceilings[op.getResult(0)] = getCarried(high);
+    }
+  }
+}
+
+void Facts::removeProvenChecks(FunctionOpInterface function) {
+  inScope([&] { visit(function.front()); });
+}

@@ -1,0 +1,191 @@
+#include "../Cleanup.h"
+#include "ShaderDialect/Transforms/Emitter.h"
+#include "ShaderDialect/Transforms/Passes.h"
+#include "ShaderDialect/Transforms/Variables.h"
+#include "Steps.h"
+
+namespace mlir::shader {
+#define GEN_PASS_DEF_OPTIMIZECHECKS
+#include "ShaderDialect/Transforms/Passes.h.inc"
+} // namespace mlir::shader
+
+using namespace mlir;
+using namespace mlir::shader;
+
+/// The most ops of a callee that is inlined, and of all that are in a module
+/// beyond its own size.
+constexpr size_t kLargestCallee = 300;
+constexpr size_t kInlineAllowance = 2000;
+
+/// `if (c) abort` is how other languages write an assert.
+static void raiseAsserts(ModuleOp module) {
+  module.walk([](scf::IfOp branch) {
+    for (unsigned arm : {0, 1}) {
+      Region &own = branch->getRegion(arm);
+      Region &other = branch->getRegion(1 - arm);
+      auto abort =
+          own.empty() ? AbortOp() : dyn_cast<AbortOp>(own.front().front());
+      if (!abort || branch.getNumResults() != 0 ||
+          !(other.empty() || llvm::hasSingleElement(other.front())))
+        continue;
+      Emitter emit(abort.getLoc(), branch);
+      AssertOp::create(emit,
+                       arm == 0 ? emit.negate(branch.getCondition())
+                                : branch.getCondition(),
+                       abort.getMessage(), abort.getValues());
+      return branch.erase();
+    }
+  });
+}
+
+/// A check can leave a loop only if it stands in the loop's own function.
+static void inlineIntoLoops(ModuleOp module, const SymbolTable &symbols) {
+  shader::CallGraph graph(module);
+  DenseSet<Operation *> checking = graph.findUsers(isCheck);
+  DenseSet<Operation *> repeated;
+  auto isRepeated = [&](func::CallOp call, Operation *caller) {
+    return repeated.contains(caller) || call->getParentOfType<scf::WhileOp>();
+  };
+  for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst()))
+    for (func::CallOp call : graph.getCallsIn(function))
+      if (isRepeated(call, function))
+        repeated.insert(graph.getCallee(call));
+  if (repeated.empty())
+    return;
+
+  size_t budget = countOps(module) + kInlineAllowance;
+  DenseMap<Operation *, size_t> sizes;
+  for (FunctionOpInterface function : graph.getCalleesFirst()) {
+    bool changed = false;
+    for (func::CallOp call : graph.getCallsIn(function)) {
+      func::FuncOp callee = graph.getCallee(call);
+      if (!isRepeated(call, function) || !checking.contains(callee) ||
+          sizes[callee] > std::min(kLargestCallee, budget) ||
+          !llvm::all_of(call.getResultTypes(), isStorable))
+        continue;
+      budget -= sizes[callee];
+      inlineStructuredCall(call, callee);
+      changed = true;
+    }
+    if (changed) {
+      simplifyStructure(function);
+      promoteVariables(function);
+      foldFunction(function, symbols);
+      eraseDeadValues(function);
+    }
+    sizes[function] = countOps(function);
+  }
+  eraseUnreachableFunctions(module);
+}
+
+/// A constant with the WorkgroupSize builtin overrides every entry point's own.
+static WorkgroupSize getWorkgroupSize(EntryOp entry) {
+  for (auto definition : entry->getBlock()->getOps<DefineOp>()) {
+    if (!definition.getDecorations() ||
+        !definition.getDecorationsAttr().contains("BuiltIn"))
+      continue;
+    WorkgroupSize size;
+    for (Attribute part : definition.getLayout())
+      if (auto number = dyn_cast<IntegerAttr>(part);
+          number && !number.getValue().isZero())
+        size.push_back(number.getValue().getZExtValue());
+    return size.size() == 3 ? size : WorkgroupSize();
+  }
+  return llvm::to_vector_of<uint32_t, 3>(
+      entry.getWorkgroupSize().value_or(ArrayRef<int32_t>()));
+}
+
+static DenseMap<Operation *, WorkgroupSize>
+findWorkgroupSizes(const shader::CallGraph &graph) {
+  DenseMap<Operation *, WorkgroupSize> sizes;
+  for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst())) {
+    if (auto entry = dyn_cast<EntryOp>(*function))
+      sizes[function] = getWorkgroupSize(entry);
+    WorkgroupSize own = sizes[function];
+    for (func::CallOp call : graph.getCallsIn(function))
+      if (auto [known, isNew] = sizes.try_emplace(graph.getCallee(call), own);
+          known->second != own)
+        known->second.clear();
+  }
+  return sizes;
+}
+
+static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
+                           StringRef otherwise) {
+  DenseSet<std::tuple<Location, Attribute, StringRef>> told;
+  module.walk([&](Operation *op) {
+    if (!isCheck(op))
+      return;
+    auto index = dyn_cast<CheckIndexOp>(op);
+    StringRef reason = reasons.lookup_or(op, otherwise);
+    if (reason.empty() ||
+        !told.insert({op->getLoc(), index ? index.getSubjectAttr() : nullptr,
+                      reason})
+             .second)
+      return;
+    emitRemark(op->getLoc())
+        << (index ? "the check of " + index.getSubject().str() : "this assert")
+        << " remains: " << reason;
+  });
+}
+
+namespace {
+struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(requireStructured(module)))
+      return signalPassFailure();
+    if (!optimize)
+      return remarks ? remarkOnChecks(module, Reasons(), "optimization is off")
+                     : void();
+    raiseAsserts(module);
+    if (!module
+             .walk([](Operation *op) {
+               return WalkResult(success(!isCheck(op)));
+             })
+             .wasInterrupted())
+      return;
+    inlineIntoLoops(module, SymbolTable(module));
+
+    SymbolTable symbols(module);
+    shader::CallGraph graph(module);
+    for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      hoistInvariants(function, symbols);
+      foldFunction(function, symbols);
+    }
+    optimizeFunctions(module, symbols);
+  }
+
+  void optimizeFunctions(ModuleOp module, const SymbolTable &symbols) {
+    shader::CallGraph graph(module);
+    DenseSet<Operation *> convergent = graph.findUsers(isConvergent);
+    DenseSet<Operation *> goOn = findFunctionsThatGoOn(graph);
+    DenseMap<Operation *, WorkgroupSize> sizes = findWorkgroupSizes(graph);
+    std::optional<Uniformity> uniformity;
+    if (!convergent.empty())
+      uniformity.emplace(graph, symbols, /*trustsSharedMemory=*/false);
+
+    Reasons reasons;
+    DenseSet<Operation *> coldLoops;
+    for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      Facts facts(symbols, sizes[function]);
+      facts.removeProvenChecks(function);
+      versionLoops(function, {facts, graph, convergent,
+                              uniformity ? &*uniformity : nullptr,
+                              goOn.contains(function), reasons, coldLoops});
+    }
+    if (remarks)
+      remarkOnChecks(module, reasons,
+                     "no range, guard or earlier check proves it");
+    for (FunctionOpInterface function : graph.getCalleesFirst())
+      mergeChecks(function.front(), symbols, coldLoops);
+    for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      promoteVariables(function);
+      foldFunction(function, symbols);
+      eraseDeadValues(function);
+    }
+  }
+};
+} // namespace

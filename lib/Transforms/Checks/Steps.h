@@ -1,0 +1,46 @@
+// The steps of --shader-optimize-checks.
+
+#ifndef SHADERDIALECT_LIB_TRANSFORMS_CHECKS_STEPS_H
+#define SHADERDIALECT_LIB_TRANSFORMS_CHECKS_STEPS_H
+
+#include "Facts.h"
+#include "ShaderDialect/Analysis/Uniformity.h"
+
+namespace mlir::shader {
+
+inline bool isCheck(Operation *op) { return isa<CheckIndexOp, AssertOp>(op); }
+
+size_t countOps(Operation *op);
+
+/// Why each check is still there, for --remarks.
+using Reasons = DenseMap<Operation *, StringRef>;
+
+/// Moves what does not change out of the loops that hold checks.
+void hoistInvariants(FunctionOpInterface function, const SymbolTable &symbols);
+
+struct LoopContext {
+  const Facts &facts;
+  const CallGraph &graph;
+  /// The functions with an op that other invocations take part in.
+  const DenseSet<Operation *> &convergent;
+  /// There is one if any function is convergent.
+  const Uniformity *uniformity;
+  /// Whether a failed invocation goes on, and so indices are clamped already.
+  bool goesOn;
+  Reasons &reasons;
+  /// The copies of loops that run only when a check is about to fail.
+  DenseSet<Operation *> &coldLoops;
+};
+
+bool isConvergent(Operation *op);
+
+/// Gives loops a copy without checks, and a test that picks it.
+void versionLoops(FunctionOpInterface function, const LoopContext &context);
+
+/// Tests neighbouring checks with one branch, ahead of the loads between them.
+void mergeChecks(Block &block, const SymbolTable &symbols,
+                 const DenseSet<Operation *> &coldLoops);
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_LIB_TRANSFORMS_CHECKS_STEPS_H

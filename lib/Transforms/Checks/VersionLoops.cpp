@@ -1,0 +1,300 @@
+// A branch out of a loop keeps a driver from unrolling it and batching its
+// loads. So the loop as it stands loses its checks, and an exact copy of it
+// runs instead whenever one of them might fail.
+
+#include "ShaderDialect/Analysis/BreakTargets.h"
+#include "ShaderDialect/Analysis/Pointers.h"
+#include "Spans.h"
+#include "Steps.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+using Values = Emitter::Values;
+
+/// The most ops in a loop that is copied.
+constexpr size_t kLargestLoop = 2000;
+/// Copies may add this many times a function's size, and kLargestLoop besides.
+constexpr size_t kMostGrowth = 2;
+
+size_t mlir::shader::countOps(Operation *op) {
+  size_t count = 0;
+  op->walk([&](Operation *) { ++count; });
+  return count;
+}
+
+bool mlir::shader::isConvergent(Operation *op) {
+  if (auto instr = dyn_cast<InstrOp>(op)) {
+    StringRef name = instr.getOpcode();
+    return instr.getBehavior() == Behavior::Convergent ||
+           (instr.getBehavior() == Behavior::Unknown &&
+            !name.starts_with("OpAtomic") && name != "OpImageWrite" &&
+            name != "OpMemoryBarrier");
+  }
+  return isa<BarrierOp>(op) || (op->getName().getDialectNamespace() == "spirv");
+}
+
+namespace {
+/// An index of a load that a replayed loop keeps below `length`.
+struct Clamp {
+  OpOperand *index;
+  Value length;
+};
+
+class LoopVersioner {
+public:
+  LoopVersioner(scf::WhileOp loop, const LoopContext &context,
+                bool mustBeUniform)
+      : loop(loop), whole(getWhole(loop)), context(context), emit(whole),
+        spans(emit, loop, context.facts,
+              mustBeUniform ? context.uniformity : nullptr),
+        mustBeUniform(mustBeUniform) {}
+
+  /// Returns whether the loop was copied.
+  bool run(ArrayRef<Operation *> checks) {
+    SmallVector<Operation *> tested;
+    SmallVector<Operation *> left;
+    for (Operation *check : checks) {
+      auto index = dyn_cast<CheckIndexOp>(check);
+      bool isTested =
+          index ? spans.requireBelow(index.getIndex(), index.getLength())
+                : spans.require(cast<AssertOp>(check));
+      (isTested ? tested : left).push_back(check);
+    }
+    StringRef obstacle = left.empty() ? "" : findReplayObstacle(left);
+    if (!obstacle.empty())
+      for (Operation *check : left)
+        context.reasons[check] = obstacle;
+    bool replays = !left.empty() && obstacle.empty();
+    if (tested.empty() && !replays)
+      return false;
+
+    IRMapping mapping;
+    Operation *exact = OpBuilder(whole->getContext()).clone(*whole, mapping);
+    context.coldLoops.insert(exact);
+    for (Operation *check : checks)
+      context.reasons[mapping.lookup(check)] = "";
+    for (Operation *check : tested) {
+      context.reasons[mapping.lookup(check)] =
+          "it is tested once before its loop, and runs only if that test fails";
+      context.reasons.erase(check);
+      check->erase();
+    }
+    if (replays) {
+      for (Operation *check : left)
+        context.reasons[mapping.lookup(check)] =
+            "its loop runs with clamped indices, and again with checks if one "
+            "was out of bounds";
+      replay(exact, left);
+    } else {
+      choose(exact);
+    }
+    return true;
+  }
+
+private:
+  /// The loop with the block that it breaks to.
+  static Operation *getWhole(scf::WhileOp loop) {
+    auto wrapper = dyn_cast<BlockOp>(loop->getParentOp());
+    return wrapper && getWrappedConstruct(wrapper) ? wrapper.getOperation()
+                                                   : loop.getOperation();
+  }
+
+  /// Makes the code after the loop use `results`.
+  void replaceResults(ValueRange results, Operation *branch) {
+    for (auto [from, to] : llvm::zip(whole->getResults(), results))
+      from.replaceUsesWithIf(to, [&](OpOperand &use) {
+        return !branch->isAncestor(use.getOwner());
+      });
+  }
+
+  Values place(Operation *op) {
+    if (op->getBlock())
+      op->remove();
+    return emit.insert(op)->getResults();
+  }
+
+  void choose(Operation *exact) {
+    emit.setInsertionPointAfter(whole);
+    Values results = emit.ifElse(
+        spans.finish(), [&] { return place(whole); },
+        [&] { return place(exact); });
+    replaceResults(results, whole->getParentOp());
+  }
+
+  /// Why the loop cannot run past a failure and then once more; empty if it
+  /// can.
+  StringRef findReplayObstacle(ArrayRef<Operation *> checks) {
+    if (mustBeUniform)
+      return "its loop has a barrier, a subgroup op or a derivative, and no "
+             "test for the whole workgroup covers it";
+    if (context.goesOn || !llvm::all_of(checks, llvm::IsaPred<CheckIndexOp>))
+      return "no test before its loop covers it";
+    StringRef obstacle;
+    SmallVector<LoadOp> loads;
+    loop.walk([&](Operation *op) {
+      auto jump = dyn_cast<BreakOp>(op);
+      if (auto load = dyn_cast<LoadOp>(op); load && !load.isVolatile())
+        loads.push_back(load);
+      else if (isa<scf::WhileOp>(op) && op != loop)
+        obstacle = "its index is not affine, and its loop holds another";
+      else if (op->getNumRegions() == 0 && !isCheck(op) &&
+               !isMemoryEffectFree(op) &&
+               !(jump && whole->isAncestor(jump.getTarget())))
+        obstacle =
+            "its index is not affine, and its loop has stores or other effects";
+    });
+    if (!obstacle.empty())
+      return obstacle;
+    if (!llvm::all_of(
+            loads, [&](LoadOp load) { return findClamps(load.getPointer()); }))
+      return "its index is not affine, and its loop has a load that cannot be "
+             "clamped";
+    return "";
+  }
+
+  /// The loads are made safe by themselves, whichever check stood for them.
+  bool findClamps(Value pointer) {
+    if (isAlwaysInBounds(pointer) || !visited.insert(pointer).second)
+      return true;
+    auto access = pointer.getDefiningOp<AccessOp>();
+    if (!access || !findClamps(access.getBase()))
+      return false;
+    Type type = access.getBase().getType().getPointee();
+    OpOperand *dynamic = access.getDynamicIndicesMutable().begin();
+    for (auto [position, known] : llvm::enumerate(access.getStaticIndices())) {
+      OpOperand *operand = ShapedType::isDynamic(known) ? dynamic++ : nullptr;
+      std::optional<uint32_t> count = getPartCount(type);
+      auto array = dyn_cast<ArrayType>(type);
+      type = getPartType(type, known);
+      if (!operand && count && known >= 0 && known < *count)
+        continue;
+      Value length;
+      if (count)
+        length = emit.i32(*count);
+      else if (array.isRuntime() && position == 1 &&
+               isAlwaysInBounds(access.getBase()) &&
+               isa<StructType>(access.getBase().getType().getPointee()))
+        if (Value buffer = spans.getFixed(access.getBase()))
+          length = ArrayLengthOp::create(emit, buffer);
+      Value index = operand ? operand->get() : emit.i32(known);
+      if (!length || !index.getType().isInteger(32) ||
+          (!operand && !llvm::isUInt<31>(known)))
+        return false;
+      if (isAffine(index) && spans.requireBelow(index, length))
+        continue;
+      if (!operand || isDefinedOutside(access, loop))
+        return false;
+      spans.add(emit.unequal(length, emit.i32(0)));
+      clamps.push_back({operand, length});
+    }
+    return true;
+  }
+
+  /// Whether no loaded value takes part in `index`. A span may rest on a range
+  /// that a check gave such a value, and past a failure that no longer holds.
+  bool isAffine(Value index, unsigned depth = 0) {
+    if (isDefinedOutside(index, loop) || matchRecurrence(index))
+      return spans.hasSpan(index);
+    Operation *op = index.getDefiningOp();
+    if (isa_and_present<arith::MulIOp, arith::ShLIOp>(op) &&
+        !matchConstant(op->getOperand(1)) &&
+        (isa<arith::ShLIOp>(op) ||
+         (!isDefinedOutside(op->getOperand(0), loop) &&
+          !isDefinedOutside(op->getOperand(1), loop))))
+      return false;
+    return op && depth < 8 &&
+           isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp>(
+               op) &&
+           llvm::all_of(
+               op->getOperands(),
+               [&](Value operand) { return isAffine(operand, depth + 1); });
+  }
+
+  void replay(Operation *exact, ArrayRef<Operation *> checks) {
+    // On bad values a loop could run for long. One that counts is tested for
+    // that beforehand, so that it can be unrolled; any other stops on failure.
+    bool isBounded = spans.requireFewIterations();
+    Value mayRun = spans.finish();
+    Value passed = emit.variable(emit.getI1Type());
+    emit.store(mayRun, passed);
+    for (auto [index, length] : clamps) {
+      Value last = emit.sub(length, emit.i32(1));
+      Emitter inner(index->getOwner());
+      index->set(inner.min(index->get(), last));
+    }
+    for (Operation *op : checks) {
+      Emitter inner(op);
+      Value fits = inner.below(op->getOperand(0), op->getOperand(1));
+      inner.store(inner.both(inner.load(passed), fits), passed);
+      context.reasons.erase(op);
+      op->erase();
+    }
+    if (!isBounded) {
+      scf::ConditionOp condition = loop.getConditionOp();
+      Emitter inner(condition);
+      condition.getConditionMutable().set(
+          inner.both(condition.getCondition(), inner.load(passed)));
+    }
+
+    emit.setInsertionPointAfter(whole);
+    Values fast = emit.ifElse(
+        mayRun, [&] { return place(whole); },
+        [&] {
+          return llvm::map_to_vector(whole->getResultTypes(), [&](Type type) {
+            return emit.zero(type);
+          });
+        });
+    Operation *first = whole->getParentOp();
+    Values results = emit.ifElse(
+        emit.load(passed), [&] { return fast; }, [&] { return place(exact); });
+    replaceResults(results, first);
+  }
+
+  scf::WhileOp loop;
+  Operation *whole;
+  const LoopContext &context;
+  Emitter emit;
+  Spans spans;
+  bool mustBeUniform;
+  SmallVector<Clamp> clamps;
+  DenseSet<Value> visited;
+};
+} // namespace
+
+void mlir::shader::versionLoops(FunctionOpInterface function,
+                                const LoopContext &context) {
+  // Outer loops come first, since a test there serves the whole nest.
+  SmallVector<scf::WhileOp> loops;
+  function.walk<WalkOrder::PreOrder>(
+      [&](scf::WhileOp loop) { loops.push_back(loop); });
+  size_t budget =
+      loops.empty() ? 0 : kMostGrowth * countOps(function) + kLargestLoop;
+  for (scf::WhileOp loop : loops) {
+    SmallVector<Operation *> checks;
+    size_t size = 0;
+    bool mustBeUniform = false;
+    loop.walk([&](Operation *op) {
+      ++size;
+      auto call = dyn_cast<func::CallOp>(op);
+      mustBeUniform |=
+          isConvergent(op) ||
+          (call && context.convergent.contains(context.graph.getCallee(call)));
+      if (isCheck(op))
+        checks.push_back(op);
+    });
+    Operation *around =
+        isa<BlockOp>(loop->getParentOp()) ? loop->getParentOp() : loop;
+    bool canMerge = llvm::all_of(
+        llvm::concat<Type>(loop->getResultTypes(), around->getResultTypes()),
+        [](Type type) { return isStorable(type) && !isa<PointerType>(type); });
+    if (size > std::min(budget, kLargestLoop) || !canMerge) {
+      for (Operation *check : checks)
+        context.reasons[check] = canMerge ? "its loop is too large to copy"
+                                          : "its loop carries a pointer";
+    } else if (!checks.empty() &&
+               LoopVersioner(loop, context, mustBeUniform).run(checks)) {
+      budget -= size;
+    }
+  }
+}
