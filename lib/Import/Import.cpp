@@ -181,12 +181,49 @@ void ModuleImporter::setTarget() {
                       getKept(names), getKept(extensions)));
 }
 
+/// Passes read and write these builtins, and rely on their types even if
+/// spirv-val has not seen the module.
+static bool fitsBuiltin(spv::BuiltIn builtin, PointerType pointer) {
+  Type type = getSignless(pointer.getPointee());
+  Builder builder(type.getContext());
+  switch (builtin) {
+  case spv::BuiltIn::GlobalInvocationId:
+  case spv::BuiltIn::LocalInvocationId:
+  case spv::BuiltIn::WorkgroupId:
+  case spv::BuiltIn::LaunchIdKHR:
+    return type == VectorType::get(3, builder.getI32Type());
+  case spv::BuiltIn::PrimitiveId:
+    return type.isInteger(32) ||
+           pointer.getStorage() != spv::StorageClass::Input;
+  case spv::BuiltIn::VertexIndex:
+  case spv::BuiltIn::InstanceIndex:
+  case spv::BuiltIn::InvocationId:
+  case spv::BuiltIn::LocalInvocationIndex:
+    return type.isInteger(32);
+  case spv::BuiltIn::FragCoord:
+    return type == VectorType::get(4, builder.getF32Type());
+  case spv::BuiltIn::HelperInvocation:
+    return type.isInteger(1);
+  case spv::BuiltIn::CullPrimitiveEXT:
+  case spv::BuiltIn::PrimitivePointIndicesEXT:
+  case spv::BuiltIn::PrimitiveLineIndicesEXT:
+  case spv::BuiltIn::PrimitiveTriangleIndicesEXT:
+    return isa<ArrayType>(type);
+  default:
+    return true;
+  }
+}
+
 void ModuleImporter::importGlobal(const Inst &inst) {
   auto type = dyn_cast_if_present<PointerType>(getType(inst.type));
   if (!type) {
     failInvalid(inst, "is not a pointer");
     return;
   }
+  if (auto builtin = binary.findDecoration(inst, spv::Decoration::BuiltIn);
+      builtin && !builtin->empty() &&
+      !fitsBuiltin(static_cast<spv::BuiltIn>(builtin->front()), type))
+    failInvalid(inst, "has the wrong type for its builtin");
   Attribute initializer;
   if (inst.operands.size() > 1) {
     initializer = getConstant(binary[inst[1]]);
@@ -226,7 +263,7 @@ void ModuleImporter::readModes(EntryOp entry, const Inst &entryPoint) {
 void ModuleImporter::importEntry(const Inst &entryPoint, StringAttr symbol) {
   const Inst &inst = binary[entryPoint[1]];
   std::optional<Stage> stage = symbolizeStage(entryPoint[0]);
-  if (!stage || inst.op != spv::Op::OpFunction) {
+  if (!stage || functions[&inst].body.empty()) {
     failInvalid(entryPoint, "names no function of a Vulkan stage");
     return;
   }

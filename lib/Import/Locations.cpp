@@ -23,6 +23,8 @@ StringRef mlir::shader::importer::getFunctionName(StringRef name) {
   return name;
 }
 
+/// DebugNoScope is ignored: spirv-opt puts one before every merge instruction,
+/// which would take the inlined calls from a loop and from the blocks after it.
 bool SourcePosition::advance(const Inst &inst) {
   auto is = [&](uint32_t number) {
     return inst.set == ExtendedSet::DebugInfo && inst.number == number;
@@ -34,8 +36,6 @@ bool SourcePosition::advance(const Inst &inst) {
     line = nullptr;
   else if (is(NonSemanticShaderDebugInfo100DebugScope))
     scope = &inst;
-  else if (is(NonSemanticShaderDebugInfo100DebugNoScope))
-    scope = nullptr;
   else
     return false;
   return true;

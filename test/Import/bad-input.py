@@ -58,6 +58,10 @@ refuses(assemble("", "%x = OpIAdd %uint %yes %yes OpReturn"), "Expected int scal
 refuses(assemble("", "%x = OpIAdd %uint %y %y OpReturn"), "is no type", "--no-validate")
 irreducible = "OpBranchConditional %yes %a %b %a = OpLabel OpBranch %b %b = OpLabel OpBranch %a"
 refuses(assemble("", irreducible), "not structured", "--no-validate")
+builtin = "%p = OpTypePointer Input %uint %v = OpVariable %p Input OpDecorate %v BuiltIn FragCoord"
+refuses(assemble(builtin, "OpReturn"), "wrong type for its builtin", "--no-validate")
+unended = "%outer = OpFunction %void None %fn %first = OpLabel OpReturn"
+refuses(assemble(unended, "OpReturn"), "names no function", "--no-validate")
 cycle = "%S = OpTypeStruct %S %p = OpTypePointer Private %S %v = OpVariable %p Private"
 refuses(assemble(cycle, "OpReturn"), "nests deeper than the limit", "--no-validate")
 nest = "OpSelectionMerge %m{0} None OpBranchConditional %yes %t{0} %m{0} %t{0} = OpLabel "

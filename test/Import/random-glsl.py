@@ -44,7 +44,7 @@ def generate(seed):
         counter = f"i{choose.randrange(10**6)}"
         match choose.randrange(10 if depth else 4):
             case 0:
-                return f"a = a * 3 + {value()}; b += {calls and choose.choice(calls) or 1};\n"
+                return f"a = a * 3 + {value()}; b += {choose.choice(calls)};\n"
             case 1:
                 return "{ uint t = a; a = b; b = t + 1; }\n"
             case 2 | 3:
@@ -72,7 +72,7 @@ def generate(seed):
         body = "".join(statement(3, ["return a ^ b;"], calls) for _ in range(3))
         return f"uint {name}(uint a, uint b) {{\n{body}return a + b;\n}}\n"
 
-    functions = function("f", []) + function("g", ["f(b, a)", "2"])
+    functions = function("f", ["1"]) + function("g", ["f(b, a)", "2"])
     return HEADER + functions + "void main() { dst[id] = g(id, 1); }\n"
 
 
