@@ -11,6 +11,7 @@ add_shader_library(ShaderTransforms
   Aborts/TextStrategies.cpp
   Aborts/Workgroup.cpp
   Atomics.cpp
+  Checks/ExposeScalars.cpp
   Checks/Facts.cpp
   Checks/HoistInvariants.cpp
   Checks/Induction.cpp

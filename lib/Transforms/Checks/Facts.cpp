@@ -13,10 +13,20 @@ using Predicate = arith::CmpIPredicate;
 /// Proofs look this far through definitions and facts, and at this many of the
 /// latest facts about one value, so that each takes bounded time.
 constexpr unsigned kDeepestProof = 4;
+constexpr unsigned kDeepestRefinement = 2;
 constexpr size_t kMostFacts = 4;
+/// A short loop is simulated, within fuel that grows with its function.
+constexpr unsigned kMostIterations = 64;
+constexpr int64_t kFuelPerOp = 8;
+constexpr int64_t kSpareFuel = 20000;
 
 static bool isTracked(Value value) {
   return value.getType().isSignlessInteger();
+}
+
+/// Facts that contradict each other are those of code that never runs.
+static bool isEmpty(const ConstantIntRanges &range) {
+  return range.umin().ugt(range.umax()) || range.smin().sgt(range.smax());
 }
 
 static ConstantIntRanges upTo(uint64_t most) {
@@ -82,20 +92,39 @@ std::optional<ConstantIntRanges> Facts::inferFromSource(Operation *op) const {
   return std::nullopt;
 }
 
+/// A guard may come after the values that it bounds were computed, above all
+/// once those have been hoisted out of a loop.
+ConstantIntRanges Facts::refine(Value value, unsigned depth) const {
+  ConstantIntRanges range = getRange(value);
+  Operation *op = value.getDefiningOp();
+  std::optional<ConstantIntRanges> again =
+      op && depth != 0 && op->getNumResults() == 1
+          ? inferArithmetic(op, depth - 1)
+          : std::nullopt;
+  if (!again)
+    return range;
+  ConstantIntRanges both = range.intersection(*again);
+  return isEmpty(both) ? range : both;
+}
+
 void Facts::infer(Operation *op) {
   if (op->getNumResults() != 1 || !isTracked(op->getResult(0)))
     return;
-  Value result = op->getResult(0);
-  unsigned width = result.getType().getIntOrFloatBitWidth();
-  if (std::optional<ConstantIntRanges> range = inferFromSource(op)) {
-    defined.insert_or_assign(result, *range);
-    return;
-  }
+  std::optional<ConstantIntRanges> range = inferFromSource(op);
+  if (!range)
+    range = inferArithmetic(op, kDeepestRefinement);
+  if (range)
+    defined.insert_or_assign(op->getResult(0), *range);
+}
+
+std::optional<ConstantIntRanges> Facts::inferArithmetic(Operation *op,
+                                                        unsigned depth) const {
+  unsigned width = op->getResult(0).getType().getIntOrFloatBitWidth();
   if (!isa<arith::ArithDialect>(op->getDialect()) ||
       !llvm::all_of(op->getOperands(), isTracked))
-    return;
+    return std::nullopt;
   auto in = llvm::map_to_vector(op->getOperands(),
-                                [&](Value v) { return getRange(v); });
+                                [&](Value v) { return refine(v, depth); });
   // A shift by the width or a division by zero may give anything.
   bool isUndefined =
       (isa<arith::ShLIOp, arith::ShRUIOp, arith::ShRSIOp>(op) &&
@@ -104,10 +133,9 @@ void Facts::infer(Operation *op) {
       (isa<arith::DivSIOp, arith::RemSIOp>(op) &&
        !in[1].smin().isStrictlyPositive());
   if (isUndefined)
-    return;
-  auto set = [&](const ConstantIntRanges &range) {
-    defined.insert_or_assign(result, range);
-  };
+    return std::nullopt;
+  std::optional<ConstantIntRanges> result;
+  auto set = [&](const ConstantIntRanges &range) { result = range; };
   TypeSwitch<Operation *>(op)
       .Case([&](arith::AddIOp) { set(intrange::inferAdd(in)); })
       .Case([&](arith::SubIOp) { set(intrange::inferSub(in)); })
@@ -122,6 +150,10 @@ void Facts::infer(Operation *op) {
             APInt(width, 0), llvm::APIntOps::umin(in[0].umax(), in[1].umax())));
       })
       .Case<arith::OrIOp, arith::XOrIOp>([&](auto) {
+        if (in[0].getConstantValue() && in[1].getConstantValue())
+          return set(ConstantIntRanges::constant(
+              isa<arith::OrIOp>(op) ? in[0].umin() | in[1].umin()
+                                    : in[0].umin() ^ in[1].umin()));
         unsigned bits = (in[0].umax() | in[1].umax()).getActiveBits();
         set(ConstantIntRanges::fromUnsigned(APInt(width, 0),
                                             APInt::getLowBitsSet(width, bits)));
@@ -146,7 +178,15 @@ void Facts::infer(Operation *op) {
       .Case([&](arith::MaxSIOp) { set(intrange::inferMaxS(in)); })
       .Case([&](arith::ExtUIOp) { set(intrange::extUIRange(in[0], width)); })
       .Case([&](arith::ExtSIOp) { set(intrange::extSIRange(in[0], width)); })
+      .Case([&](arith::CmpIOp compare) {
+        auto predicate =
+            static_cast<intrange::CmpPredicate>(compare.getPredicate());
+        if (std::optional<bool> holds =
+                intrange::evaluatePred(predicate, in[0], in[1]))
+          set(ConstantIntRanges::constant(APInt(1, *holds)));
+      })
       .Case([&](arith::SelectOp) { set(in[1].rangeUnion(in[2])); });
+  return result;
 }
 
 /// A counter that cannot wrap stays on one side of its first value. One that is
@@ -224,17 +264,13 @@ void Facts::inScope(Body body) {
 void Facts::narrow(Value value, const ConstantIntRanges &range) {
   ConstantIntRanges old = getRange(value);
   ConstantIntRanges next = old.intersection(range);
-  // Facts that contradict each other are those of code that never runs.
-  auto isEmpty = [&] {
-    return next.umin().ugt(next.umax()) || next.smin().sgt(next.smax());
-  };
-  if (isEmpty())
+  if (isEmpty(next))
     return;
   next =
       next.intersection(ConstantIntRanges::fromSigned(next.smin(), next.smax()))
           .intersection(
               ConstantIntRanges::fromUnsigned(next.umin(), next.umax()));
-  if (isEmpty())
+  if (isEmpty(next))
     return;
   bool wasNarrowed = narrowed.contains(value);
   narrowed.insert_or_assign(value, next);
@@ -516,63 +552,130 @@ void Facts::visitBranch(scf::IfOp op) {
     assume(op.getCondition(), true);
 }
 
+/// The body knows the values of the test by other names.
+void Facts::enterBody(scf::WhileOp loop) {
+  assume(loop.getConditionOp().getCondition(), true);
+  ValueRange passed = loop.getConditionOp().getArgs();
+  for (auto [value, argument] : llvm::zip(passed, loop.getAfterArguments())) {
+    if (!isTracked(value))
+      continue;
+    defined.insert_or_assign(argument, getRange(value));
+    SmallVector<Bound, 2> known = bounds.lookup(value);
+    for (Bound bound : ArrayRef(known).take_back(kMostFacts)) {
+      if (auto same = llvm::find(passed, bound.value); same != passed.end())
+        bound.value = loop.getAfterArguments()[same - passed.begin()];
+      addBound(argument, bound);
+    }
+  }
+}
+
+/// Walks a loop once for each iteration, if ranges decide its test each time.
+/// That sees what holds only between its values, as when one stride doubles
+/// while another halves. Returns whether the loop came to its end.
+bool Facts::simulate(scf::WhileOp loop) {
+  auto define = [&](ValueRange to, ValueRange from) {
+    SmallVector<std::pair<Value, ConstantIntRanges>> ranges;
+    for (auto [target, source] : llvm::zip(to, from))
+      if (isTracked(source))
+        ranges.emplace_back(target, getRange(source));
+    for (const auto &[target, range] : ranges)
+      defined.insert_or_assign(target, range);
+  };
+  define(loop.getBeforeArguments(), loop.getInits());
+  for (unsigned count = 0; count < kMostIterations && fuel > 0; ++count) {
+    std::optional<APInt> goesOn;
+    inScope([&] {
+      visit(*loop.getBeforeBody());
+      goesOn =
+          getRange(loop.getConditionOp().getCondition()).getConstantValue();
+      if (!goesOn)
+        return;
+      if (goesOn->isZero())
+        return define(loop.getResults(), loop.getConditionOp().getArgs());
+      enterBody(loop);
+      visit(*loop.getAfterBody());
+      define(loop.getBeforeArguments(), loop.getYieldOp().getResults());
+    });
+    if (!goesOn || goesOn->isZero())
+      return goesOn.has_value();
+  }
+  return false;
+}
+
 void Facts::visitLoop(scf::WhileOp loop) {
+  // Ranges alone serve a loop that counts.
+  simulations.emplace_back();
+  if (matchCounter(loop) ||
+      matchPattern(loop.getConditionOp().getCondition(), m_One()) ||
+      !simulate(loop))
+    simulations.back().held.clear();
+  simulations.back().running = false;
+
+  for (Value argument : loop.getBeforeArguments())
+    defined.erase(argument);
   inferCounter(loop);
   inScope([&] {
     visit(*loop.getBeforeBody());
-    assume(loop.getConditionOp().getCondition(), true);
-    // The body knows the values of the test by other names.
-    ValueRange passed = loop.getConditionOp().getArgs();
-    for (auto [value, argument] : llvm::zip(passed, loop.getAfterArguments())) {
-      if (!isTracked(value))
-        continue;
-      defined.insert_or_assign(argument, getRange(value));
-      SmallVector<Bound, 2> known = bounds.lookup(value);
-      for (Bound bound : ArrayRef(known).take_back(kMostFacts)) {
-        if (auto same = llvm::find(passed, bound.value); same != passed.end())
-          bound.value = loop.getAfterArguments()[same - passed.begin()];
-        addBound(argument, bound);
-      }
-    }
+    enterBody(loop);
     visit(*loop.getAfterBody());
-    for (BlockArgument argument : loop.getAfterArguments())
-      if (BlockArgument carried = getCarried(argument);
-          carried && isTracked(argument) &&
-          isBelow(loop.getYieldOp().getOperand(carried.getArgNumber()),
+    for (BlockArgument argument : loop.getAfterArguments()) {
+      BlockArgument carried = getCarried(argument);
+      if (!carried || !isTracked(argument))
+        continue;
+      neverGrowing.erase(carried);
+      if (isBelow(loop.getYieldOp().getOperand(carried.getArgNumber()),
                   argument, false))
         neverGrowing.insert(carried);
+    }
   });
+  simulations.pop_back();
 }
 
-void Facts::visitCheck(CheckIndexOp check) {
-  Value index = check.getIndex();
-  if (!isTracked(index))
+void Facts::visitCheck(Operation *check) {
+  Value first = check->getOperand(0);
+  if (!isTracked(first))
     return;
-  if (isBelow(index, check.getLength(), true))
-    return check.erase();
-  assume({Predicate::ult, index, check.getLength()});
+  narrow(first, refine(first, kDeepestRefinement + 1));
+  bool isAssert = isa<AssertOp>(check);
+  bool holds =
+      isAssert ? proves(first) : isBelow(first, check->getOperand(1), true);
+  if (isAssert)
+    assume(first, true);
+  else
+    assume({Predicate::ult, first, check->getOperand(1)});
+  for (Simulation &simulation : llvm::reverse(simulations)) {
+    if (simulation.running) {
+      simulation.held.try_emplace(check, true).first->second &= holds;
+      // The loops further out hear of it from this one's last walk.
+      return;
+    }
+    holds |= simulation.held.lookup(check);
+  }
+  if (holds)
+    check->erase();
 }
 
 void Facts::visit(Block &block) {
-  auto loop = dyn_cast<scf::WhileOp>(block.getParentOp());
+  bool isInLoop = isa<scf::WhileOp>(block.getParentOp());
   for (Operation &op : llvm::make_early_inc_range(block)) {
+    // A simulation may have left what holds of one iteration only.
+    --fuel;
+    for (Value result : op.getResults()) {
+      defined.erase(result);
+      ceilings.erase(result);
+    }
     if (auto branch = dyn_cast<scf::IfOp>(op)) {
       visitBranch(branch);
     } else if (auto inner = dyn_cast<scf::WhileOp>(op)) {
       visitLoop(inner);
-    } else if (auto check = dyn_cast<CheckIndexOp>(op)) {
-      visitCheck(check);
-    } else if (auto assertion = dyn_cast<AssertOp>(op)) {
-      if (proves(assertion.getCondition()))
-        assertion.erase();
-      else
-        assume(assertion.getCondition(), true);
+    } else if (isa<CheckIndexOp, AssertOp>(op)) {
+      visitCheck(&op);
     } else if (op.getNumRegions() != 0) {
       for (Region &region : op.getRegions())
         inScope([&] { visit(region.front()); });
     } else {
       infer(&op);
-      if (loop && op.getNumResults() == 1)
+      if (isInLoop && op.getNumResults() == 1)
         if (auto [low, high] = matchMiddle(op.getResult(0));
             low && isTracked(low) && isBelow(low, high, true))
           ceilings[op.getResult(0)] = getCarried(high);
@@ -581,5 +684,7 @@ void Facts::visit(Block &block) {
 }
 
 void Facts::removeProvenChecks(FunctionOpInterface function) {
+  fuel = kSpareFuel;
+  function.walk([&](Operation *) { fuel += kFuelPerOp; });
   inScope([&] { visit(function.front()); });
 }

@@ -48,8 +48,13 @@ private:
   void visit(Block &block);
   void visitBranch(scf::IfOp op);
   void visitLoop(scf::WhileOp loop);
-  void visitCheck(CheckIndexOp check);
+  bool simulate(scf::WhileOp loop);
+  void enterBody(scf::WhileOp loop);
+  void visitCheck(Operation *check);
   void infer(Operation *op);
+  std::optional<ConstantIntRanges> inferArithmetic(Operation *op,
+                                                   unsigned depth) const;
+  ConstantIntRanges refine(Value value, unsigned depth) const;
   std::optional<ConstantIntRanges> inferFromSource(Operation *op) const;
   void inferCounter(scf::WhileOp loop);
 
@@ -73,6 +78,16 @@ private:
   SmallVector<std::function<void()>> undoLog;
   DenseMap<Value, BlockArgument> ceilings;
   DenseSet<Value> neverGrowing;
+
+  /// For each loop around the current op that was simulated, whether a check
+  /// held in every iteration. Nothing is erased while one is still `running`.
+  struct Simulation {
+    DenseMap<Operation *, bool> held;
+    bool running = true;
+  };
+  SmallVector<Simulation, 0> simulations;
+  /// How many more ops simulations may visit.
+  int64_t fuel = 0;
 };
 
 } // namespace mlir::shader

@@ -3,6 +3,7 @@
 #include "ShaderDialect/Transforms/Passes.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "Steps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::shader {
 #define GEN_PASS_DEF_OPTIMIZECHECKS
@@ -16,6 +17,8 @@ using namespace mlir::shader;
 /// beyond its own size.
 constexpr size_t kLargestCallee = 300;
 constexpr size_t kInlineAllowance = 2000;
+/// The most ops of a callee without checks, which may compute an index.
+constexpr size_t kLargestHelper = 40;
 
 /// `if (c) abort` is how other languages write an assert.
 static void raiseAsserts(ModuleOp module) {
@@ -59,7 +62,13 @@ static void inlineIntoLoops(ModuleOp module, const SymbolTable &symbols) {
     bool changed = false;
     for (func::CallOp call : graph.getCallsIn(function)) {
       func::FuncOp callee = graph.getCallee(call);
-      if (!isRepeated(call, function) || !checking.contains(callee) ||
+      bool mayMakeIndex = checking.contains(function) &&
+                          sizes[callee] <= kLargestHelper &&
+                          llvm::any_of(call.getResultTypes(), [](Type type) {
+                            return isa<IntegerType>(getElementTypeOrSelf(type));
+                          });
+      if (!isRepeated(call, function) ||
+          !(checking.contains(callee) || mayMakeIndex) ||
           sizes[callee] > std::min(kLargestCallee, budget) ||
           !llvm::all_of(call.getResultTypes(), isStorable))
         continue;
@@ -152,6 +161,7 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
     SymbolTable symbols(module);
     shader::CallGraph graph(module);
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      exposeScalars(function, symbols);
       hoistInvariants(function, symbols);
       foldFunction(function, symbols);
     }

@@ -238,7 +238,8 @@ Spans::Found Spans::computeOp(Operation *op) {
   if (isa<arith::ShLIOp>(op))
     return scaled(*a, emit.i32(amount));
   // A range that the analysis knows makes a cheaper test.
-  if (Found range = computeFromRange(op->getResult(0)))
+  if (Found range = computeFromRange(op->getResult(0));
+      range && matchConstant(a->extent ? a->extent : a->base))
     return range;
   Value last = getLast(*a, false);
   if (isa<arith::ShRSIOp, arith::DivSIOp>(op))
@@ -358,6 +359,10 @@ Value Spans::getFixed(Value value) {
 bool Spans::requireBelow(Value index, Value length) {
   Found span =
       index.getType().isSignlessInteger(32) ? find(index) : std::nullopt;
+  // A test that can never pass would cost the other checks their fast loop.
+  if (span && span->extent && matchConstant(span->extent) &&
+      facts.getRange(length).umax().ule(span->most))
+    return false;
   Value limit = span ? getFixed(length) : Value();
   if (!limit)
     return false;

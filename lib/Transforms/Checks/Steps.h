@@ -15,6 +15,9 @@ size_t countOps(Operation *op);
 /// Why each check is still there, for --remarks.
 using Reasons = DenseMap<Operation *, StringRef>;
 
+/// Takes the integers that indices are made of out of vectors and structs.
+void exposeScalars(FunctionOpInterface function, const SymbolTable &symbols);
+
 /// Moves what does not change out of the loops that hold checks.
 void hoistInvariants(FunctionOpInterface function, const SymbolTable &symbols);
 
