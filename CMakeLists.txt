@@ -1,10 +1,18 @@
 cmake_minimum_required(VERSION 3.24)
 project(ShaderDialect VERSION 0.1.0 LANGUAGES C CXX)
 
-option(BUILD_SHARED_LIBS "Link to the shared MLIR and LLVM libraries" OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_SHARED_LIBS "Link to the shared MLIR and LLVM libraries" OFF)
+endif()
+option(SHADER_DECODER_ONLY "Build only the report decoder, which needs no MLIR" OFF)
 option(SHADER_WERROR "Treat compiler warnings as errors" OFF)
 option(SHADER_FUZZ "Build for libFuzzer, under ASan and UBSan" OFF)
+option(SHADER_TSAN "Build under ThreadSanitizer" OFF)
 option(SHADER_BUILD_TESTS "Build and register the tests" ${PROJECT_IS_TOP_LEVEL})
+# A wheel has install rules of its own.
+include(CMakeDependentOption)
+cmake_dependent_option(SHADER_INSTALL "Install the tools, libraries and headers"
+  ${PROJECT_IS_TOP_LEVEL} "NOT SKBUILD" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -19,6 +27,25 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+if(SHADER_FUZZ)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr
+    -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(SHADER_TSAN)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+endif()
+
+if(SHADER_DECODER_ONLY)
+  include(cmake/ShaderTargets.cmake)
+  add_subdirectory(lib/Report)
+  add_subdirectory(lib/CAPI)
+  add_subdirectory(tools/shader-report)
+  include(cmake/Package.cmake)
+  return()
+endif()
+
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "ShaderDialect needs MLIR 22, but found ${LLVM_PACKAGE_VERSION}. Set MLIR_DIR.")
@@ -27,21 +54,16 @@ find_package(SPIRV-Headers REQUIRED CONFIG HINTS $ENV{VULKAN_SDK})
 find_package(SPIRV-Tools REQUIRED CONFIG HINTS $ENV{VULKAN_SDK})
 find_package(Threads REQUIRED)
 
-if(SHADER_FUZZ)
-  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr
-    -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
-endif()
-
-list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR} ${PROJECT_SOURCE_DIR}/cmake)
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)
 include(AddMLIR)
-include(ShaderTargets)
+include(cmake/ShaderTargets.cmake)
 
 add_subdirectory(include/ShaderDialect)
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(cmake/Package.cmake)
 
 if(SHADER_BUILD_TESTS)
   enable_testing()

@@ -2,8 +2,8 @@
 
 # A distribution's MLIR targets name the shared libLLVM even when they are
 # static, and loading it costs a tool about 30 ms. A static build names the
-# one component that they use instead.
-if(NOT BUILD_SHARED_LIBS)
+# one component that they use instead, unless an enclosing project may need more.
+if(PROJECT_IS_TOP_LEVEL AND NOT BUILD_SHARED_LIBS)
   foreach(library IN LISTS MLIR_ALL_LIBS MLIR_EXPORTED_TARGETS)
     if(TARGET ${library})
       get_target_property(links ${library} INTERFACE_LINK_LIBRARIES)
@@ -14,6 +14,20 @@ if(NOT BUILD_SHARED_LIBS)
     endif()
   endforeach()
 endif()
+
+# Two copies of LLVM in one program would each register its options. Wherever
+# MLIR's targets name libLLVM, it must therefore stand in for LLVM's components.
+function(shader_link_mlir target)
+  set(links ${ARGN})
+  if(BUILD_SHARED_LIBS)
+    set(links MLIR LLVM)
+  elseif(LLVM_LINK_LLVM_DYLIB AND PROJECT_IS_TOP_LEVEL)
+    list(TRANSFORM links REPLACE "^LLVM.+" "$<BUILD_INTERFACE:\\0>;$<INSTALL_INTERFACE:LLVM>")
+  elseif(LLVM_LINK_LLVM_DYLIB)
+    list(TRANSFORM links REPLACE "^LLVM.+" LLVM)
+  endif()
+  target_link_libraries(${target} PUBLIC ${links})
+endfunction()
 
 function(shader_target_options target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
@@ -32,10 +46,12 @@ endfunction()
 
 # Parsing MLIR's headers is most of the cost of a source file, so every target
 # that uses MLIR shares one precompiled copy of them.
-add_library(ShaderPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
-shader_target_options(ShaderPrecompiled)
-shader_use_mlir(ShaderPrecompiled)
-target_precompile_headers(ShaderPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+if(NOT SHADER_DECODER_ONLY)
+  add_library(ShaderPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
+  shader_target_options(ShaderPrecompiled)
+  shader_use_mlir(ShaderPrecompiled)
+  target_precompile_headers(ShaderPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+endif()
 
 function(shader_configure target)
   cmake_parse_arguments(arg "" "" "LINK;MLIR" ${ARGN})
@@ -48,11 +64,7 @@ function(shader_configure target)
   endif()
   shader_use_mlir(${target})
   add_dependencies(${target} ShaderGenerated)
-  if(BUILD_SHARED_LIBS)
-    target_link_libraries(${target} PUBLIC MLIR LLVM)
-  else()
-    target_link_libraries(${target} PUBLIC ${arg_MLIR})
-  endif()
+  shader_link_mlir(${target} ${arg_MLIR})
   get_target_property(type ${target} TYPE)
   if(type STREQUAL "EXECUTABLE")
     # A precompiled header serves only code built with its own flags.

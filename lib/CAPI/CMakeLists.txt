@@ -3,6 +3,10 @@ add_shader_library(ShaderDecoder
   LINK ShaderReport
 )
 
+if(SHADER_DECODER_ONLY)
+  return()
+endif()
+
 add_shader_library(ShaderCAPI
   Compiler.cpp
   Options.cpp

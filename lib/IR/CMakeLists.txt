@@ -1,5 +1,6 @@
 add_shader_library(ShaderIR
   AbortOps.cpp
+  Bytecode.cpp
   ControlOps.cpp
   EntryOps.cpp
   EntryParams.cpp
@@ -7,6 +8,7 @@ add_shader_library(ShaderIR
   MemoryOps.cpp
   OperandList.cpp
   Position.cpp
+  Printf.cpp
   ShaderAttrs.cpp
   ShaderDialect.cpp
   ShaderTypes.cpp

@@ -1,3 +1,4 @@
+#include "Bytecode.h"
 #include "ShaderDialect/IR/OperandList.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -35,7 +36,7 @@ void ShaderDialect::initialize() {
 #define GET_OP_LIST
 #include "ShaderDialect/IR/ShaderOps.cpp.inc"
       >();
-  addInterfaces<StructAliases>();
+  addInterfaces<StructAliases, BytecodeVersioning>();
 }
 
 Operation *ShaderDialect::materializeConstant(OpBuilder &builder,

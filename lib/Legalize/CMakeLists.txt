@@ -3,12 +3,13 @@ add_shader_library(ShaderLegalize
   ExpandOps.cpp
   ExpandSubgroupOps.cpp
   ExpandVectorOps.cpp
+  LowerGPUModules.cpp
   NarrowIndex.cpp
   SplitVectors.cpp
   SupportedTypes.cpp
   LINK ShaderIR
   MLIR
     MLIRAffineToStandard MLIRAffineTransforms MLIRControlFlowDialect
-    MLIRGPUDialect MLIRIndexDialect MLIRMathDialect MLIRMemRefDialect MLIRPass
-    MLIRSCFDialect MLIRSCFTransforms MLIRTransformUtils MLIRVectorDialect
+    MLIRFuncDialect MLIRGPUDialect MLIRIndexDialect MLIRMathDialect MLIRMemRefDialect MLIRPass
+    MLIRSCFDialect MLIRSCFTransforms MLIRSPIRVDialect MLIRTransformUtils MLIRVectorDialect
 )

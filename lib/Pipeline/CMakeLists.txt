@@ -1,5 +1,6 @@
 add_shader_library(ShaderPipeline
   CommandLine.cpp
+  CompileModule.cpp
   Compiler.cpp
   Files.cpp
   ParseInput.cpp

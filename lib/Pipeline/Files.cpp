@@ -1,5 +1,6 @@
 #include "ShaderDialect/Pipeline/Files.h"
 #include "ShaderDialect/IR/Limits.h"
+#include "ShaderDialect/Legalize/Passes.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
@@ -33,6 +34,9 @@ public:
     sources.AddNewSourceBuffer(std::move(*buffer), SMLoc());
     SourceMgrDiagnosticHandler handler(sources, context, errors);
     module = parseInput(sources, *context, validate);
+    // The bindings of kernels must be known before a report binding is chosen.
+    if (module && failed(lowerGPUModules(*module)))
+      module = nullptr;
   }
 
   void finish(const CompileOptions &options) {

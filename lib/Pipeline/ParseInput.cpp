@@ -4,6 +4,7 @@
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
@@ -67,8 +68,8 @@ static void recoverNames(ModuleOp module, llvm::SourceMgr &sources) {
   module.walk([&](Operation *op) {
     if (isa<memref::AllocaOp, memref::AllocOp, VariableOp>(op))
       op->setLoc(withName(op->getLoc(), /*precedes=*/true));
-    else if (auto function = dyn_cast<func::FuncOp>(op))
-      for (BlockArgument argument : function.getArguments())
+    else if (isa<func::FuncOp, gpu::GPUFuncOp>(op))
+      for (BlockArgument argument : op->getRegion(0).getArguments())
         argument.setLoc(withName(argument.getLoc(), /*precedes=*/false));
   });
 }

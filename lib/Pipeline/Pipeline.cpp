@@ -50,6 +50,7 @@ static void addChecks(OpPassManager &passes, const CompileOptions &options) {
 
 void mlir::shader::buildPipeline(OpPassManager &passes,
                                  const CompileOptions &options) {
+  passes.addPass(createLowerGPUModules());
   if (options.emit == Emit::Shader)
     return;
   addNormalization(passes, options);

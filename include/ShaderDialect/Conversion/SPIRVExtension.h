@@ -3,6 +3,7 @@
 #ifndef SHADERDIALECT_CONVERSION_SPIRVEXTENSION_H
 #define SHADERDIALECT_CONVERSION_SPIRVEXTENSION_H
 
+#include "ShaderDialect/IR/Limits.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpImplementation.h"
@@ -13,9 +14,6 @@
 #include "ShaderDialect/Conversion/SPIRVExtension.h.inc"
 
 namespace mlir::shader {
-
-/// How deep SPIR-V lets selections and loops nest.
-constexpr unsigned kMaxNesting = 1023;
 
 /// Adds the `spirv` dialect, which gains these ops when it loads.
 void registerSPIRVExtension(DialectRegistry &registry);

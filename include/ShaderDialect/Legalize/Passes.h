@@ -12,6 +12,9 @@ namespace mlir::shader {
 #define GEN_PASS_REGISTRATION
 #include "ShaderDialect/Legalize/Passes.h.inc"
 
+/// Does what --shader-lower-gpu-modules does.
+LogicalResult lowerGPUModules(ModuleOp module);
+
 } // namespace mlir::shader
 
 #endif // SHADERDIALECT_LEGALIZE_PASSES_H

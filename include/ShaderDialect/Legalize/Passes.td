@@ -3,6 +3,37 @@
 
 include "mlir/Pass/PassBase.td"
 
+def LowerGPUModules : Pass<"shader-lower-gpu-modules", "::mlir::ModuleOp"> {
+  let summary = "Turns the kernels of each `gpu.module` into entry points";
+  let description = [{
+    Leaves a module without a `gpu.module` alone. Otherwise whatever stands
+    outside one is host code, and is dropped.
+
+    - The Nth memref argument becomes the storage buffer `0:N`, unless it has a
+      `spirv.interface_var_abi`. Other arguments become push constants, in order.
+    - The workgroup size is `known_block_size`, that of `spirv.entry_point_abi`,
+      or the constants that every `gpu.launch_func` of the kernel agrees on.
+    - Ids and dimensions become builtins, which functions get from their callers.
+    - Attributions become workgroup parameters and allocations, and `gpu.printf`
+      becomes `shader.print`.
+    - Kernels that share a name are each called `MODULE.KERNEL`.
+
+    ```mlir
+    gpu.func @fill(%dst: memref<?xf32>, %value: f32) kernel
+        attributes {known_block_size = array<i32: 64, 1, 1>}
+    ```
+    becomes
+    ```mlir
+    shader.entry compute @fill(%dst: memref<?xf32> storage(0, 0),
+        %value: f32 push_constant) workgroup_size(64, 1, 1)
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::memref::MemRefDialect", "::mlir::shader::ShaderDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
 def ExpandOps : Pass<"shader-expand-ops", "::mlir::ModuleOp"> {
   let summary = "Spells out high-level upstream ops in simpler ones";
   let description = [{

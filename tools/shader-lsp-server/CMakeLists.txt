@@ -1,0 +1,4 @@
+add_shader_tool(shader-lsp-server shader-lsp-server.cpp
+  LINK ShaderPipeline
+  MLIR MLIRLspServerLib LLVMSupportLSP
+)
