@@ -240,14 +240,18 @@ def find_forms(suite: Suite, kernel: str, folders: list[Path], patterns: str) ->
     return {name: found[name] for name in [baseline, *names]}
 
 
-def run(folder: Path, options: argparse.Namespace) -> None:
-    folders = [*sorted((folder / "forms").iterdir()), *(path.resolve() for path in options.extra)]
+def open_driver(folder: Path, device: str) -> Driver:
     libraries = filter(None, [str(folder / "bin"), os.environ.get("LD_LIBRARY_PATH")])
     environment = {**os.environ, "LD_LIBRARY_PATH": ":".join(libraries)}
+    return Driver(folder / "bin/dispatch-driver", device, environment)
+
+
+def run(folder: Path, options: argparse.Namespace) -> None:
+    folders = [*sorted((folder / "forms").iterdir()), *(path.resolve() for path in options.extra)]
     start = time.monotonic()
     faults = []
     saved = {}
-    with Driver(folder / "bin/dispatch-driver", options.device, environment) as driver:
+    with open_driver(folder, options.device) as driver:
         size = options.size or ("small" if driver.device_type == "cpu" else "large")
         print(f"{driver.device_name}; {size} sizes; the median of {options.rounds} rounds")
         driver.shader("compare.spv", (folder / "compare.spv").read_bytes())

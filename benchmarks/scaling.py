@@ -3,9 +3,11 @@
 
 import argparse
 import os
+import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,7 +72,71 @@ def call_tree(depth: int) -> str:
     return text + ENTRY.format("  %unused = func.call @level0(%v) : (i32) -> i32\n")
 
 
-SHAPES = {"asserts": asserts, "early-returns": early_returns, "call-tree": call_tree}
+def _gather(k: int, start: str) -> str:
+    return (
+        f"  %k{k} = arith.constant {k + 2} : index\n  %at{k} = arith.muli {start}, %k{k} : index\n"
+        f"  %w{k} = memref.load %src[%at{k}] : memref<?xi32>\n"
+        f"  memref.store %w{k}, %dst[%at{k}] : memref<?xi32>\n"
+    )
+
+
+def _loop(k: int) -> str:
+    return f"  scf.for %j{k} = %zero to %i step %one {{\n{_gather(k, f'%j{k}')}  }}\n"
+
+
+_COUNTING = "  %zero = arith.constant 0 : index\n  %one = arith.constant 1 : index\n"
+
+
+def accesses(count: int) -> str:
+    """Loads and stores in a row, each of which keeps its bounds check."""
+    return ENTRY.format("".join(_gather(k, "%i") for k in range(count)))
+
+
+def loops(count: int) -> str:
+    """Loops in a row, each of which gets a copy without checks."""
+    return ENTRY.format(_COUNTING + "".join(map(_loop, range(count))))
+
+
+def functions(count: int) -> str:
+    """Functions of one such loop, each called once."""
+    buffer = "memref<?xi32>"
+    text = "".join(
+        f"func.func private @f{k}(%src: {buffer}, %dst: {buffer}, %i: index) {{\n"
+        f"{_COUNTING}{_loop(k)}  return\n}}\n"
+        for k in range(count)
+    )
+    signature = f"({buffer}, {buffer}, index) -> ()"
+    calls = (f"  func.call @f{k}(%src, %dst, %i) : {signature}\n" for k in range(count))
+    return text + ENTRY.format("".join(calls))
+
+
+SHAPES = {
+    "asserts": asserts,
+    "early-returns": early_returns,
+    "call-tree": call_tree,
+    "accesses": accesses,
+    "loops": loops,
+    "functions": functions,
+}
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    memory: int
+
+
+def spawn(command: Sequence[str | Path], quiet: bool = False) -> Usage:
+    """What one whole process takes."""
+    words = [str(word) for word in command]
+    actions = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)] if quiet else []
+    start = time.perf_counter()
+    process = os.posix_spawnp(words[0], words, os.environ, file_actions=actions)
+    _, status, usage = os.wait4(process, 0)
+    elapsed = time.perf_counter() - start
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words)
+    return Usage(elapsed, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
 class Cost(NamedTuple):
@@ -84,17 +150,9 @@ def measure(compiler: Path, text: str, strategy: str, repeats: int) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         source, binary = Path(folder, "in.mlir"), Path(folder, "out.spv")
         source.write_text(text)
-        command = [compiler, source, "-o", binary, "--no-validate", f"--abort={strategy}"]
-        costs = []
-        for _ in range(repeats):
-            start = time.perf_counter()
-            process = os.posix_spawn(compiler, [str(word) for word in command], os.environ)
-            _, status, usage = os.wait4(process, 0)
-            if status:
-                sys.exit(f"error: {compiler} failed")
-            elapsed = time.perf_counter() - start
-            costs.append(Cost(elapsed, usage.ru_maxrss * 1024, binary.stat().st_size))
-        return min(costs)
+        flags = ["--no-validate", f"--abort={strategy}"]
+        usage = min(spawn([compiler, source, "-o", binary, *flags]) for _ in range(repeats))
+        return Cost(usage.seconds, usage.memory, binary.stat().st_size)
 
 
 def main() -> int:

@@ -21,7 +21,7 @@ tool_dirs = [build_dir / "bin", config.llvm_tools_dir, Path(config.spirv_val).pa
 newest_spirv_val = config.newest_spirv_val or config.spirv_val
 config.environment.update(
     PATH=os.pathsep.join([*map(str, tool_dirs), os.environ["PATH"]]),
-    PYTHONPATH=str(source_dir),
+    PYTHONPATH=os.pathsep.join([str(source_dir), str(source_dir.parent / "benchmarks")]),
     PYTHONUTF8="1",
     SHADER_NEWEST_SPIRV_VAL=newest_spirv_val,
     VK_DRIVER_FILES=config.lavapipe,

@@ -62,6 +62,8 @@ class _Pointer(NamedTuple):
     variable: _Variable
     offset: int
     type: Type
+    fault: str = ""
+    """Why it must not be used. A check may stand between an access chain and its use."""
 
     def length(self) -> int:
         if self.type.length is not None:
@@ -70,7 +72,7 @@ class _Pointer(NamedTuple):
 
     def part(self, index: int) -> _Pointer:
         offset, type_ = self.type.part(index)
-        return _Pointer(self.variable, self.offset + offset, type_)
+        return _Pointer(self.variable, self.offset + offset, type_, self.fault)
 
 
 @dataclass
@@ -145,7 +147,9 @@ class _Invocation:
         return ", ".join([f"invocation {self.number} is at `{self.instruction}`", *steps])
 
     def touch(self, pointer: _Pointer, writes: bool, atomic: bool = False) -> None:
-        variable, offset, _ = pointer
+        variable, offset, _, fault = pointer
+        if fault:
+            raise ViolationError(fault)
         if offset >= len(variable.cells):
             raise ViolationError(f"out of bounds: word {offset} of {variable.name}")
         if variable.storage not in _SEMANTICS_BIT:
@@ -225,8 +229,11 @@ class _Invocation:
             case "AccessChain" | "InBoundsAccessChain":
                 pointer = operands[0]
                 for index in operands[1:]:
-                    name = pointer.variable.name
-                    pointer = pointer.part(self.checked_index(index, pointer.length(), name))
+                    try:
+                        self.checked_index(index, pointer.length(), pointer.variable.name)
+                    except ViolationError as error:
+                        pointer, index = pointer._replace(fault=str(error)), 0
+                    pointer = pointer.part(index)
                 return pointer
             case "ArrayLength":
                 return operands[0].part(int(operands[1])).length()

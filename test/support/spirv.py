@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .spirv_arithmetic import float_bits
+
 # A string may span lines.
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\S+|\n', re.DOTALL)
 
@@ -144,6 +146,8 @@ class Module:
                 self.constants[name] = int(instruction.opcode.endswith("True"))
             case "Constant" if self.type_of[name].kind == "Int":
                 self.constants[name] = int(operands[1]) % (1 << self.type_of[name].bits)
+            case "Constant" if self.type_of[name].bits == 32 and "x" not in operands[1]:
+                self.constants[name] = float_bits(float(operands[1]))
             case "ConstantComposite":
                 self.constants[name] = tuple(self.constants[part] for part in operands[1:])
             case "ConstantNull":
@@ -163,7 +167,7 @@ class Module:
 
     def _make_type(self, kind: str, name: str, operands: list[str]) -> Type:
         parts = [self.types[operand] for operand in operands if operand in self.types]
-        if kind in ("Int", "Bool"):
+        if kind in ("Int", "Bool", "Float"):
             return Type(kind, int(operands[0]) if operands else 1)
         if kind == "Struct":
             offsets, size = [], 0

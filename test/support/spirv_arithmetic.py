@@ -1,9 +1,11 @@
 """SPIR-V's integer and boolean instructions, with Vulkan's rules for what is undefined.
 
 A scalar is an unsigned int, or None when it is undefined. A composite is a tuple.
+The few f32 instructions here, on bit patterns, are those of the test before a versioned loop.
 """
 
 import operator
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -25,6 +27,14 @@ def _remainder(a: int, b: int) -> int | None:
 
 def _clamp(value: int, low: int, high: int) -> int | None:
     return min(max(value, low), high) if low <= high else None
+
+
+def float_bits(value: float) -> int:
+    return int.from_bytes(struct.pack("<f", value), "little")
+
+
+def _float(bits: int) -> float:
+    return float(struct.unpack("<f", bits.to_bytes(4, "little"))[0])
 
 
 _ORDERS = {
@@ -55,6 +65,9 @@ _UNSIGNED: dict[str, _Scalar] = {
     "LogicalEqual": operator.eq,
     "LogicalNotEqual": operator.ne,
     "UConvert": int,
+    "ConvertUToF": float_bits,
+    "FMul": lambda a, b: float_bits(_float(a) * _float(b)),
+    "FOrdLessThan": lambda a, b: _float(a) < _float(b),
     "UMin": min,
     "UMax": max,
     "UClamp": _clamp,

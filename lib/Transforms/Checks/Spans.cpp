@@ -128,7 +128,8 @@ static Value fitsProduct(Emitter &emit, Value a, Value b) {
   FloatType type = emit.getF32Type();
   Value left = arith::UIToFPOp::create(emit, type, a);
   Value right = arith::UIToFPOp::create(emit, type, b);
-  Value product = arith::MulFOp::create(emit, left, right);
+  Value product =
+      arith::MulFOp::create(emit, left, right, arith::FastMathFlags::fast);
   return arith::CmpFOp::create(
       emit, arith::CmpFPredicate::OLT, product,
       arith::ConstantFloatOp::create(emit, type, APFloat(4.0e9F)));
@@ -303,6 +304,13 @@ Spans::Found Spans::computeCounter(const Counter &counter) {
   if (!recurrence.saturation && !(isStrict && stride == direction))
     reasons.conditions.push_back(
         order(end, climbs ? emit.add(end, size) : emit.sub(end, size)));
+
+  // A do-while runs once with its first value, however far past the end that
+  // is.
+  if (counter.testsNext && first->extent)
+    reasons.conditions.push_back(
+        emit.compare(isSigned ? Predicate::sle : Predicate::ule,
+                     climbs ? firstLast : end, climbs ? end : first->base));
 
   Span span = climbs ? between(first->base, end, isSigned, reasons)
                      : between(end, firstLast, isSigned, reasons);

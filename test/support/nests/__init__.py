@@ -1,0 +1,1 @@
+"""Random loop nests, which test that optimizing checks changes no store and no report."""

@@ -1,0 +1,147 @@
+"""Writes a loop nest as GLSL, a statement to a line."""
+
+from . import model as m
+
+_ANY_SIGN = {
+    "addi": "+",
+    "subi": "-",
+    "muli": "*",
+    "andi": "&",
+    "ori": "|",
+    "xori": "^",
+    "shli": "<<",
+}
+_BY_SIGN = {
+    "shr": "({} >> {})",
+    "div": "({} / {})",
+    "rem": "({} % {})",
+    "min": "min({}, {})",
+    "max": "max({}, {})",
+}
+_PREDICATES = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_HEADER = """#version 450
+#extension GL_EXT_debug_printf : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(local_size_x = {size}) in;
+layout(binding = 0) readonly buffer One {{ uint one[]; }};
+layout(binding = 1) readonly buffer Two {{ uint two[]; }};
+layout(binding = 2) buffer Own {{ uint own[]; }};
+layout(binding = 3) buffer Sums {{ uint sums[]; }};
+layout(binding = 4) buffer Result {{ uint result[]; }};
+layout(binding = 5) readonly buffer Parameters {{ uint {parameters}; }};
+shared uint tile[{tile}];
+#define lane gl_LocalInvocationID.x
+#define group gl_WorkGroupID.x
+#define id gl_GlobalInvocationID.x"""
+
+
+def _type(is_signed: bool) -> str:
+    return "int" if is_signed else "uint"
+
+
+class _Writer:
+    def __init__(self, function: m.Function, lines: list[str]) -> None:
+        self.function, self.lines = function, lines
+
+    def is_signed(self, e: m.Expr) -> bool:
+        """Whether a person would have written this in `int`."""
+        if type(e) is tuple:
+            return any(map(self.is_signed, e[1:]))
+        return self.function.variables.get(e, False)
+
+    def value(self, e: m.Expr, is_signed: bool = False) -> str:
+        if type(e) is int:
+            return f"int({e & m.MASK}u)" if is_signed else f"{e & m.MASK}u"
+        if type(e) is str:
+            text, has_sign = e, self.is_signed(e)
+        elif e[0] == "length":
+            text, has_sign = f"{e[1]}.length()", True
+        elif e[0] == "select":
+            arms = " : ".join(self.value(arm, is_signed) for arm in e[2:])
+            return f"({self.condition(e[1])} ? {arms})"
+        elif e[0] in _ANY_SIGN:
+            return (
+                f"({self.value(e[1], is_signed)} {_ANY_SIGN[e[0]]} {self.value(e[2], is_signed)})"
+            )
+        else:
+            has_sign = e[0][3] == "s"
+            text = _BY_SIGN[e[0][:3]].format(*(self.value(operand, has_sign) for operand in e[1:]))
+        return text if has_sign == is_signed else f"{_type(is_signed)}({text})"
+
+    def condition(self, e: m.Expr) -> str:
+        if e[0] == "not":
+            return f"!{self.condition(e[1])}"
+        if e[0] in ("both", "either"):
+            return f"({(' && ' if e[0] == 'both' else ' || ').join(map(self.condition, e[1:]))})"
+        is_signed = self.is_signed(e) if e[0] in ("eq", "ne") else e[0][0] == "s"
+        left, right = (self.value(operand, is_signed) for operand in e[1:])
+        return f"({left} {_PREDICATES[e[0][-2:]]} {right})"
+
+    def assign(self, s: m.Assign) -> str:
+        return f"{s.variable} = {self.value(s.value, self.is_signed(s.variable))}"
+
+    def receive(self, variable: str, text: str) -> str:
+        return f"{variable} = {_type(self.is_signed(variable))}({text});"
+
+    def element(self, s: m.Load | m.Store) -> str:
+        return f"{s.array}[{self.value(s.index, self.is_signed(s.index))}]"
+
+    def simple(self, s: m.Statement) -> str:
+        match s:
+            case m.Assign():
+                return f"{self.assign(s)};"
+            case m.Load():
+                return self.receive(s.variable, self.element(s))
+            case m.Store() if s.array == "sums":
+                return f"atomicAdd({self.element(s)}, {self.value(s.value)});"
+            case m.Store():
+                return f"{self.element(s)} = {self.value(s.value)};"
+            case m.Assert():
+                message = f'debugPrintfEXT("saw %u", {self.value(s.value)});'
+                return f'if (!{self.condition(s.condition)}) {{ {message} debugPrintfEXT("shaderdialect.abort"); }}'
+            case m.Exit():
+                result = " total" if s.kind == "return" and self.function.name != "main" else ""
+                return f"if {'(' + self.condition(s.condition) + ')'} {s.kind}{result};"
+            case m.Call():
+                arguments = ", ".join(map(self.value, s.arguments))
+                return self.receive(s.variable, f"{s.callee.name}({arguments})")
+            case m.SubgroupAdd():
+                return self.receive(s.variable, f"subgroupAdd({self.value(s.value)})")
+        assert isinstance(s, m.Barrier)
+        return "barrier();"
+
+    def block(self, body: list[m.Statement], indent: str) -> None:
+        for s in body:
+            s.line = len(self.lines) + 1
+            if isinstance(s, m.If):
+                self.lines.append(f"{indent}if ({self.condition(s.condition)}) {{")
+                self.block(s.body, indent + "  ")
+                if s.otherwise:
+                    self.lines.append(indent + "} else {")
+                    self.block(s.otherwise, indent + "  ")
+                self.lines.append(indent + "}")
+            elif isinstance(s, m.Loop):
+                steps, test = [*map(self.assign, s.steps)], self.condition(s.condition)
+                start, end = f"for (; {test}; {', '.join(steps)}) {{", "}"
+                if s.tests_last:
+                    start, end = "do {", f"}} while ({', '.join([*steps, test])});"
+                self.lines.append(indent + start)
+                self.block(s.body, indent + "  ")
+                self.lines.append(indent + end)
+            else:
+                self.lines.append(indent + self.simple(s))
+
+
+def to_glsl(program: m.Program) -> str:
+    parameters, tile = ", ".join(m.PARAMETERS), program.lengths["tile"]
+    lines = _HEADER.format(size=program.group_size, parameters=parameters, tile=tile).splitlines()
+    for function in program.functions:
+        is_entry = function is program.functions[-1]
+        lines.append("void main() {" if is_entry else f"uint {function.name}(uint x, uint y) {{")
+        lines.append(f"  uint local[] = {{{', '.join(['0u'] * program.lengths['local'])}}};")
+        lines.append(
+            "  " + " ".join(f"{_type(s)} {name} = 0;" for name, s in function.variables.items())
+        )
+        _Writer(function, lines).block(function.body, "  ")
+        lines.append("}" if is_entry else "  return total; }")
+    return "\n".join(lines) + "\n"
