@@ -202,7 +202,9 @@ class Module:
         elif opcode.endswith("Barrier"):
             yield f"{opcode} {' '.join(map(self.describe, operands))}"
         else:
-            yield f"{opcode} {literals} {self.describe(operands[0]) if result else ''}"
+            # A signed instruction may move to signed types.
+            kind = self.describe(operands[0]) if result else ""
+            yield f"{opcode} {literals} " + re.sub(r"(TypeInt\(\d+), \d", r"\1", kind)
         yield from (f"{note} on {opcode.removeprefix('InBounds')}" for note in notes)
 
     def mix(self) -> set[str]:

@@ -57,6 +57,8 @@ LogicalResult InstrOp::verify() {
       instruction.category);
   bool shapesBlocks = instruction.category == "Control-Flow" &&
                       instruction.name != "OpDemoteToHelperInvocation";
+  // It is of the class Function only because it takes one.
+  shapesModule &= instruction.name != "OpCooperativeMatrixPerElementOpNV";
   if (shapesModule || shapesBlocks || instruction.name == "OpVariable")
     return emitOpError() << "cannot stand for " << instruction.name;
   if (instruction.set.empty() && instruction.hasType != bool(getResult()))

@@ -444,6 +444,10 @@ void FunctionImporter::importInstruction(const Inst &inst) {
   if (inst.op == spv::Op::OpNop || inst.op == spv::Op::OpUndef ||
       inst.set == ExtendedSet::DebugInfo || inst.set == ExtendedSet::Ignored)
     return;
+  // Old inliners leave a variable for the result of a function that has none.
+  if (inst.op == spv::Op::OpVariable &&
+      binary[binary[inst.type][1]].op == spv::Op::OpTypeVoid)
+    return;
   if (inst.set == ExtendedSet::Printf && !module.isChecked)
     return importPrintf(inst);
   Type type =

@@ -76,11 +76,15 @@ private:
       list.push_back(builder.getStringAttr(nested->name));
       return read(nested->operands);
     }
-    if (kind.name == "LiteralContextDependentNumber")
-      if (auto number = module.readNumber(module.getType(inst.type), rest)) {
-        rest = {};
-        return list.push_back(number);
-      }
+    if (kind.name == "LiteralContextDependentNumber") {
+      // The bits stand for a number of a type that MLIR lacks.
+      TypedAttr number = module.readNumber(module.getType(inst.type), rest);
+      if (!number)
+        number = module.readNumber(
+            builder.getIntegerType(rest.size() > 1 ? 64 : 32), rest);
+      rest = {};
+      return list.push_back(number);
+    }
     list.push_back(builder.getI64IntegerAttr(rest.consume_front()));
   }
 

@@ -344,6 +344,25 @@ private:
   Values mayBeEmpty;
 };
 
+/// The functions that an instruction calls, as those of cooperative matrices
+/// do. The driver decides who runs them, so they cannot abort.
+DenseSet<Operation *> findCallbacks(ModuleOp module, SymbolTable &symbols) {
+  SetVector<Operation *> found;
+  auto add = [&](FlatSymbolRefAttr name) {
+    if (auto function = symbols.lookup<func::FuncOp>(name.getAttr()))
+      found.insert(function);
+  };
+  module.walk([&](InstrOp instr) {
+    if (ArrayAttr list = instr.getLayoutAttr())
+      for (Attribute entry : list)
+        if (auto name = dyn_cast<FlatSymbolRefAttr>(entry))
+          add(name);
+  });
+  for (size_t next = 0; next < found.size(); ++next)
+    found[next]->walk([&](func::CallOp call) { add(call.getCalleeAttr()); });
+  return {found.begin(), found.end()};
+}
+
 struct InsertBoundsChecks
     : shader::impl::InsertBoundsChecksBase<InsertBoundsChecks> {
   using Base::Base;
@@ -365,8 +384,20 @@ struct InsertBoundsChecks
     DenseSet<Operation *> goOn;
     if (chosen == BoundsMode::Abort)
       goOn = findFunctionsThatGoOn(shader::CallGraph(module));
+    DenseSet<Operation *> callbacks;
+    if (chosen == BoundsMode::Abort)
+      callbacks = findCallbacks(module, globals.getSymbols());
     Findings findings;
     for (auto function : module.getOps<FunctionOpInterface>()) {
+      if (callbacks.contains(function)) {
+        function.walk([&](Operation *op) {
+          if (auto access = dyn_cast<AccessOp>(op);
+              access && !access.getDynamicIndices().empty())
+            findings.unchecked.push_back(op->getLoc());
+          Checker(op, {false, false}, globals, counts, findings).run();
+        });
+        continue;
+      }
       Policy policy{chosen == BoundsMode::Abort,
                     chosen == BoundsMode::Clamp || goOn.contains(function)};
       function.walk([&](Operation *op) {
