@@ -4,6 +4,7 @@ add_shader_library(ShaderTransforms
   Aborts/FailureState.cpp
   Aborts/GoOn.cpp
   Aborts/LowerAborts.cpp
+  Aborts/QuietLoops.cpp
   Aborts/ReportStrategy.cpp
   Aborts/Sites.cpp
   Aborts/Skeleton.cpp

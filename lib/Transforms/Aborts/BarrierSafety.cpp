@@ -47,9 +47,16 @@ private:
 
   LogicalResult rewrite(Operation *op) {
     Emitter emit(op);
-    if (isCollective(op) && skeleton.mayHaveFailed(op) && workgroup)
-      emit.ifThen(workgroup->poll(emit, dyn_cast<BarrierOp>(op)),
-                  [&] { state.stop(emit); });
+    if (isCollective(op) && skeleton.mayHaveFailed(op) && workgroup) {
+      workgroup->pass(emit, dyn_cast<BarrierOp>(op));
+      if (!skeleton.isQuiet(op->getParentOp()))
+        workgroup->stopIfFailed(emit);
+    } else if (skeleton.isQuiet(op) && workgroup &&
+               skeleton.mayHaveFailed(
+                   cast<scf::WhileOp>(op).getConditionOp())) {
+      emit.setInsertionPointAfter(op);
+      workgroup->stopIfFailed(emit);
+    }
 
     bool chooses = isa<scf::IfOp, scf::IndexSwitchOp, scf::ConditionOp>(op);
     Operation *construct = isa<scf::ConditionOp>(op) ? op->getParentOp() : op;

@@ -79,8 +79,11 @@ public:
     findRoles();
     for (FunctionOpInterface function : graph.getCalleesFirst())
       recordFailures(function);
+    for (EntryOp entry : entries)
+      firstBarriers[entry] = findFirstBarrier(entry);
     if (failed(unwind()))
       return failure();
+    raiseFailures();
     lowerPrints();
     for (EntryOp entry : entries)
       if (failed(wrap(entry)))
@@ -158,8 +161,10 @@ private:
         Emitter emit(abort);
         if (goesOn)
           emit.ifThen(state.isAlive(emit), [&] { state.record(emit, abort); });
-        else
+        else {
           state.record(emit, abort);
+          records[function].push_back(abort->getPrevNode());
+        }
       });
     }
     for (func::CallOp call : graph.getCallsIn(function)) {
@@ -222,6 +227,39 @@ private:
     return success();
   }
 
+  /// A barrier that `entry` always reaches before anything can fail.
+  BarrierOp findFirstBarrier(EntryOp entry) const {
+    for (Operation &op : entry.front()) {
+      if (auto barrier = dyn_cast<BarrierOp>(op))
+        return barrier;
+      if (op.walk([&](Operation *inner) {
+              auto call = dyn_cast<func::CallOp>(inner);
+              return WalkResult(failure(
+                  isa<AbortOp, LeaveOp, TerminateOp, BarrierOp>(inner) ||
+                  (call && (mayAbort.contains(graph.getCallee(call)) ||
+                            collective.contains(graph.getCallee(call))))));
+            }).wasInterrupted())
+        break;
+    }
+    return {};
+  }
+
+  /// Makes each failure that a barrier may wait for known to the workgroup.
+  void raiseFailures() {
+    for (EntryOp entry : entries) {
+      if (!polling.contains(entry))
+        continue;
+      for (FunctionOpInterface function : graph.findReachable(entry)) {
+        if (!raising.insert(function).second)
+          continue;
+        for (Operation *record : records.lookup(function)) {
+          Emitter emit(record->getNextNode());
+          workgroup.raise(emit);
+        }
+      }
+    }
+  }
+
   GlobalOp getIdentity(size_t word) {
     return state.get("invocation" + Twine(word),
                      IntegerType::get(globals.getModule().getContext(), 32));
@@ -269,8 +307,18 @@ private:
         affected.contains(entry) && StageLowering::hasEpilogue(stage);
     if (reports || hasEpilogue)
       outlineBody(emit, entry);
+    bool raises =
+        !raising.empty() &&
+        llvm::any_of(graph.findReachable(entry), [&](Operation *function) {
+          return raising.contains(function) &&
+                 (function == entry || records.contains(function));
+        });
     if (reports) {
-      emit.ifThen(state.hasFailed(emit), [&] {
+      Value hasFailed = state.hasFailed(emit);
+      if (raises)
+        hasFailed =
+            emit.both(hasFailed, emit.negate(workgroup.isSuperseded(emit)));
+      emit.ifThen(hasFailed, [&] {
         Event event;
         state.read(emit, event);
         identifyInvocation(emit, globals, entry, event);
@@ -290,9 +338,8 @@ private:
       for (auto [word, value] : llvm::enumerate(event.invocation))
         emit.store(value, getIdentity(word));
     }
-    if (polling.contains(entry) ||
-        (hasEpilogue && StageLowering::pollsAtEnd(stage)))
-      return workgroup.initialize(emit, entry);
+    if (raises || (hasEpilogue && StageLowering::pollsAtEnd(stage)))
+      return workgroup.initialize(emit, entry, firstBarriers.lookup(entry));
     return success();
   }
 
@@ -304,6 +351,10 @@ private:
       polling;
   /// The entry points that may abort, or share a function with one that may.
   DenseSet<Operation *> affected;
+  /// The functions that tell the workgroup of a failure, and where they do.
+  DenseSet<Operation *> raising;
+  DenseMap<Operation *, SmallVector<Operation *>> records;
+  DenseMap<Operation *, BarrierOp> firstBarriers;
   Sites sites;
   FailureState state;
   Workgroup workgroup;

@@ -1,5 +1,6 @@
 #include "Skeleton.h"
 #include "../Regions.h"
+#include "QuietLoops.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 
@@ -133,8 +134,11 @@ void Skeleton::split(Block &block) {
     }
     close();
     found.emplace_back().next = &op;
-    if (isa<scf::WhileOp>(op))
+    if (auto loop = dyn_cast<scf::WhileOp>(op)) {
       noteSkeleton();
+      if (isQuietLoop(loop, symbols))
+        quiet.insert(loop);
+    }
     if (isa<BlockOp>(op))
       targets.emplace_back(&op, false);
     // What one arm holds does not lie between the other and its targets.
@@ -197,7 +201,8 @@ bool Skeleton::propagate(Operation *op, bool failed) {
   if (failed)
     walked.insert(function);
   if (isCollective(op))
-    return failed && fixedBarriers.contains(function);
+    return failed &&
+           (fixedBarriers.contains(function) || isQuiet(op->getParentOp()));
   if (isTransfer(op)) {
     note(failedAtEnd, getTarget(op), failed);
     return false;

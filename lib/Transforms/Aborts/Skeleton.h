@@ -53,6 +53,9 @@ public:
   bool isFollowable(Operation *op) const { return followable.contains(op); }
   bool isHoisted(Operation *op) const { return hoisted.contains(op); }
 
+  /// Whether `op` is a loop whose barriers stop nobody; see isQuietLoop.
+  bool isQuiet(Operation *op) const { return quiet.contains(op); }
+
 private:
   bool isSimpleDecider(Operation *op) const;
   void split(Block &block);
@@ -73,7 +76,7 @@ private:
   Uniformity uniformity;
   Operation *function = nullptr;
 
-  DenseSet<Operation *> holders, walked, synchronizing;
+  DenseSet<Operation *> holders, walked, synchronizing, quiet;
   DenseMap<Block *, SmallVector<Segment, 0>> segments;
   /// The blocks and the function that are open in `split`, each with whether a
   /// part of the skeleton stands between the current op and its end.

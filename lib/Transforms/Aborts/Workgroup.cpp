@@ -4,7 +4,14 @@ using namespace mlir;
 using namespace mlir::shader;
 
 namespace {
-enum Word : uint8_t { kFirstFlag, kSecondFlag, kAnyAlive, kBallot, kWordCount };
+enum Word : uint8_t {
+  kFirstFlag,
+  kSecondFlag,
+  kFirstFailure,
+  kAnyAlive,
+  kBallot,
+  kWordCount
+};
 } // namespace
 
 /// Acquire and release, on workgroup memory.
@@ -14,6 +21,14 @@ constexpr uint32_t kOrderingBits = 0x1e;
 static BarrierOp createBarrier(Emitter &emit) {
   return BarrierOp::create(emit, static_cast<uint32_t>(spv::Scope::Workgroup),
                            kWorkgroupSemantics);
+}
+
+static void orderWorkgroupMemory(BarrierOp barrier) {
+  barrier.setSemantics((barrier.getSemantics() & ~kOrderingBits) |
+                       kWorkgroupSemantics);
+  auto scope = static_cast<spv::Scope>(barrier.getMemoryScope());
+  if (scope == spv::Scope::Subgroup || scope == spv::Scope::Invocation)
+    barrier.setMemoryScope(static_cast<uint32_t>(spv::Scope::Workgroup));
 }
 
 Value Workgroup::getWord(Emitter &emit, Value index) {
@@ -31,7 +46,8 @@ Value Workgroup::read(Emitter &emit, Value pointer) {
              : emit.load(pointer);
 }
 
-LogicalResult Workgroup::initialize(Emitter &emit, EntryOp entry) {
+LogicalResult Workgroup::initialize(Emitter &emit, EntryOp entry,
+                                    BarrierOp barrier) {
   for (auto global : globals.getModule().getOps<GlobalOp>()) {
     auto block = dyn_cast<StructType>(global.getType().getPointee());
     if (global.getType().getStorage() == spv::StorageClass::Workgroup &&
@@ -45,29 +61,58 @@ LogicalResult Workgroup::initialize(Emitter &emit, EntryOp entry) {
   Value index = globals.loadBuiltin(emit, entry, "LocalInvocationIndex",
                                     emit.getI32Type());
   emit.ifThen(emit.equal(index, emit.i32(0)), [&] {
-    for (Word flag : {kFirstFlag, kSecondFlag})
-      emit.atomic("OpAtomicStore", getWord(emit, emit.i32(flag)), emit.i32(0));
+    for (Word word : {kFirstFlag, kSecondFlag, kFirstFailure})
+      emit.atomic("OpAtomicStore", getWord(emit, emit.i32(word)),
+                  emit.i32(word == kFirstFailure ? -1 : 0));
   });
-  createBarrier(emit);
+  orderWorkgroupMemory(barrier ? barrier : createBarrier(emit));
   return success();
 }
 
-Value Workgroup::poll(Emitter &emit, BarrierOp barrier) {
+void Workgroup::raise(Emitter &emit) {
+  if (!raiseFunction) {
+    raiseFunction =
+        globals.createFunction(emit.getUnknownLoc(), "shader_raise", {}, {});
+    Emitter inner(emit.getUnknownLoc(), emit.getContext());
+    inner.setInsertionPointToStart(&raiseFunction.front());
+    Value epoch = inner.load(state.get("epoch", inner.getI32Type()));
+    Value first = inner.atomic("OpAtomicUMin",
+                               getWord(inner, inner.i32(kFirstFailure)), epoch);
+    inner.store(inner.below(first, epoch),
+                state.get("superseded", inner.getI1Type()));
+    func::ReturnOp::create(inner);
+  }
+  func::CallOp::create(emit, raiseFunction, ValueRange());
+}
+
+Value Workgroup::isSuperseded(Emitter &emit) {
+  return emit.load(state.get("superseded", emit.getI1Type()));
+}
+
+void Workgroup::pass(Emitter &emit, BarrierOp barrier) {
+  if (!barrier)
+    barrier = createBarrier(emit);
+  orderWorkgroupMemory(barrier);
+  emit.setInsertionPointAfter(barrier);
+  GlobalOp epoch = state.get("epoch", emit.getI32Type());
+  emit.store(emit.add(emit.load(epoch), emit.i32(1)), epoch);
+}
+
+void Workgroup::stopIfFailed(Emitter &emit) {
+  Value first =
+      emit.atomic("OpAtomicLoad", getWord(emit, emit.i32(kFirstFailure)));
+  emit.ifThen(
+      emit.below(first, emit.load(state.get("epoch", emit.getI32Type()))),
+      [&] { state.stop(emit); });
+}
+
+Value Workgroup::poll(Emitter &emit) {
   GlobalOp turn = state.get("turn", emit.getI32Type());
   Value index = emit.load(turn);
   Value flag = getWord(emit, index);
   emit.ifThen(state.hasFailed(emit),
               [&] { emit.atomic("OpAtomicStore", flag, emit.i32(1)); });
-  if (barrier) {
-    barrier.setSemantics((barrier.getSemantics() & ~kOrderingBits) |
-                         kWorkgroupSemantics);
-    auto scope = static_cast<spv::Scope>(barrier.getMemoryScope());
-    if (scope == spv::Scope::Subgroup || scope == spv::Scope::Invocation)
-      barrier.setMemoryScope(static_cast<uint32_t>(spv::Scope::Workgroup));
-    emit.setInsertionPointAfter(barrier);
-  } else {
-    createBarrier(emit);
-  }
+  createBarrier(emit);
   emit.store(emit.differ(index, emit.i32(1)), turn);
   return emit.unequal(read(emit, flag), emit.i32(0));
 }

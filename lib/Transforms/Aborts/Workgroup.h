@@ -7,20 +7,38 @@
 
 namespace mlir::shader {
 
-/// Four words of workgroup memory: two flags and a ballot. Polls use the flags
-/// in turn. With only one, a fast invocation could fail and raise it for the
-/// next barrier while a slow one was still reading it for the last.
+/// Each invocation counts the barriers that it passes: its *epoch*. A word of
+/// workgroup memory holds the least epoch in which any has failed. Between two
+/// barriers all agree on whether that is below their own, however late they
+/// look: a fast invocation that fails meanwhile cannot change the answer, as it
+/// could with a plain flag. A failure costs the others nothing but that look.
+///
+/// A vote's barriers are not the program's, so it has two flags of its own,
+/// which it uses in turn.
 class Workgroup {
 public:
   Workgroup(Globals &globals, FailureState &state)
       : globals(globals), state(state) {}
 
-  /// Lowers the flags, at the start of an entry point that polls.
-  LogicalResult initialize(Emitter &emit, EntryOp entry);
+  /// Clears the words, at the start of an entry point. If `barrier` runs before
+  /// anything can fail, no further one is needed.
+  LogicalResult initialize(Emitter &emit, EntryOp entry, BarrierOp barrier);
 
-  /// Whether any invocation has failed. The poll uses `barrier`, which stands
-  /// at the insertion point, or else a new one.
-  Value poll(Emitter &emit, BarrierOp barrier = {});
+  /// Tells the others, just after the invocation has failed.
+  void raise(Emitter &emit);
+
+  /// Whether another had failed before a barrier that this one has passed. The
+  /// invocation then counts as stopped there, and its own failure as nothing.
+  Value isSuperseded(Emitter &emit);
+
+  /// Starts the next epoch after `barrier`, or after a new one.
+  void pass(Emitter &emit, BarrierOp barrier);
+
+  /// Leaves if any invocation failed in an earlier epoch.
+  void stopIfFailed(Emitter &emit);
+
+  /// Whether any invocation has failed so far. It takes a barrier.
+  Value poll(Emitter &emit);
 
   /// Gives failed invocations the i32 `value` of the others, which must agree.
   /// If all have failed, they leave.
@@ -34,7 +52,7 @@ private:
   Globals &globals;
   FailureState &state;
   GlobalOp words;
-  func::FuncOp voteFunction;
+  func::FuncOp raiseFunction, voteFunction;
 };
 
 } // namespace mlir::shader
