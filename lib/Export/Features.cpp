@@ -260,7 +260,9 @@ void Features::addVariable(PointerType type, const TypeInfo &pointee) {
     if (array.isRuntime())
       add(Capability::RuntimeDescriptorArray);
   }
-  if (storage == StorageClass::Uniform && isStructWith(element, "BufferBlock"))
+  // StorageBuffer8BitAccess, unlike its 16-bit kin, does not cover BufferBlock.
+  if (storage == StorageClass::Uniform &&
+      isStructWith(element, "BufferBlock") && !(pointee.narrow & kInt8))
     storage = StorageClass::StorageBuffer;
   if (storage != StorageClass::Workgroup || !isStructWith(element, "Block"))
     return addStorage(storage, pointee.narrow);

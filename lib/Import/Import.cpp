@@ -324,7 +324,6 @@ LogicalResult ModuleImporter::run() {
     return failure();
   setTarget();
   if (isChecked) {
-    dialect.getCheckedAttrHelper().setAttr(module, builder.getUnitAttr());
     for (const Inst &inst : binary.getInstructions())
       if (StringRef text = binary.getString(inst.result);
           text.starts_with(kOwnStrings) ||

@@ -35,8 +35,9 @@ struct OptionList {
         bounds(owner, "bounds",
                llvm::cl::desc("What an index out of bounds does"),
                getBoundsModeValues(), llvm::cl::init(BoundsMode::Abort)),
-        checks(owner, "check", llvm::cl::desc("Further checks, with commas"),
-               getCheckKindValues()),
+        checks(owner, "check",
+               llvm::cl::desc(
+                   "Any of div-zero, overflow, shift and nan, with commas")),
         reportBinding(owner, "report-binding",
                       llvm::cl::value_desc("SET:BINDING"),
                       llvm::cl::desc("Where the host binds the report buffer")),

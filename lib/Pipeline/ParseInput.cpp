@@ -16,7 +16,7 @@ using namespace mlir::shader;
 
 /// Where brackets first nest past the limit, outside strings and comments.
 static const char *findDeepNesting(StringRef text) {
-  unsigned depth = 0;
+  std::string open;
   for (size_t at = 0; at < text.size(); ++at) {
     char c = text[at];
     if (c == '"') {
@@ -25,11 +25,17 @@ static const char *findDeepNesting(StringRef text) {
     } else if (c == '/' && text.substr(at).starts_with("//")) {
       at = std::min(text.find('\n', at), text.size());
     } else if (c == '(' || c == '[' || c == '{' || c == '<') {
-      if (++depth > kMaxBracketDepth)
+      open += c;
+      if (open.size() > kMaxBracketDepth)
         return text.data() + at;
-    } else if (c == ')' || c == ']' || c == '}' ||
-               (c == '>' && !text.take_front(at).ends_with("-"))) {
-      depth -= depth != 0;
+    } else if (c == ')' || c == ']' || c == '}') {
+      // A `<` that is still open here was a comparison, as in an affine set.
+      open.resize(StringRef(open).rtrim('<').size());
+      if (!open.empty())
+        open.pop_back();
+    } else if (c == '>' && StringRef(open).ends_with("<") &&
+               !text.take_front(at).ends_with("-")) {
+      open.pop_back();
     }
   }
   return nullptr;

@@ -36,6 +36,31 @@ static bool hasVisibleEffect(Operation *op) {
   return !isMemoryEffectFree(op);
 }
 
+static bool jumpsOutOf(Operation *op, scf::WhileOp loop) {
+  auto jump = dyn_cast<BreakOp>(op);
+  return isa<LeaveOp>(op) || (jump && !loop->isAncestor(jump.getTarget()));
+}
+
+/// Only invocations that are about to fail come past the last way out of an
+/// endless loop, so no barrier may wait there. The others need those before it.
+static void eraseBarriersPastExits(scf::WhileOp loop, bool hasExit) {
+  SmallVector<Operation *> barriers;
+  for (Region &region : loop->getRegions().drop_front(hasExit)) {
+    for (Operation &outer : region.getOps()) {
+      bool leaves = false;
+      outer.walk([&](Operation *op) {
+        leaves |= jumpsOutOf(op, loop);
+        if (isBarrier(op))
+          barriers.push_back(op);
+      });
+      if (leaves)
+        barriers.clear();
+    }
+  }
+  for (Operation *barrier : barriers)
+    barrier->erase();
+}
+
 namespace {
 struct ModuleFacts {
   explicit ModuleFacts(ModuleOp module)
@@ -84,10 +109,8 @@ private:
     if (hasVisibleEffect(op) || facts.visible.contains(callee))
       return WalkResult::interrupt();
     writesLocals |= call || isa<StoreOp>(op);
-    auto jump = dyn_cast<BreakOp>(op);
     hasExit |= stopsInvocation(op) || facts.stopping.contains(callee) ||
-               isa<LeaveOp>(op) ||
-               (jump && !loop->isAncestor(jump.getTarget()));
+               jumpsOutOf(op, loop);
     if (isJump(op) || stopsInvocation(op) || facts.stopping.contains(callee))
       for (Operation *decider = op;
            decider != loop && deciders.insert(decider).second;)
@@ -163,12 +186,7 @@ struct AbortEndlessLoops
         emitWarning(loop.getLoc()) << "this loop never ends"
                                    << (proof.hasExit ? " once it repeats" : "")
                                    << "; it aborts the invocation instead";
-      // Only the invocations that fail come here, so no barrier may wait.
-      for (Region &region : loop->getRegions().drop_front(proof.hasExit))
-        region.walk([](Operation *op) {
-          if (isBarrier(op))
-            op->erase();
-        });
+      eraseBarriersPastExits(loop, proof.hasExit);
       OpBuilder builder(loop.getYieldOp());
       AbortOp::create(builder, loop.getLoc(), "entered an endless loop",
                       ValueRange());

@@ -3,6 +3,7 @@
 
 #include "Cleanup.h"
 #include "Regions.h"
+#include "ShaderDialect/Analysis/Pointers.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -17,6 +18,11 @@ public:
       if (op->getNumRegions() == 0 && !op->hasTrait<OpTrait::IsTerminator>() &&
           !wouldOpBeTriviallyDead(op))
         markOp(op);
+      // The loop may be waiting for what another invocation stores.
+      if (auto load = dyn_cast<LoadOp>(op);
+          load && isShared(load.getPointer().getType()))
+        if (auto loop = op->getParentOfType<scf::WhileOp>())
+          markOp(loop);
     });
     while (!pending.empty())
       propagate(pending.pop_back_val());

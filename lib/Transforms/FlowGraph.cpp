@@ -263,8 +263,8 @@ void FlowGraph::chooseMerges() {
                        llvm::any_of(node->edges, [&](FlowEdge &other) {
                          return other.isBack && other.target == loop;
                        });
-      Score score(!doomed.contains(exit), !endsQuietly(exit),
-                  !isWrittenInside(exit), isOwnTest, exit->layout);
+      Score score(!doomed.contains(exit), !isWrittenInside(exit),
+                  !endsQuietly(exit), isOwnTest, exit->layout);
       if (auto &entry = best[loop]; !entry.second || score > entry.first)
         entry = {score, exit};
     }

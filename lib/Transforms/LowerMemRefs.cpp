@@ -462,6 +462,12 @@ private:
 struct LowerMemRefs : shader::impl::LowerMemRefsBase<LowerMemRefs> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    for (auto entry : module.getOps<EntryOp>()) {
+      if (llvm::any_of(entry.getArgumentTypes(), isMemRef)) {
+        entry.emitError("run --shader-lower-interface first");
+        return signalPassFailure();
+      }
+    }
     Globals globals(module);
     if (failed(createMemRefVariables(globals)))
       return signalPassFailure();

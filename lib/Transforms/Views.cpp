@@ -60,7 +60,9 @@ Value mlir::shader::createWholeView(Emitter &emit, Value variable,
                                      [&](int64_t n) { return emit.index(n); });
   Value offset = emit.index(0);
   View view = View().withLayout(offset, sizes, getDenseStrides(emit, sizes));
-  return ViewOp::create(emit, type, variable, view.layout, /*exact=*/true);
+  // Clamping cannot keep an index within a size of zero.
+  bool isExact = !llvm::is_contained(type.getShape(), 0);
+  return ViewOp::create(emit, type, variable, view.layout, isExact);
 }
 
 static Values materialize(Emitter &emit, ArrayRef<OpFoldResult> parts) {

@@ -34,6 +34,9 @@ planOutputs(ArrayRef<std::string> inputs, StringRef output, Emit emit) {
     if (auto [first, isNew] = sources.try_emplace(path, input); !isNew)
       return createStringError(first->second + " and " + input +
                                " would both be written to " + path);
+    if (sys::fs::equivalent(path, input))
+      return createStringError(input + " would be replaced by its own result; "
+                                       "give -o another folder");
     outputs.emplace_back(path);
   }
   return outputs;

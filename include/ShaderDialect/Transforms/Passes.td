@@ -127,8 +127,8 @@ def InsertArithmeticChecks : Shader_Pass<"insert-arithmetic-checks"> {
     floats gives no NaN.
   }];
   let options = [
-    ListOption<"kinds", "check", "::mlir::shader::CheckKind", "What to check",
-               "::mlir::shader::getCheckKindValues()">
+    ListOption<"kinds", "check", "::mlir::shader::CheckKind",
+               "Any of div-zero, overflow, shift and nan">
   ];
 }
 
