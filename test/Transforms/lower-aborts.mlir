@@ -67,15 +67,16 @@ shader.entry compute @abort_last(%x: i32 push_constant) {
 
 // -----
 
-// The flags are cleared behind a barrier, raised before the user's and read after it.
+// The words are cleared behind a barrier. A failure is noted before the user's and read after it.
 // EXIT-LABEL: module
-// EXIT:       shader.global @shader_flags : !shader.ptr<!shader.array<4 x i32>, Workgroup>
+// EXIT:       shader.global @shader_flags : !shader.ptr<!shader.array<5 x i32>, Workgroup>
 // EXIT:       @abort_first
 // EXIT:       shader.barrier {semantics = 264 : i32}
 // EXIT-NOT:   shader.leave
-// EXIT:       "OpAtomicStore"
+// EXIT:       call @shader_raise
+// EXIT-NOT:   shader.leave
 // EXIT:       shader.barrier{{$}}
-// EXIT:       shader.load %{{.*}} : !shader.ptr<i32, Workgroup>
+// EXIT:       "OpAtomicLoad"
 // EXIT:       shader.leave
 // EXIT:       shader.subgroup_elect
 shader.entry compute @abort_first(%lane: i32 builtin(LocalInvocationIndex)) {

@@ -32,12 +32,19 @@ def Shader_BlockOp : Shader_Op<"block", [RecursiveMemoryEffects]> {
 
 def Shader_YieldOp : Shader_Op<"yield", [Pure, Terminator, HasParent<"BlockOp">]> {
   let summary = "Ends the body of a `shader.block`";
+  let description = [{
+    The values become the results of the block, unless a break came first.
+  }];
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "($values^ `:` type($values))? attr-dict";
 }
 
 def Shader_BreakOp : Shader_Op<"break", [Shader_Jump, Shader_Ordered]> {
   let summary = "Leaves an enclosing `shader.block`";
+  let description = [{
+    The values become the results of the block. The op is not a terminator, but
+    nothing after it runs.
+  }];
   let arguments = (ins Shader_LabelType:$label, Variadic<AnyType>:$values);
   let assemblyFormat = "$label (`` `(` $values^ `:` type($values) `)`)? attr-dict";
   let hasVerifier = 1;
@@ -46,6 +53,10 @@ def Shader_BreakOp : Shader_Op<"break", [Shader_Jump, Shader_Ordered]> {
 
 def Shader_LeaveOp : Shader_Op<"leave", [Shader_Jump, Shader_Ordered]> {
   let summary = "Returns from the function, from inside any region";
+  let description = [{
+    The values become the function's results. The op is not a terminator, but
+    nothing after it runs.
+  }];
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "($values^ `:` type($values))? attr-dict";
   let hasVerifier = 1;

@@ -64,6 +64,9 @@ def Shader_EntryOp : Shader_Op<"entry", [
 def Shader_ReturnOp : Shader_Op<"return", [
     Pure, ReturnLike, Terminator, HasParent<"EntryOp">]> {
   let summary = "Ends an entry point";
+  let description = [{
+    It ends a block of the body itself. Inside a region, `shader.leave` does.
+  }];
   let assemblyFormat = "attr-dict";
 }
 

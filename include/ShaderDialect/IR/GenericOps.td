@@ -61,6 +61,9 @@ def Shader_DefineOp : Shader_Op<"define", [Symbol]> {
 def Shader_GetOp : Shader_Op<"get", [
     Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "The value of a `shader.define`";
+  let description = [{
+    A specialization constant's default is never folded in.
+  }];
   let arguments = (ins FlatSymbolRefAttr:$definition);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$definition attr-dict `:` type($result)";
@@ -68,12 +71,19 @@ def Shader_GetOp : Shader_Op<"get", [
 
 def Shader_TypeDefOp : Shader_Op<"type_def", [Symbol]> {
   let summary = "Gives `!shader.named` its meaning";
+  let description = [{
+    The type may refer to its own name, behind a pointer.
+  }];
   let arguments = (ins SymbolNameAttr:$sym_name, TypeAttr:$type);
   let assemblyFormat = "$sym_name `=` $type attr-dict";
 }
 
 def Shader_StringOp : Shader_Op<"string", [HasParent<"::mlir::ModuleOp">]> {
   let summary = "Text that travels in the binary as an `OpString`";
+  let description = [{
+    The site table travels this way, as do the marks of checks that a module
+    already has.
+  }];
   let arguments = (ins StrAttr:$text);
   let assemblyFormat = "$text attr-dict";
 }

@@ -33,6 +33,9 @@ def Shader_GlobalOp : Shader_Op<"global", [Symbol]> {
 def Shader_AddressOfOp : Shader_Op<"address_of", [
     Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "The address of a global";
+  let description = [{
+    It reads nothing; `shader.load` and `shader.store` do.
+  }];
   let arguments = (ins FlatSymbolRefAttr:$global);
   let results = (outs Shader_PointerType:$result);
   let builders = [
@@ -101,6 +104,9 @@ def Shader_StoreOp : Shader_Op<"store", [
     TypesMatchWith<"value is the pointee", "pointer", "value",
                    "::llvm::cast<PointerType>($_self).getPointee()">]> {
   let summary = "Writes through a pointer";
+  let description = [{
+    `memory` is an operand list of SPIR-V's memory operands.
+  }];
   let arguments = (ins AnyType:$value,
       Arg<Shader_PointerType, "", [MemWrite]>:$pointer,
       OptionalAttr<ArrayAttr>:$memory);
@@ -117,6 +123,9 @@ def Shader_StoreOp : Shader_Op<"store", [
 
 def Shader_ArrayLengthOp : Shader_Op<"array_length", [Pure]> {
   let summary = "The length of the runtime array that ends a buffer";
+  let description = [{
+    It counts the whole elements in the range that the host has bound.
+  }];
   let arguments = (ins Shader_PointerType:$buffer);
   let results = (outs I32:$result);
   let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer))";

@@ -38,8 +38,6 @@ def Shader_Dialect : Dialect {
     "::mlir::ArrayAttr":$control,
     // Arithmetic that its source language typed as signed.
     "::mlir::UnitAttr":$signed,
-    // On a module: it has its checks already.
-    "::mlir::UnitAttr":$checked,
     // On a module: a #shader.target.
     "::mlir::Attribute":$target
   );

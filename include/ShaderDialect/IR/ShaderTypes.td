@@ -104,6 +104,9 @@ def Shader_NamedType : Shader_Type<"Named", "named"> {
 
 def Shader_LabelType : Shader_Type<"Label", "label"> {
   let summary = "the label of a `shader.block`";
+  let description = [{
+    Only `shader.break` takes a value of this type.
+  }];
 }
 
 #endif // SHADERDIALECT_IR_SHADERTYPES_TD

@@ -11,6 +11,9 @@ def Shader_LaneValue : AnyTypeOf<[AnySignlessInteger, AnyFloat,
 
 def Shader_SubgroupElectOp : Shader_SubgroupOp<"elect"> {
   let summary = "True in the first active invocation alone";
+  let description = [{
+    The first is the one with the lowest lane.
+  }];
   let results = (outs I1:$result);
   let assemblyFormat = "attr-dict";
 }
@@ -23,10 +26,16 @@ class Shader_VoteOp<string mnemonic> : Shader_SubgroupOp<mnemonic> {
 
 def Shader_SubgroupAllOp : Shader_VoteOp<"all"> {
   let summary = "Whether a condition holds in every active invocation";
+  let description = [{
+    Every active invocation gets the same result.
+  }];
 }
 
 def Shader_SubgroupAnyOp : Shader_VoteOp<"any"> {
   let summary = "Whether a condition holds in some active invocation";
+  let description = [{
+    Every active invocation gets the same result.
+  }];
 }
 
 def Shader_SubgroupBallotOp : Shader_SubgroupOp<"ballot"> {
@@ -65,6 +74,9 @@ def Shader_SubgroupReduceOp : Shader_CombineOp<"reduce"> {
 
 def Shader_SubgroupInclusiveScanOp : Shader_CombineOp<"inclusive_scan"> {
   let summary = "Combines a value over the active invocations up to this one";
+  let description = [{
+    The kinds are those of `shader.subgroup_reduce`.
+  }];
 }
 
 def Shader_SubgroupExclusiveScanOp : Shader_CombineOp<"exclusive_scan"> {
@@ -82,6 +94,9 @@ def Shader_SubgroupExclusiveScanOp : Shader_CombineOp<"exclusive_scan"> {
 def Shader_SubgroupBroadcastFirstOp
     : Shader_SubgroupOp<"broadcast_first", [SameOperandsAndResultType]> {
   let summary = "The value that the first active invocation has";
+  let description = [{
+    The first is the one with the lowest lane.
+  }];
   let arguments = (ins Shader_LaneValue:$value);
   let results = (outs Shader_LaneValue:$result);
   let assemblyFormat = "$value attr-dict `:` type($result)";

@@ -20,6 +20,10 @@ def Shader_ConstantOp : Shader_Op<"constant", [ConstantLike, Pure]> {
 
 def Shader_CastOp : Shader_Op<"cast", [Pure]> {
   let summary = "Changes the signedness of an integer or a vector of them";
+  let description = [{
+    The bits stay. `arith` takes only signless integers, while interfaces and
+    generic instructions may need signed ones.
+  }];
   let arguments = (ins AnyType:$source);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
@@ -29,6 +33,9 @@ def Shader_CastOp : Shader_Op<"cast", [Pure]> {
 
 def Shader_ConstructOp : Shader_Op<"construct", [Pure]> {
   let summary = "Builds a struct, array, matrix or vector from all its parts";
+  let description = [{
+    There is one operand for each member, element, column or component.
+  }];
   let arguments = (ins Variadic<AnyType>:$parts);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$parts attr-dict `:` functional-type($parts, $result)";
