@@ -109,9 +109,8 @@ def print_corpus(results: dict[str, Any]) -> None:
 
 def measure_scaling(options: argparse.Namespace) -> dict[str, Any]:
     results = {}
-    print(
-        "| Input | N | N, 10 N | Time ratio | Memory ratio | Size ratio |\n|---|---|---|---|---|---|"
-    )
+    print("| Input | N | N; 10 N | Time ratio | Memory ratio | Size ratio |")
+    print("|---|---|---|---|---|---|")
     for shape, usual in SCALING_SIZES.items():
         count = max(1, round(usual * options.scale))
         small, large = (

@@ -6,7 +6,9 @@
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "Spans.h"
 #include "Steps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -32,6 +34,27 @@ bool mlir::shader::isConvergent(Operation *op) {
             name != "OpMemoryBarrier");
   }
   return isa<BarrierOp>(op) || (op->getName().getDialectNamespace() == "spirv");
+}
+
+/// Whether a value that `loop` computes past a failure could make `op`
+/// undefined.
+static bool needsGoodValues(Operation *op, scf::WhileOp loop) {
+  auto instr = dyn_cast<InstrOp>(op);
+  StringRef opcode = instr ? instr.getOpcode() : "";
+  ValueRange delicate;
+  if (auto extract = dyn_cast<vector::ExtractOp>(op))
+    delicate = extract.getDynamicPosition();
+  else if (auto insert = dyn_cast<vector::InsertOp>(op))
+    delicate = insert.getDynamicPosition();
+  else if (isa<arith::DivUIOp, arith::DivSIOp, arith::RemUIOp, arith::RemSIOp>(
+               op) ||
+           llvm::is_contained({"OpVectorExtractDynamic",
+                               "OpVectorInsertDynamic", "OpSMod", "OpSRem"},
+                              opcode))
+    delicate = op->getOperands().take_back();
+  return llvm::any_of(delicate, [&](Value value) {
+    return !isDefinedOutside(value, loop) && !matchPattern(value, m_Constant());
+  });
 }
 
 namespace {
@@ -138,6 +161,9 @@ private:
         loads.push_back(load);
       else if (isa<scf::WhileOp>(op) && op != loop)
         obstacle = "its index is not affine, and its loop holds another";
+      else if (needsGoodValues(op, loop))
+        obstacle = "its index is not affine, and its loop divides or indexes a "
+                   "vector by a value that changes";
       else if (op->getNumRegions() == 0 && !isCheck(op) &&
                !isMemoryEffectFree(op) &&
                !(jump && whole->isAncestor(jump.getTarget())))
