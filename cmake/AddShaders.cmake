@@ -38,11 +38,12 @@ function(shaderdialect_add_shaders target)
 
   # No folder of this machine reaches the output. The last map that matches
   # wins, so the innermost folders come last, and include folders inside the
-  # base keep their place in it.
+  # base or the build folder keep their place there.
   set(roots "${base}" "${CMAKE_CURRENT_BINARY_DIR}" "${out}" "${share}")
   foreach(folder IN LISTS includes)
-    cmake_path(IS_PREFIX base "${folder}" is_inside)
-    if(NOT is_inside)
+    cmake_path(IS_PREFIX base "${folder}" is_source)
+    cmake_path(IS_PREFIX CMAKE_CURRENT_BINARY_DIR "${folder}" is_built)
+    if(NOT is_source AND NOT is_built)
       list(APPEND roots "${folder}")
     endif()
   endforeach()

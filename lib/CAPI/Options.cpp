@@ -106,8 +106,8 @@ static Error set(CompileOptions &options, StringRef name, StringRef value) {
   } else if (name == "path-prefix-map") {
     if (!value.contains('='))
       return refuse(value, "OLD=NEW");
-    options.pathPrefixMap.emplace_back(value.split('=').first,
-                                       value.split('=').second);
+    options.pathPrefixMap.emplace_back(value.rsplit('=').first,
+                                       value.rsplit('=').second);
   } else {
     return llvm::createStringError("there is no such option");
   }

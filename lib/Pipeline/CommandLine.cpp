@@ -68,8 +68,8 @@ llvm::Expected<CompileOptions> CompileFlags::getOptions() const {
   for (StringRef pair : flags->pathPrefixMap) {
     if (!pair.contains('='))
       return llvm::createStringError("--path-prefix-map takes OLD=NEW");
-    options.pathPrefixMap.emplace_back(pair.split('=').first,
-                                       pair.split('=').second);
+    options.pathPrefixMap.emplace_back(pair.rsplit('=').first,
+                                       pair.rsplit('=').second);
   }
   if (options.emit < Emit::SpvAsm &&
       !(getReflectPath().empty() && getSitesPath().empty()))

@@ -15,15 +15,17 @@ FILES = {
         project(Game LANGUAGES C)
         find_package(ShaderDialect REQUIRED COMPONENTS Host)
         add_custom_target(game ALL)
+        file(CONFIGURE OUTPUT made/first.glsl CONTENT "uint first() { return data[0]; }")
         shaderdialect_add_shaders(game HEADERS REFLECT OPTIONS --abort=report -g
-          SOURCES a.mlir fx/a.comp ready.spv INCLUDE_DIRECTORIES ../common)
+          SOURCES a.mlir fx/a.comp ready.spv INCLUDE_DIRECTORIES ../common ${PROJECT_BINARY_DIR}/made)
     """,
     "a.mlir": (root / "test/Embedding/api.mlir").read_text(),
     "fx/a.comp": """#version 450
         #extension GL_GOOGLE_include_directive : require
         #include "shaderdialect/assert.glsl"
         #include "data.glsl"
-        void main() { assert(get(1) != 0, "zero"); }
+        #include "first.glsl"
+        void main() { assert(get(1) != first(), "zero"); }
     """,
     "../common/data.glsl": """layout(binding = 0) buffer Data { uint data[]; };
         uint get(uint i) { return data[i]; }
@@ -56,7 +58,7 @@ assert struct.pack(f"{len(words)}I", *words) == expected["shaders/fx/a.comp.spv"
 assert "static const uint32_t fx_a_comp_spv[] = {" in header
 
 # Another source folder, build folder, prefix and number of jobs.
-other = shutil.copytree(work / "one", work / "zwei ü", ignore=shutil.ignore_patterns("build"))
+other = shutil.copytree(work / "one", work / "zwei=ü", ignore=shutil.ignore_patterns("build"))
 moved = prefix.rename(work / "elsewhere")
 second = configure(other / "game", work / "out of tree", f"-DShaderDialect_ROOT={moved}", *NO_MLIR)
 build(second, "-j4")

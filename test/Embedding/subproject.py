@@ -46,7 +46,7 @@ assert text == (stored / "v1.report.txt").read_text(), text
 added = project(
     "added",
     f"""
-    find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+    find_package(MLIR REQUIRED CONFIG)
     get_target_property(before MLIRIR INTERFACE_LINK_LIBRARIES)
     add_subdirectory("{root}" shader)
     get_target_property(after MLIRIR INTERFACE_LINK_LIBRARIES)
