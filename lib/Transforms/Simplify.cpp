@@ -2,6 +2,7 @@
 // delete loads that are not yet checked and loops that never end, and it may
 // not see that a region has been left by a jump.
 
+#include "Checks/Induction.h"
 #include "Cleanup.h"
 #include "Regions.h"
 #include "ShaderDialect/Analysis/BreakTargets.h"
@@ -122,6 +123,9 @@ private:
 
   /// The block that a branch on a constant runs; null if it has no constant.
   static Block *findTakenBlock(Operation *op) {
+    if (auto loop = dyn_cast<scf::WhileOp>(op))
+      return op->getNumOperands() == 0 && runsOnce(loop) ? loop.getBeforeBody()
+                                                         : nullptr;
     APInt value;
     if (!isa<scf::IfOp, scf::IndexSwitchOp>(op) ||
         !matchPattern(op->getOperand(0), m_ConstantInt(&value)))

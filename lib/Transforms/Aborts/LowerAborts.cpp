@@ -79,8 +79,10 @@ public:
     findRoles();
     for (FunctionOpInterface function : graph.getCalleesFirst())
       recordFailures(function);
-    for (EntryOp entry : entries)
-      firstBarriers[entry] = findFirstBarrier(entry);
+    for (EntryOp entry : entries) {
+      Block *part = findFailingPart(entry);
+      starts[entry] = {part, findFirstBarrier(*part, /*mayFailBefore=*/false)};
+    }
     if (failed(unwind()))
       return failure();
     raiseFailures();
@@ -227,21 +229,46 @@ private:
     return success();
   }
 
-  /// A barrier that `entry` always reaches before anything can fail.
-  BarrierOp findFirstBarrier(EntryOp entry) const {
-    for (Operation &op : entry.front()) {
+  /// Whether `op` holds or calls one of `Ops`, as `functions` do.
+  template <typename... Ops>
+  bool reaches(Operation *op, const DenseSet<Operation *> &functions) const {
+    return op
+        ->walk([&](Operation *inner) {
+          auto call = dyn_cast<func::CallOp>(inner);
+          return WalkResult(
+              failure(isa<Ops...>(inner) ||
+                      (call && functions.contains(graph.getCallee(call)))));
+        })
+        .wasInterrupted();
+  }
+
+  /// The first barrier of `block`, if every way through it comes there.
+  BarrierOp findFirstBarrier(Block &block, bool mayFailBefore) const {
+    for (Operation &op : block) {
       if (auto barrier = dyn_cast<BarrierOp>(op))
         return barrier;
-      if (op.walk([&](Operation *inner) {
-              auto call = dyn_cast<func::CallOp>(inner);
-              return WalkResult(failure(
-                  isa<AbortOp, LeaveOp, TerminateOp, BarrierOp>(inner) ||
-                  (call && (mayAbort.contains(graph.getCallee(call)) ||
-                            collective.contains(graph.getCallee(call))))));
-            }).wasInterrupted())
+      if (reaches<LeaveOp, BreakOp, TerminateOp>(&op,
+                                                 DenseSet<Operation *>()) ||
+          (!mayFailBefore && (reaches<AbortOp>(&op, mayAbort) ||
+                              reaches<BarrierOp>(&op, collective))))
         break;
     }
     return {};
+  }
+
+  /// Where the workgroup's words are cleared. If all that can fail is in one
+  /// arm of a last branch, as in a versioned body, the other arm need not pay.
+  /// A barrier in the arm shows that the whole workgroup takes it.
+  Block *findFailingPart(EntryOp entry) const {
+    Block &body = entry.front();
+    auto fails = [&](Operation &op) { return reaches<AbortOp>(&op, mayAbort); };
+    auto branch = dyn_cast_if_present<scf::IfOp>(body.back().getPrevNode());
+    if (!branch || !branch.elseBlock() || entry.getStage() != Stage::Compute ||
+        llvm::count_if(body, fails) != 1 ||
+        llvm::any_of(*branch.thenBlock(), fails) ||
+        !findFirstBarrier(*branch.elseBlock(), /*mayFailBefore=*/true))
+      return &body;
+    return branch.elseBlock();
   }
 
   /// Makes each failure that a barrier may wait for known to the workgroup.
@@ -338,9 +365,11 @@ private:
       for (auto [word, value] : llvm::enumerate(event.invocation))
         emit.store(value, getIdentity(word));
     }
-    if (raises || (hasEpilogue && StageLowering::pollsAtEnd(stage)))
-      return workgroup.initialize(emit, entry, firstBarriers.lookup(entry));
-    return success();
+    if (!raises && !(hasEpilogue && StageLowering::pollsAtEnd(stage)))
+      return success();
+    auto [part, barrier] = starts.lookup(entry);
+    emit.setInsertionPointToStart(part);
+    return workgroup.initialize(emit, entry, barrier);
   }
 
   Globals &globals;
@@ -354,7 +383,9 @@ private:
   /// The functions that tell the workgroup of a failure, and where they do.
   DenseSet<Operation *> raising;
   DenseMap<Operation *, SmallVector<Operation *>> records;
-  DenseMap<Operation *, BarrierOp> firstBarriers;
+  /// For each entry point, its failing part and a barrier that precedes
+  /// failure.
+  DenseMap<Operation *, std::pair<Block *, BarrierOp>> starts;
   Sites sites;
   FailureState state;
   Workgroup workgroup;

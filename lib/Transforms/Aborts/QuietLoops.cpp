@@ -49,16 +49,26 @@ static BlockArgument findShortCounter(scf::WhileOp loop) {
   return isShort ? counter : BlockArgument();
 }
 
+/// Whether the next value of `carried` comes from it and a constant alone.
+static bool followsItself(scf::WhileOp loop, BlockArgument carried) {
+  Operation *step =
+      carried
+          ? loop.getYieldOp().getOperand(carried.getArgNumber()).getDefiningOp()
+          : nullptr;
+  return step && step->getNumOperands() == 2 &&
+         getCarried(step->getOperand(0)) == carried &&
+         matchConstant(step->getOperand(1));
+}
+
 namespace {
 /// Follows the values that may be stale once an invocation has stopped writing.
 class Staleness {
 public:
-  Staleness(scf::WhileOp loop, BlockArgument counter,
-            const SymbolTable &symbols)
+  Staleness(scf::WhileOp loop, const SymbolTable &symbols)
       : loop(loop), symbols(symbols) {
     for (Region &region : loop->getRegions())
       for (Value argument : region.getArguments())
-        if (getCarried(argument) != counter)
+        if (!followsItself(loop, getCarried(argument)))
           stale.insert(argument);
   }
 
@@ -101,10 +111,9 @@ private:
 } // namespace
 
 bool mlir::shader::isQuietLoop(scf::WhileOp loop, const SymbolTable &symbols) {
-  BlockArgument counter = findShortCounter(loop);
-  if (!counter)
+  if (!findShortCounter(loop))
     return false;
-  Staleness staleness(loop, counter, symbols);
+  Staleness staleness(loop, symbols);
   return staleness.isQuiet(loop.getBefore(), false) &&
          staleness.isQuiet(loop.getAfter(), false);
 }

@@ -58,7 +58,8 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
   // What the loop does first, it does at least once.
   for (Operation &op : llvm::make_early_inc_range(*loop.getBeforeBody())) {
     if (isInvariant(&op) && makesIndex(&op) &&
-        (isCheck(&op) || isStill(&op) || isMemoryEffectFree(&op)))
+        ((isCheck(&op) && !runsOnce(loop)) || isStill(&op) ||
+         isMemoryEffectFree(&op)))
       op.moveBefore(place);
     else if (op.getNumRegions() != 0 ||
              !(isMemoryEffectFree(&op) || isa<LoadOp>(op)))

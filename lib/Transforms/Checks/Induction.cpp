@@ -47,6 +47,10 @@ std::optional<int64_t> mlir::shader::matchConstant(Value value) {
   return std::nullopt;
 }
 
+bool mlir::shader::runsOnce(scf::WhileOp loop) {
+  return matchPattern(loop.getConditionOp().getCondition(), m_Zero());
+}
+
 bool mlir::shader::isDefinedOutside(Value value, Operation *op) {
   return !op->isAncestor(value.getParentBlock()->getParentOp());
 }

@@ -22,6 +22,9 @@ std::optional<Comparison> matchComparison(Value condition, bool value = true);
 
 std::optional<int64_t> matchConstant(Value value);
 
+/// Whether the test of `loop` always fails.
+bool runsOnce(scf::WhileOp loop);
+
 bool isDefinedOutside(Value value, Operation *op);
 
 /// A value that a loop carries, and changes by the same step each time.

@@ -164,6 +164,8 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
       exposeScalars(function, symbols);
       hoistInvariants(function, symbols);
       foldFunction(function, symbols);
+      if (wrapBodyWithBarriers(function))
+        hoistInvariants(function, symbols);
     }
     optimizeFunctions(module, symbols);
   }

@@ -37,6 +37,12 @@ struct LoopContext {
 
 bool isConvergent(Operation *op);
 
+/// Makes the body of an entry point with barriers a loop that runs once, which
+/// folding undoes. A failure ahead of a barrier is costly to keep safe, so
+/// there even the checks outside loops are worth a copy without them. Says
+/// whether it did.
+bool wrapBodyWithBarriers(FunctionOpInterface function);
+
 /// Gives loops a copy without checks, and a test that picks it.
 void versionLoops(FunctionOpInterface function, const LoopContext &context);
 

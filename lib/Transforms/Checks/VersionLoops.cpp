@@ -85,7 +85,7 @@ public:
       (isTested ? tested : left).push_back(check);
     }
     StringRef obstacle = left.empty() ? "" : findReplayObstacle(left);
-    if (!obstacle.empty())
+    if (!obstacle.empty() && !runsOnce(loop))
       for (Operation *check : left)
         context.reasons[check] = obstacle;
     bool replays = !left.empty() && obstacle.empty();
@@ -99,7 +99,10 @@ public:
       context.reasons[mapping.lookup(check)] = "";
     for (Operation *check : tested) {
       context.reasons[mapping.lookup(check)] =
-          "it is tested once before its loop, and runs only if that test fails";
+          runsOnce(loop) ? "it is tested once for the whole workgroup, and "
+                           "runs only if that test fails"
+                         : "it is tested once before its loop, and runs only "
+                           "if that test fails";
       context.reasons.erase(check);
       check->erase();
     }
@@ -288,6 +291,35 @@ private:
 };
 } // namespace
 
+/// The checks of a body, wrapped or not, that no loop in it holds; none, unless
+/// one of them has a barrier after it.
+static SmallVector<Operation *> findChecksAheadOfBarriers(Operation *body) {
+  SmallVector<Operation *> checks;
+  bool isWorthIt = false;
+  body->walk([&](Operation *op) {
+    isWorthIt |= isa<BarrierOp>(op) && !checks.empty();
+    Operation *loop = op->getParentOfType<scf::WhileOp>();
+    if (isCheck(op) && (!loop || loop == body))
+      checks.push_back(op);
+  });
+  return isWorthIt ? checks : SmallVector<Operation *>();
+}
+
+bool mlir::shader::wrapBodyWithBarriers(FunctionOpInterface function) {
+  if (!isa<EntryOp>(function) || findChecksAheadOfBarriers(function).empty())
+    return false;
+  Block &body = function.front();
+  auto ops =
+      llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
+  Emitter emit(&body.back());
+  emit.repeat([&] {
+    for (Operation *op : ops)
+      op->moveBefore(&emit.getBlock()->back());
+    return emit.boolean(false);
+  });
+  return true;
+}
+
 void mlir::shader::versionLoops(FunctionOpInterface function,
                                 const LoopContext &context) {
   // Outer loops come first, since a test there serves the whole nest.
@@ -309,6 +341,8 @@ void mlir::shader::versionLoops(FunctionOpInterface function,
       if (isCheck(op))
         checks.push_back(op);
     });
+    if (runsOnce(loop))
+      checks = findChecksAheadOfBarriers(loop);
     Operation *around =
         isa<BlockOp>(loop->getParentOp()) ? loop->getParentOp() : loop;
     bool canMerge = llvm::all_of(
