@@ -76,8 +76,9 @@ def _draw_cases(nest: Nest, count: int) -> Iterator[tuple[Inputs, Outcome]]:
             inputs, outcome = draw_inputs(nest.program, random)
         except UndefinedError:
             continue
-        # A run that ends in its first iteration is the easiest to draw, and shows the least.
-        if outcome.iterations <= len(outcome.aborts) and random.random() < 0.7:
+        # Runs that abort are the easiest to draw, and those that do so at once show the least.
+        is_short = outcome.iterations <= len(outcome.aborts)
+        if random.random() < (0.75 if is_short else 0.4 if outcome.aborts else 0):
             continue
         yield inputs, outcome
         count -= 1
