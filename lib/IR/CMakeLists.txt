@@ -4,12 +4,15 @@ add_shader_library(ShaderIR
   EntryOps.cpp
   EntryParams.cpp
   GenericOps.cpp
+  GraphicsOps.cpp
+  Images.cpp
   MemoryOps.cpp
   OperandList.cpp
   Position.cpp
   ShaderAttrs.cpp
   ShaderDialect.cpp
   ShaderTypes.cpp
+  StageParams.cpp
   SubgroupOps.cpp
   ValueOps.cpp
   LINK ShaderGrammar ShaderReport

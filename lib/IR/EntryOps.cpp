@@ -1,5 +1,5 @@
 #include "EntryParams.h"
-#include "ShaderDialect/IR/ShaderOps.h"
+#include "ShaderDialect/IR/Interface.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -34,6 +34,48 @@ bool EntryOp::hasWorkgroups() {
       getStage());
 }
 
+/// Parses the clauses that spell out execution modes.
+static ParseResult parseModeClauses(OpAsmParser &parser, NamedAttrList &modes) {
+  Builder &builder = parser.getBuilder();
+  auto parseLimit = [&](StringRef keyword, StringRef mode) -> ParseResult {
+    int32_t count = 0;
+    if (parser.parseKeyword(keyword) || parser.parseEqual() ||
+        parser.parseInteger(count))
+      return failure();
+    modes.set(mode, builder.getI64IntegerAttr(count));
+    return success();
+  };
+  for (const Topology &topology : kTopologies) {
+    if (failed(parser.parseOptionalKeyword(topology.keyword)))
+      continue;
+    modes.set(topology.mode, builder.getUnitAttr());
+    if (parser.parseLParen() || parseLimit("vertices", "OutputVertices") ||
+        parser.parseComma() ||
+        parseLimit("primitives", "OutputPrimitivesEXT") || parser.parseRParen())
+      return failure();
+    break;
+  }
+  if (succeeded(parser.parseOptionalKeyword("early_fragment_tests")))
+    modes.set("EarlyFragmentTests", builder.getUnitAttr());
+  return success();
+}
+
+static void printModes(OpAsmPrinter &printer, EntryOp entry) {
+  NamedAttrList modes(entry.getModesAttr());
+  if (std::optional<MeshLimits> limits = getMeshLimits(entry)) {
+    printer << " " << limits->topology->keyword
+            << "(vertices = " << limits->vertices
+            << ", primitives = " << limits->primitives << ")";
+    modes.erase(limits->topology->mode);
+    modes.erase("OutputVertices");
+    modes.erase("OutputPrimitivesEXT");
+  }
+  if (modes.erase("EarlyFragmentTests"))
+    printer << " early_fragment_tests";
+  if (!modes.empty())
+    printer << " modes " << modes.getDictionary(entry.getContext());
+}
+
 /// Parses what stands between the parameters and the body.
 static ParseResult parseClauses(OpAsmParser &parser,
                                 EntryOp::Properties &properties) {
@@ -52,8 +94,15 @@ static ParseResult parseClauses(OpAsmParser &parser,
       return failure();
     properties.workgroup_size = parser.getBuilder().getDenseI32ArrayAttr(size);
   }
-  return failure(clause("modes", properties.modes) ||
-                 clause("interface", properties.interface));
+  NamedAttrList modes;
+  if (parseModeClauses(parser, modes) || clause("modes", properties.modes))
+    return failure();
+  if (properties.modes)
+    for (NamedAttribute mode : properties.modes)
+      modes.set(mode.getName(), mode.getValue());
+  if (!modes.empty())
+    properties.modes = modes.getDictionary(parser.getContext());
+  return clause("interface", properties.interface);
 }
 
 ParseResult EntryOp::parse(OpAsmParser &parser, OperationState &state) {
@@ -123,8 +172,7 @@ void EntryOp::print(OpAsmPrinter &printer) {
     llvm::interleaveComma(size.asArrayRef(), printer);
     printer << ")";
   }
-  if (getModes())
-    printer << " modes " << getModesAttr();
+  printModes(printer, *this);
   if (getInterface())
     printer << " interface " << getInterfaceAttr();
   printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(),

@@ -126,7 +126,7 @@ LogicalResult AccessOp::verify() {
 }
 
 //===----------------------------------------------------------------------===//
-// LoadOp, StoreOp and ArrayLengthOp
+// LoadOp, StoreOp, ArrayLengthOp and AtomicOp
 //===----------------------------------------------------------------------===//
 
 bool LoadOp::isVolatile() {
@@ -153,11 +153,36 @@ LogicalResult StoreOp::verify() {
 }
 
 LogicalResult ArrayLengthOp::verify() {
-  auto buffer = dyn_cast<StructType>(getBuffer().getType().getPointee());
-  auto array = buffer && !buffer.getMembers().empty()
-                   ? dyn_cast<ArrayType>(buffer.getMembers().back())
-                   : ArrayType();
+  Type type = getBuffer().getType().getPointee();
+  if (auto buffer = dyn_cast<StructType>(type);
+      buffer && !buffer.getMembers().empty())
+    type = buffer.getMembers().back();
+  auto array = dyn_cast<ArrayType>(type);
   if (!array || !array.isRuntime())
     return emitOpError("needs a struct that ends in a runtime array");
+  return success();
+}
+
+StringRef AtomicOp::getInstruction() {
+  // In the order of Combiner.
+  constexpr std::array<StringRef, 9> names{"OpAtomicIAdd", "",
+                                           "OpAtomicSMin", "OpAtomicUMin",
+                                           "OpAtomicSMax", "OpAtomicUMax",
+                                           "OpAtomicAnd",  "OpAtomicOr",
+                                           "OpAtomicXor"};
+  auto kind = static_cast<size_t>(getKind());
+  return kind < names.size() ? names[kind] : "";
+}
+
+LogicalResult AtomicOp::verify() {
+  if (getInstruction().empty())
+    return emitError() << "Vulkan has no atomic '"
+                       << stringifyCombiner(getKind()) << "' on integers";
+  if (!llvm::is_contained({spv::StorageClass::StorageBuffer,
+                           spv::StorageClass::Workgroup,
+                           spv::StorageClass::TaskPayloadWorkgroupEXT},
+                          getPointer().getType().getStorage()))
+    return emitError(
+        "an atomic needs a storage buffer, workgroup memory or a payload");
   return success();
 }

@@ -276,7 +276,7 @@ bool mlir::shader::isStorable(Type type) {
     } else if (auto generic = dyn_cast<GenericType>(next)) {
       if (!generic.getOpcode().getValue().starts_with("OpTypeCooperative"))
         return false;
-    } else if (isa<LabelType>(next)) {
+    } else if (isa<LabelType, ImageType, SamplerType, SampledImageType>(next)) {
       return false;
     }
   }

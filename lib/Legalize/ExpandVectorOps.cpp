@@ -495,7 +495,7 @@ FailureOr<Expander::Results> Expander::expand() {
         return store(write.getBase(), getTransferred(write),
                      write.getValueToStore());
       })
-      .Case([&](GatherOp read) {
+      .Case([&](vector::GatherOp read) {
         return load(
             read.getBase(),
             getIndexed(read.getOffsets(), read.getIndices(), read.getMask()),

@@ -10,14 +10,26 @@
 using namespace mlir;
 using namespace mlir::shader;
 
+static bool assumesNoAbort(const CompileOptions &options) {
+  return options.abort.mode == AbortMode::Assume && !options.abort.strategy;
+}
+
+static BoundsMode getBoundsMode(const CompileOptions &options) {
+  return assumesNoAbort(options) && options.bounds == BoundsMode::Abort
+             ? BoundsMode::Off
+             : options.bounds;
+}
+
 /// Afterwards every function is structured SSA on types that SPIR-V has.
 static void addNormalization(OpPassManager &passes,
                              const CompileOptions &options) {
   passes.addPass(createVerifyProgram(
       {options.vulkan ? static_cast<int>(*options.vulkan) : -1}));
   passes.addPass(createExpandOps());
+  passes.addPass(createVerifyStages());
   passes.addPass(createStructurize());
   passes.addPass(createLowerInterface());
+  passes.addPass(createLowerGraphicsOps({getBoundsMode(options)}));
   passes.addPass(createLowerMemRefs());
   passes.addPass(createNarrowIndex());
   passes.addPass(createSplitVectors());
@@ -27,11 +39,9 @@ static void addNormalization(OpPassManager &passes,
 /// Nothing is erased before this: an unused load still needs its check, and a
 /// loop without effects may be a panic.
 static void addChecks(OpPassManager &passes, const CompileOptions &options) {
-  bool assumes =
-      options.abort.mode == AbortMode::Assume && !options.abort.strategy;
+  bool assumes = assumesNoAbort(options);
   InsertBoundsChecksOptions bounds;
-  bounds.mode = assumes && options.bounds == BoundsMode::Abort ? BoundsMode::Off
-                                                               : options.bounds;
+  bounds.mode = getBoundsMode(options);
   for (const auto &[binding, count] : options.descriptorCounts)
     bounds.descriptorCounts.push_back(
         llvm::formatv("{0}:{1}={2}", binding.first, binding.second, count));

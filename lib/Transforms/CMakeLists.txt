@@ -26,9 +26,13 @@ add_shader_library(ShaderTransforms
   Inline.cpp
   InsertArithmeticChecks.cpp
   InsertBoundsChecks.cpp
+  Interface/Layout.cpp
+  Interface/LowerInterface.cpp
+  Interface/ResolvePointers.cpp
+  Interface/SpecializeCalls.cpp
   LegalizeBreaks.cpp
   LimitLoops.cpp
-  LowerInterface.cpp
+  LowerGraphicsOps.cpp
   LowerMemRefs.cpp
   MemRefVariables.cpp
   Options.cpp
@@ -39,6 +43,7 @@ add_shader_library(ShaderTransforms
   Structurize.cpp
   Variables.cpp
   VerifyProgram.cpp
+  VerifyStages.cpp
   Views.cpp
   WarnDivergentBarriers.cpp
   LINK ShaderAnalysis

@@ -23,8 +23,10 @@ def Shader_EntryOp : Shader_Op<"entry", [
     ```
 
     After the parameters come, each optional: `as "name"`, the name that the
-    host uses where it is not the symbol; `workgroup_size`; `modes {...}`, further
-    execution modes; and `interface [...]`, globals that belong to the entry
+    host uses where it is not the symbol; `workgroup_size`; for a mesh shader
+    `points`, `lines` or `triangles` with its limits, as in
+    `triangles(vertices = 64, primitives = 126)`; `early_fragment_tests`;
+    `modes {...}`, further execution modes; and `interface [...]`, globals that belong to the entry
     point even if it does not use them.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name,

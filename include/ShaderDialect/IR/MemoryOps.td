@@ -115,8 +115,35 @@ def Shader_StoreOp : Shader_Op<"store", [
   let hasVerifier = 1;
 }
 
+def Shader_AtomicOp : Shader_Op<"atomic", [
+    Shader_Ordered,
+    TypesMatchWith<"result is the pointee", "pointer", "result",
+                   "::llvm::cast<PointerType>($_self).getPointee()">,
+    TypesMatchWith<"value is the pointee", "pointer", "value",
+                   "::llvm::cast<PointerType>($_self).getPointee()">]> {
+  let summary = "Updates an integer through a pointer, and gives what it was";
+  let description = [{
+    What `memref.atomic_rmw` is to a memref. The kind is `add`, `minsi`, `minui`,
+    `maxsi`, `maxui`, `and`, `or` or `xor`.
+
+    ```mlir
+    %slot = shader.atomic add %one, %count : !shader.ptr<i32, StorageBuffer>
+    ```
+  }];
+  let arguments = (ins Shader_Combiner:$kind, AnyTypeOf<[I32, I64]>:$value,
+                       Shader_PointerType:$pointer);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$kind $value `,` $pointer attr-dict `:` qualified(type($pointer))";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The name of the instruction; empty if the kind has none.
+    ::llvm::StringRef getInstruction();
+  }];
+}
+
 def Shader_ArrayLengthOp : Shader_Op<"array_length", [Pure]> {
   let summary = "The length of the runtime array that ends a buffer";
+  let description = "It takes a pointer to the buffer or to the array.";
   let arguments = (ins Shader_PointerType:$buffer);
   let results = (outs I32:$result);
   let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer))";

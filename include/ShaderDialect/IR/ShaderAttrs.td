@@ -42,6 +42,12 @@ def Shader_Combiner : I32EnumAttr<"Combiner", "way to combine values", [
   let cppNamespace = "::mlir::shader";
 }
 
+def Shader_Precision : I32EnumAttr<"Precision", "precision of a derivative", [
+    I32EnumAttrCase<"Fine", 0, "fine">,
+    I32EnumAttrCase<"Coarse", 1, "coarse">]> {
+  let cppNamespace = "::mlir::shader";
+}
+
 def Shader_ParamKind : I32Enum<"ParamKind", "kind of entry-point parameter", [
     I32EnumCase<"Builtin", 0, "builtin">,
     I32EnumCase<"Storage", 1, "storage">,
@@ -69,7 +75,8 @@ def Shader_Qualifiers : I32BitEnum<"Qualifiers", "parameter qualifiers", [
     I32BitEnumCaseBit<"Centroid", 8, "centroid">,
     I32BitEnumCaseBit<"Sample", 9, "sample">,
     I32BitEnumCaseBit<"PerPrimitive", 10, "per_primitive">,
-    I32BitEnumCaseBit<"Invariant", 11, "invariant">]> {
+    I32BitEnumCaseBit<"Invariant", 11, "invariant">,
+    I32BitEnumCaseBit<"Descriptors", 12, "descriptors">]> {
   let cppNamespace = "::mlir::shader";
   let separator = "|";
 }

@@ -20,5 +20,7 @@ include "ShaderDialect/IR/MemoryOps.td"
 include "ShaderDialect/IR/ValueOps.td"
 include "ShaderDialect/IR/GenericOps.td"
 include "ShaderDialect/IR/SubgroupOps.td"
+include "ShaderDialect/IR/ImageOps.td"
+include "ShaderDialect/IR/GraphicsOps.td"
 
 #endif // SHADERDIALECT_IR_SHADEROPS_TD

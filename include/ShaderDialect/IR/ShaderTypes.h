@@ -37,6 +37,9 @@ Type getSignless(Type type);
 /// `element`, in a vector if `shape` is one.
 Type getShapedLike(Type shape, Type element);
 
+/// The image itself, or the one inside a sampled image.
+ImageType getImageOf(Type type);
+
 /// Whether a variable of a function can hold the type: logical pointers,
 /// images, samplers and runtime arrays cannot be stored or merged.
 bool isStorable(Type type);

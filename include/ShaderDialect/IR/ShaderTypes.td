@@ -73,6 +73,47 @@ def Shader_StructType : Shader_Type<"Struct", "struct"> {
   let genVerifyDecl = 1;
 }
 
+def Shader_ImageType : Shader_Type<"Image", "image"> {
+  let summary = "image";
+  let description = [{
+    `!shader.image<2d, f32>` is a texture. The shape is `1d`, `2d`, `3d`, `cube`
+    or `buffer`, and a channel is `f32`, `si32` or `ui32`. Any of `array`, `depth`
+    and `multisampled` may follow. A storage image adds its format, by SPIR-V's
+    name: `!shader.image<2d, f32, array, storage Rgba8>`.
+  }];
+  let parameters = (ins "::spv::Dim":$dim, "::mlir::Type":$channel, "bool":$arrayed,
+      "bool":$depth, "bool":$multisampled,
+      // Null for a texture.
+      OptionalParameter<"::mlir::StringAttr">:$format);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    bool isStorage() const { return bool(getFormat()); }
+    bool hasLevels() const {
+      return !isStorage() && !getMultisampled() && getDim() != ::spv::Dim::Buffer;
+    }
+    /// The dimensions of one layer; a cube has three.
+    unsigned getRank() const;
+    ::mlir::Type getSampleCoordinateType() const;
+    ::mlir::Type getGradientType() const;
+    ::mlir::Type getTexelCoordinateType() const;
+    ::mlir::Type getSizeType() const;
+    ::mlir::Type getTexelType() const;
+  }];
+}
+
+def Shader_SamplerType : Shader_Type<"Sampler", "sampler"> {
+  let summary = "sampler";
+}
+
+def Shader_SampledImageType : Shader_Type<"SampledImage", "sampled_image"> {
+  let summary = "texture with a sampler";
+  let description = "`!shader.sampled_image<2d, f32>`, spelled like `!shader.image`.";
+  let parameters = (ins "ImageType":$image);
+  let assemblyFormat = "`` $image";
+  let genVerifyDecl = 1;
+}
+
 def Shader_OpaqueType : Shader_Type<"Generic", "type"> {
   let summary = "any other SPIR-V type";
   let description = [{

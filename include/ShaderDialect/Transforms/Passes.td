@@ -22,6 +22,19 @@ def VerifyProgram : Shader_Pass<"verify-program"> {
   ];
 }
 
+def VerifyStages : Shader_Pass<"verify-stages"> {
+  let summary = "Checks what each stage may do, and that a pipeline's stages agree";
+  let description = [{
+    Refuses an op in a stage that lacks it, with the chain of calls that leads
+    there; a task shader with a path that does not end in `shader.emit_mesh_tasks`;
+    and a mesh shader without limits, or one that sets its outputs twice.
+
+    If the module's graphics entry points form one pipeline, each fragment input
+    needs an output of the same type, and payloads, bindings and push constants of
+    one name must agree. An imported module is spirv-val's to judge.
+  }];
+}
+
 def Structurize : Shader_Pass<"structurize"> {
   let summary = "Turns any `cf` graph into `scf`";
   let description = [{
@@ -50,7 +63,30 @@ def LowerInterface : Shader_Pass<"lower-interface"> {
     the start of the entry point, and a memref becomes a `shader.view` of its
     global. The first dynamic size of a buffer comes from its length; further
     sizes, strides and the offset are appended to the push constants.
+
+    A pointer parameter is written with a plain type, while its global is laid
+    out. Accesses take the global's types, and a whole struct or array is loaded
+    and stored part by part. A callee is specialized for the pointers and images
+    that it is passed, and receives only their indices.
   }];
+}
+
+def LowerGraphicsOps : Shader_Pass<"lower-graphics-ops"> {
+  let summary = "Turns image, derivative, matrix and mesh ops into instructions";
+  let description = [{
+    Runs after `--shader-lower-interface`. The ops become `shader.instr` and
+    `shader.terminate`, and image types become `!shader.type`, so later passes see
+    what they would in an imported module.
+
+    An index into a descriptor array is marked `NonUniform` unless it is computed
+    from constants, uniforms and push constants alone.
+  }];
+  let options = [
+    Option<"mode", "bounds", "::mlir::shader::BoundsMode",
+           "::mlir::shader::BoundsMode::Abort",
+           "What a count past a mesh shader's limits does",
+           "::mlir::shader::getBoundsModeValues()">
+  ];
 }
 
 def LowerMemRefs : Shader_Pass<"lower-memrefs"> {
