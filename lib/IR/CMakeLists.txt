@@ -5,6 +5,8 @@ add_shader_library(ShaderIR
   EntryOps.cpp
   EntryParams.cpp
   GenericOps.cpp
+  GraphicsOps.cpp
+  Images.cpp
   MemoryOps.cpp
   OperandList.cpp
   Position.cpp
@@ -12,6 +14,7 @@ add_shader_library(ShaderIR
   ShaderAttrs.cpp
   ShaderDialect.cpp
   ShaderTypes.cpp
+  StageParams.cpp
   SubgroupOps.cpp
   ValueOps.cpp
   LINK ShaderGrammar ShaderReport
