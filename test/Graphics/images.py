@@ -178,7 +178,9 @@ shader.entry fragment @main(%uv: !v2 input(0), %at: !v4 builtin(FragCoord),
 }""",
 )
 assert "--descriptor-count=0:0=N" in tool("shader-compile", bindless, "-o", "bindless.spv")
-picture, said = draw(bindless, "--descriptor-count=0:0=3", "--texture=all[2]=texels.npy", status=2)
+# lavapipe crashes if a buffer follows such an array in its set, with glslang's binaries too.
+flags = ["--descriptor-count=0:0=3", "--texture=all[2]=texels.npy", "--report-binding=1:0"]
+picture, said = draw(bindless, *flags, status=2)
 same(picture[:, :2], 1)
 same(picture[:, 2], sample(texels, u, v)[:, 2])
 same(picture[:, 3], [0, 0, 0, 1])

@@ -6,7 +6,8 @@ import numpy as np
 from support.drawing import render, same, where, write
 from support.pictures import centres, rasterize
 
-# One triangle that covers the picture, with a w of its own at each corner.
+# One triangle over the top left of the picture, with a w of its own at each corner. It is not
+# clipped, where lavapipe gives NaN for `noperspective`.
 varyings = write(
     "varyings",
     """
@@ -55,7 +56,7 @@ shader.entry fragment @paint(%smooth: f32 input(0), %beside: f32 input(0, 3),
   shader.return
 }""",
 )
-corners = np.array([[-1, -1, 0, 1], [-1, 3, 0, 1], [3, -1, 0, 1]]) * np.array([[1.0], [2], [4]])
+corners = np.array([[-1, -1, 0, 1], [-1, 1, 0, 1], [1, -1, 0, 1]]) * np.array([[1.0], [2], [4]])
 np.save("at.npy", corners.astype(np.float32))
 picture = render(
     varyings,
@@ -65,12 +66,12 @@ picture = render(
 )
 smooth = rasterize(corners, np.array([[1.0], [2], [5]]), [[0, 1, 2]], 4, 4)[0][..., 0]
 x, y = centres(4, 4)
-linear, ones = 1 + y / 2 + 2 * x, np.ones((4, 4))
-same(picture, np.stack([smooth, 3 * smooth, linear, ones], -1))
-same(np.load("signed.npy"), -7)
-same(np.load("unsigned.npy"), 4000000000)
-same(np.load("more.npy"), np.stack([3 * ones, ones, 2 * ones, linear - 0.125], -1))
-same(np.load("depth.npy"), 0.625)
+linear, ones, inside = 1 + y + 4 * x, np.ones((4, 4)), x + y < 1
+same(picture[inside], np.stack([smooth, 3 * smooth, linear, ones], -1)[inside])
+same(np.load("signed.npy")[inside], -7)
+same(np.load("unsigned.npy")[inside], 4000000000)
+same(np.load("more.npy")[inside], np.stack([3 * ones, ones, 2 * ones, linear - 0.25], -1)[inside])
+same(np.load("depth.npy")[inside], 0.625)
 
 # Each topology of a mesh shader, with a colour for each primitive. The second one is culled.
 MESH = """
@@ -93,7 +94,11 @@ shader.entry mesh @build(%i: index builtin(LocalInvocationIndex),
     %list = arith.constant LIST : INDEX
     memref.store %list, %indices[%i] : memref<2xINDEX>
     %second = arith.cmpi eq, %i, %one : index
-    memref.store %second, %culled[%i] : memref<2xi1>
+    // lavapipe crashes on a cull flag that is computed, whichever compiler stores it.
+    %yes = arith.constant true
+    %no = arith.constant false
+    memref.store %no, %culled[%i] : memref<2xi1>
+    scf.if %second { memref.store %yes, %culled[%i] : memref<2xi1> }
     %white = arith.constant dense<1.0> : !v4
     %grey = arith.constant dense<0.5> : !v4
     %tint = arith.select %second, %grey, %white : !v4
