@@ -41,7 +41,8 @@ def make_vertices() -> dict[str, Floats]:
 def make_indices() -> NDArray[np.uint32]:
     row = SIDES + 1
     corners = np.arange(SEGMENTS)[:, None] * row + np.arange(SIDES)
-    return (corners.reshape(-1, 1) + [0, row, 1, 1, row, row + 1]).astype(np.uint32).ravel()
+    quad = np.array([0, row, 1, 1, row, row + 1])
+    return np.array(corners.reshape(-1, 1) + quad, np.uint32).ravel()
 
 
 def make_texture() -> NDArray[np.uint8]:

@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .hosts import tool
+from .pictures import Array
 
 PRELUDE = """
 !v2 = vector<2xf32>
@@ -22,14 +24,14 @@ shader.entry fragment @paint(%tint: !v4 input(0), %color: !out output(0)) {
 """
 
 
-def write(name, *parts):
+def write(name: str, *parts: str) -> Path:
     """Saves a program, after a few type aliases."""
     path = Path(f"{name}.mlir")
     path.write_text(PRELUDE + "".join(parts))
     return path
 
 
-def build(source, *flags):
+def build(source: Path, *flags: str) -> Path:
     """Compiles, checks the binary with the newest spirv-val too, and returns its path."""
     binary = source.with_suffix(".spv")
     tool("shader-compile", source, "-o", binary, *flags)
@@ -38,23 +40,23 @@ def build(source, *flags):
     return binary
 
 
-def draw(*arguments, size="4x4", status=0):
+def draw(*arguments: str | Path, size: str = "4x4", status: int = 0) -> tuple[Array, str]:
     """Returns the first attachment and what shader-run printed."""
     output = tool("shader-run", *arguments, "--size", size, "-o", "out.npy", status=status)
     return np.load("out.npy"), output
 
 
-def render(source, *arguments, size="4x4"):
+def render(source: Path, *arguments: str, size: str = "4x4") -> Array:
     """Draws a program that must run without a word."""
     picture, output = draw(build(source), "--no-compile", *arguments, size=size)
     assert output == "", output
     return picture
 
 
-def where(picture, color):
+def where(picture: Array, color: ArrayLike) -> list[str]:
     """A row of text for each row of pixels, with # where it has `color`."""
     return ["".join(".#"[np.allclose(pixel, color, atol=1e-5)] for pixel in row) for row in picture]
 
 
-def same(actual, expected, tolerance=1e-5):
-    np.testing.assert_allclose(actual, np.broadcast_to(expected, np.shape(actual)), atol=tolerance)
+def same(actual: Array, expected: ArrayLike) -> None:
+    np.testing.assert_allclose(actual, np.broadcast_to(expected, np.shape(actual)), atol=1e-5)

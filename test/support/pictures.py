@@ -6,10 +6,17 @@ Checks a PNG that was made anywhere, at any size:
 """
 
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
+
+Array = NDArray[Any]
+Expected = tuple[Array, Array]
+"""The colours, and the pixels on which devices may differ."""
 
 BLACK, MAGENTA = [0, 0, 0, 1], [1, 0, 1, 1]
 CORNER_COLORS = np.array([[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1]], float)
@@ -17,12 +24,14 @@ CORNER_COLORS = np.array([[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1]], float)
 EDGE = 0.05
 
 
-def centres(width, height):
+def centres(width: int, height: int) -> tuple[Array, ...]:
     """The x and y of each pixel's centre, from 0 to 1."""
     return np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height)
 
 
-def rasterize(positions, attributes, triangles, width, height):
+def rasterize(
+    positions: Array, attributes: Array, triangles: Array, width: int, height: int
+) -> tuple[Array, Array, Array]:
     """Draws with a depth test. Returns the attributes with perspective, which pixels are
     covered, and the pixels whose centres lie so near an edge that a device may differ."""
     values = np.zeros((height, width, attributes.shape[1]))
@@ -51,20 +60,22 @@ def rasterize(positions, attributes, triangles, width, height):
     return values, np.isfinite(depth), unsure
 
 
-def sample(texels, u, v):
+def sample(texels: Array, u: Array, v: Array) -> Array:
     """Filters linearly, and repeats."""
     height, width = texels.shape[:2]
     x, y = u * width - 0.5, v * height - 0.5
     left, top = np.floor(x).astype(int), np.floor(y).astype(int)
-    return sum(
-        texels[row % height, column % width]
-        * ((1 - abs(x - column)) * (1 - abs(y - row)))[..., None]
-        for row in (top, top + 1)
-        for column in (left, left + 1)
+    return np.asarray(
+        sum(
+            texels[row % height, column % width]
+            * ((1 - abs(x - column)) * (1 - abs(y - row)))[..., None]
+            for row in (top, top + 1)
+            for column in (left, left + 1)
+        )
     )
 
 
-def colored_triangles(corners, width, height):
+def colored_triangles(corners: Sequence[Any], width: int, height: int) -> Expected:
     positions = np.array([[x, y, 0, 1] for x, y in corners], float)
     triangles = np.arange(len(corners)).reshape(-1, 3)
     colors = np.tile(CORNER_COLORS, (len(triangles), 1))
@@ -72,33 +83,34 @@ def colored_triangles(corners, width, height):
     return np.where(covered[..., None], values, BLACK), unsure
 
 
-def quadrants(width, height):
+def quadrants(width: int, height: int) -> Expected:
     x, y = centres(width, height)
     colors = np.array([[[1, 0, 0, 1], [0, 0, 1, 1]], [[1, 1, 1, 1], [0, 1, 0, 1]]])
     return colors[(y > 0.5).astype(int), (x > 0.5).astype(int)], (x == 0.5) | (y == 0.5)
 
 
-def triangle(width, height):
+def triangle(width: int, height: int) -> Expected:
     return colored_triangles([(0, -0.75), (0.75, 0.75), (-0.75, 0.75)], width, height)
 
 
-def mesh(width, height):
+def mesh(width: int, height: int) -> Expected:
     shape = 0.375 * np.array([(0, -1), (1, 1), (-1, 1)])
-    return colored_triangles([*(shape - [0.5, 0]), *(shape + [0.5, 0])], width, height)
+    shift = np.array([0.5, 0])
+    return colored_triangles([*(shape - shift), *(shape + shift)], width, height)
 
 
-def rings(width, height):
+def rings(width: int, height: int) -> Array:
     x, y = centres(width, height)
-    return 8 * np.hypot(x - 0.5, y - 0.5)
+    return np.asarray(8 * np.hypot(x - 0.5, y - 0.5))
 
 
-def fragment_abort(width, height, aborted=BLACK):
+def fragment_abort(width: int, height: int, aborted: Sequence[float] = BLACK) -> Expected:
     ring = rings(width, height)
     palette = [[1, 1, 1, 1], [1, 0.8, 0.2, 1], [0.8, 0.4, 0.2, 1], [0.2, 0.4, 0.6, 1], aborted]
     return np.array(palette)[np.minimum(ring.astype(int), 4)], abs(ring - ring.round()) < 1e-4
 
 
-def model(width, height, folder):
+def model(width: int, height: int, folder: str) -> Expected:
     position, normal, uv, indices, scene = (
         np.load(Path(folder) / f"{name}.npy")
         for name in ("position", "normal", "uv", "indices", "scene")
@@ -110,7 +122,7 @@ def model(width, height, folder):
     values, covered, unsure = rasterize(clip, attributes, indices.reshape(-1, 3), width, height)
 
     unit = values[..., :3] / np.maximum(np.linalg.norm(values[..., :3], axis=-1), 1e-9)[..., None]
-    halfway = direction + [0, 0, 1]
+    halfway = direction + np.array([0, 0, 1])
     diffuse = ambient + (1 - ambient) * np.maximum(unit @ direction, 0)
     specular = 0.5 * np.maximum(unit @ halfway / np.linalg.norm(halfway), 0) ** shininess
     texels = np.asarray(Image.open(Path(folder) / "albedo.png").convert("RGBA")) / 255
@@ -120,7 +132,7 @@ def model(width, height, folder):
     return np.where(covered[..., None], color, BLACK), unsure
 
 
-EXAMPLES = {
+EXAMPLES: dict[str, Callable[..., Expected]] = {
     "quadrants": quadrants,
     "triangle": triangle,
     "mesh": mesh,
@@ -130,7 +142,7 @@ EXAMPLES = {
 }
 
 
-def check(name, path, *inputs):
+def check(name: str, path: str | Path, *inputs: str) -> str:
     """Returns a summary, or raises if a pixel is off by more than rounding and filtering allow."""
     drawn = np.asarray(Image.open(path).convert("RGBA")).astype(float)
     expected, unsure = EXAMPLES[name](drawn.shape[1], drawn.shape[0], *inputs)
