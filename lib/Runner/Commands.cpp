@@ -140,11 +140,12 @@ void drawVertices(Commands::State &commands, const Pipeline::State &pipeline,
 } // namespace
 
 Commands::State::~State() {
-  if (!isRunning)
+  // The fence is not enough: the validation layer may look at a submission
+  // after its fence has signalled, and crashes if the command buffer is gone.
+  if (!handle)
     return;
-  VkFence handles = fence;
-  device.state->WaitForFences(device.state->handle, 1, &handles, VK_TRUE,
-                              UINT64_MAX);
+  std::scoped_lock lock(device.state->queueMutex);
+  device.state->QueueWaitIdle(device.state->queue);
 }
 
 Status Commands::State::checkRecording() const {

@@ -39,8 +39,8 @@
   X(DestroyRenderPass) X(DestroySampler) X(DestroyShaderModule) \
   X(EndCommandBuffer) X(FreeMemory) X(GetBufferMemoryRequirements) \
   X(GetDeviceQueue) X(GetImageMemoryRequirements) X(GetQueryPoolResults) \
-  X(MapMemory) X(QueueSubmit) X(ResetCommandPool) X(ResetFences) \
-  X(UpdateDescriptorSets) X(WaitForFences)
+  X(MapMemory) X(QueueSubmit) X(QueueWaitIdle) X(ResetCommandPool) \
+  X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on
 
 #define SHADER_DECLARE_FUNCTION(name) PFN_vk##name name = nullptr;

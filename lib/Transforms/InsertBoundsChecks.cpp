@@ -193,7 +193,8 @@ private:
       walk.base.setType(access.getType());
   }
 
-  /// Returns whether `index` changed.
+  /// Returns whether the access must be made anew: `index` has changed, or has
+  /// a check, before which even the address would be undefined behaviour.
   bool boundIndex(OpFoldResult &index, Type type, bool inBounds, Walk &walk) {
     // A clamped subscript is still outside a buffer that is empty.
     auto array = dyn_cast<ArrayType>(type);
@@ -221,7 +222,7 @@ private:
     Value safe = bound(value, length, subject);
     if (policy.clamps)
       index = safe;
-    return policy.clamps;
+    return true;
   }
 
   /// Null if there is no way to know.

@@ -30,3 +30,10 @@ shader.entry task @launch(
   shader.emit_mesh_tasks %one, %one, %one
   shader.return
 }
+
+// Both stages of one module use one variable: with two, a driver has put them at different offsets.
+// RUN: shader-compile %root/examples/mesh.mlir --emit=spvasm | FileCheck %s --check-prefix=SHARED
+// SHARED:     OpEntryPoint TaskEXT %launch "launch" %payload{{$}}
+// SHARED:     OpEntryPoint MeshEXT %build "build" %payload {{.*}}
+// SHARED:     %payload = OpVariable {{.*}} TaskPayloadWorkgroupEXT
+// SHARED-NOT: OpVariable {{.*}} TaskPayloadWorkgroupEXT

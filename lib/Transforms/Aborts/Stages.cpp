@@ -276,11 +276,11 @@ void StageLowering::cullPrimitives(Emitter &emit, EntryOp entry) {
       emit.min(emit.load(state.get("primitives", word)), emit.i32(most));
   count = emit.select(emit.below(first, emit.i32(size)), count, emit.i32(0));
   emit.forEach(first, count, emit.i32(size), [&](Value index) {
+    // Constants only: a computed value here has crashed a driver.
     if (!isWritten(cull))
-      setCulled(index, anyFailed);
+      setCulled(index, emit.boolean(false));
     emit.ifThen(anyFailed, [&] {
-      if (isWritten(cull))
-        setCulled(index, emit.boolean(true));
+      setCulled(index, emit.boolean(true));
       // Even a culled primitive must name vertices that exist.
       for (StringRef name :
            {"PrimitivePointIndicesEXT", "PrimitiveLineIndicesEXT",

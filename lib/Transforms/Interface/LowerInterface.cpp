@@ -186,11 +186,13 @@ private:
   }
 
   Value declare(ParamAttr param, Type type, StorageClass storage) {
-    bool isOfStage = storage == StorageClass::Input ||
-                     storage == StorageClass::Output ||
-                     param.getKind() == ParamKind::Payload;
+    bool isOfStage =
+        storage == StorageClass::Input || storage == StorageClass::Output;
+    // A driver may lay out all the payloads of a module side by side, so the
+    // two stages must name the same variable, whatever they call it.
     Operation *&global = shared.globals[{
-        param, PointerType::get(type, storage),
+        param.getKind() == ParamKind::Payload ? ParamAttr() : param,
+        PointerType::get(type, storage),
         isOfStage ? Attribute(entry.getStageAttr()) : Attribute()}];
     if (!global)
       global = globals.create(emit.getLoc(), param.getLabel(), type, storage,
