@@ -14,3 +14,8 @@ add_shader_library(ShaderCAPI
   MLIR MLIRIR
 )
 set_property(SOURCE Compiler.cpp PROPERTY COMPILE_DEFINITIONS SHADER_VERSION="${PROJECT_VERSION}")
+
+add_shader_library(ShaderLauncher
+  Run.cpp
+  LINK ShaderDecoder ShaderRunner
+)

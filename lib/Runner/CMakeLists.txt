@@ -8,6 +8,7 @@ add_shader_library(ShaderRunner
   Device.cpp
   Features.cpp
   GraphicsPipeline.cpp
+  Kernel.cpp
   Memory.cpp
   Picture.cpp
   Pipeline.cpp

@@ -1,0 +1,220 @@
+#include "ShaderDialect/Runner/Kernel.h"
+#include "ShaderDialect/Report/Format.h"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <tuple>
+
+namespace shaderdialect::runner {
+namespace {
+
+constexpr uint64_t kHeaderBytes = uint64_t{report::kHeaderWords} * 4;
+constexpr PixelFormat kColorFormat{PixelFormat::Kind::Float, 32, 4};
+
+/// Device memory, and a way for the host to reach the start of it.
+struct Mirror {
+  static Result<Mirror> create(const Device &device, uint64_t size,
+                               uint64_t visibleSize) {
+    SHADER_TRY_LET(buffer, Buffer::create(device, size, Memory::Device));
+    if (buffer.data())
+      return Mirror{buffer, buffer};
+    SHADER_TRY_LET(host, Buffer::create(device, visibleSize, Memory::Host));
+    return Mirror{buffer, host};
+  }
+
+  Status upload(const Commands &commands, uint64_t size) const {
+    return buffer.data() ? Success{} : commands.copy(host, 0, buffer, 0, size);
+  }
+  Status download(const Commands &commands, uint64_t size) const {
+    return buffer.data() ? Success{} : commands.copy(buffer, 0, host, 0, size);
+  }
+
+  /// These are one buffer where the host shares the device's memory.
+  Buffer buffer, host;
+};
+
+/// All that a recording depends on. The buffers stay alive while they are
+/// bound, so an address identifies one.
+struct Recipe {
+  std::vector<std::tuple<Slot, const Buffer::State *, uint64_t, bool>> buffers;
+  std::string pushConstants;
+  Groups size{};
+
+  bool operator==(const Recipe &other) const {
+    return buffers == other.buffers && pushConstants == other.pushConstants &&
+           size == other.size;
+  }
+};
+
+} // namespace
+
+struct Kernel::State {
+  Status createPipeline();
+  Status createReport(uint64_t size);
+  Status clearReport() const;
+  Result<Buffer> copyIn(const KernelArgument &argument);
+  Status prepareDraw(Groups size);
+  Status record(const Launch &launch);
+  Result<std::optional<report::Report>> readReport() const;
+
+  std::mutex mutex;
+  Device device;
+  Shader shader;
+  bool draws = false;
+  Arguments arguments;
+  Commands commands;
+  std::optional<Mirror> reportBuffer;
+  std::map<Slot, Mirror> copies;
+  std::optional<Recipe> recorded;
+  Draw draw;
+};
+
+Status Kernel::State::createPipeline() {
+  const std::vector<reflection::EntryPoint> &entries =
+      shader.reflection.entryPoints;
+  if (entries.size() != 1)
+    return Error{"a kernel needs a binary with one entry point"};
+  std::vector<Stage> stages{{&shader, &entries.front()}};
+  draws = entries.front().stage == spv::ExecutionModel::Fragment;
+  if (!draws && entries.front().stage != spv::ExecutionModel::GLCompute)
+    return Error{"a kernel is a compute or fragment shader"};
+  Shader vertex;
+  if (draws) {
+    SHADER_TRY_LET(cover, makeFullScreenShader(stages.front()));
+    vertex = std::move(cover);
+    stages.push_back({&vertex, &vertex.reflection.entryPoints.front()});
+  }
+  SHADER_TRY_LET(pipeline, Pipeline::create(device, stages));
+  if (draws && pipeline.colorFormats() !=
+                   std::map<uint32_t, PixelFormat>{{0, kColorFormat}})
+    return Error{"a fragment kernel writes four floats to location 0 alone"};
+  SHADER_TRY_LET(descriptors, Arguments::create(pipeline));
+  arguments = descriptors;
+  SHADER_TRY_LET(recording, Commands::create(device));
+  commands = recording;
+  return Success{};
+}
+
+Status Kernel::State::createReport(uint64_t size) {
+  for (uint32_t index : shader.reflection.entryPoints.front().bindings) {
+    const reflection::Binding &binding = shader.reflection.bindings[index];
+    if (!binding.isReport)
+      continue;
+    if (size < uint64_t{report::kMinimumWords} * 4)
+      return Error{"a kernel's report buffer has at least 64 bytes"};
+    SHADER_TRY_LET(mirror, Mirror::create(device, size / 4 * 4, kHeaderBytes));
+    reportBuffer = mirror;
+    SHADER_TRY(
+        arguments.bind({binding.set, binding.binding}, 0, mirror.buffer));
+    return clearReport();
+  }
+  return Success{};
+}
+
+Status Kernel::State::clearReport() const {
+  const Buffer &buffer = reportBuffer->buffer;
+  return buffer.write(0, std::string(buffer.size(), '\0'));
+}
+
+Result<Buffer> Kernel::State::copyIn(const KernelArgument &argument) {
+  Mirror &mirror = copies[argument.slot];
+  // One large launch must not hold its memory for ever.
+  if (!mirror.buffer.state || mirror.buffer.size() < argument.size ||
+      mirror.buffer.size() / 4 > argument.size) {
+    SHADER_TRY_LET(made, Mirror::create(device, argument.size, argument.size));
+    mirror = made;
+  }
+  std::copy_n(argument.data, argument.size, mirror.host.data());
+  return mirror.buffer;
+}
+
+/// A discarded pixel keeps what the attachment held, so each draw has its own.
+Status Kernel::State::prepareDraw(Groups size) {
+  draw.extent = {size[0], size[1]};
+  Picture blank{
+      kColorFormat, draw.extent,
+      std::string(draw.extent.pixelCount() * kColorFormat.pixelBytes(), '\0')};
+  SHADER_TRY_LET(
+      image, Image::create(device, blank, {ImageOptions::Usage::Attachment}));
+  draw.colors[0] = image;
+  return Success{};
+}
+
+Status Kernel::State::record(const Launch &launch) {
+  SHADER_TRY(commands.reset());
+  for (const KernelArgument &argument : launch.arguments)
+    if (!argument.buffer)
+      SHADER_TRY(copies[argument.slot].upload(commands, argument.size));
+  if (draws) {
+    SHADER_TRY(prepareDraw(launch.size));
+    SHADER_TRY(commands.draw(arguments, draw, launch.pushConstants));
+  } else {
+    SHADER_TRY(commands.dispatch(arguments, launch.size, launch.pushConstants));
+  }
+  for (const KernelArgument &argument : launch.arguments)
+    if (!argument.buffer && argument.copyBack)
+      SHADER_TRY(copies[argument.slot].download(commands, argument.size));
+  return reportBuffer ? reportBuffer->download(commands, kHeaderBytes)
+                      : Success{};
+}
+
+Result<std::optional<report::Report>> Kernel::State::readReport() const {
+  std::array<uint32_t, report::kHeaderWords> header{};
+  if (reportBuffer)
+    std::memcpy(header.data(), reportBuffer->host.data(), kHeaderBytes);
+  if (header[report::kAbortCount] == 0 && header[report::kPrintCount] == 0)
+    return std::optional<report::Report>();
+  std::string dump(reportBuffer->buffer.size(), '\0');
+  SHADER_TRY(reportBuffer->buffer.read(0, dump.data(), dump.size()));
+  SHADER_TRY(clearReport());
+  SHADER_TRY_LET(decoded, report::decode(dump, shader.reflection.siteTables));
+  return std::optional(std::move(decoded));
+}
+
+Result<Kernel> Kernel::create(const Device &device,
+                              std::vector<uint32_t> binary,
+                              uint64_t reportBytes) {
+  auto state = std::make_shared<State>();
+  state->device = device;
+  SHADER_TRY_LET(shader, Shader::create(std::move(binary)));
+  state->shader = std::move(shader);
+  SHADER_TRY(state->createPipeline());
+  SHADER_TRY(state->createReport(reportBytes));
+  return Kernel{state};
+}
+
+Result<std::optional<report::Report>>
+Kernel::launch(const Launch &launch) const {
+  if (state->draws != (launch.pixels != nullptr))
+    return Error{"a fragment kernel needs pixels, and no other takes them"};
+  std::scoped_lock lock(state->mutex);
+  // After an error from here on, the next launch records anew.
+  std::optional<Recipe> previous = std::exchange(state->recorded, std::nullopt);
+  Recipe recipe{{}, std::string(launch.pushConstants), launch.size};
+  for (const KernelArgument &argument : launch.arguments) {
+    SHADER_TRY_LET(buffer, argument.buffer ? Result<Buffer>(*argument.buffer)
+                                           : state->copyIn(argument));
+    uint64_t size = argument.buffer ? buffer.size() : argument.size;
+    SHADER_TRY(state->arguments.bind(argument.slot, 0, buffer, 0, size));
+    recipe.buffers.emplace_back(argument.slot, buffer.state.get(), size,
+                                argument.copyBack);
+  }
+  if (state->draws || !(previous == recipe))
+    SHADER_TRY(state->record(launch));
+  SHADER_TRY(state->commands.run());
+  state->recorded = std::move(recipe);
+
+  for (const KernelArgument &argument : launch.arguments)
+    if (!argument.buffer && argument.copyBack)
+      std::copy_n(state->copies[argument.slot].host.data(), argument.size,
+                  argument.data);
+  Result<std::optional<report::Report>> outcome = state->readReport();
+  if (state->draws) {
+    SHADER_TRY_LET(picture, state->draw.colors[0].read());
+    std::memcpy(launch.pixels, picture.bytes.data(), picture.bytes.size());
+  }
+  return outcome;
+}
+
+} // namespace shaderdialect::runner

@@ -1,0 +1,85 @@
+"""Checks a launch's arguments against the kernel's parameters."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from .datatypes import BufferType, DataType, ScalarType, TensorType, layout
+from .device import DeviceArray
+
+Array = np.ndarray[Any, Any] | DeviceArray
+MAX_ELEMENTS = 2**31 - 1
+
+
+class BufferParameter:
+    def __init__(self, name: str, position: int, type: BufferType) -> None:
+        self.name, self.position, self.type = name, position, type
+        element = layout(type.element)
+        self.dtype, self.tail = element.base, element.shape
+        self.ndim = type.rank + len(self.tail)
+
+    def check(self, array: Any) -> Array:
+        if not isinstance(array, (np.ndarray, DeviceArray)):
+            raise TypeError(self._says(f"a NumPy or device array, not {type(array).__name__}"))
+        if array.dtype != self.dtype:
+            cure = "make it with sd.dtype" if self.dtype.names else "convert it with astype"
+            raise TypeError(self._says(f"an array of {self.dtype}, not {array.dtype}; {cure}"))
+        if array.ndim != self.ndim or (self.tail and array.shape[self.type.rank :] != self.tail):
+            wanted = ", ".join(["any"] * self.type.rank + [str(size) for size in self.tail])
+            raise TypeError(self._says(f"an array of shape ({wanted}), not {array.shape}"))
+        if (array.size or max(array.shape)) > MAX_ELEMENTS:
+            raise ValueError(self._says(f"no more than the limit of {MAX_ELEMENTS} elements"))
+        return array
+
+    def _says(self, wanted: str) -> str:
+        return f"argument '{self.name}' is a {self.type}, so it needs {wanted}"
+
+
+def overlap(a: Array, b: Array) -> bool:
+    if isinstance(a, DeviceArray) or isinstance(b, DeviceArray):
+        return a is b
+    if a.base is None and b.base is None and a.flags.owndata and b.flags.owndata:
+        return a is b
+    return bool(np.shares_memory(a, b))
+
+
+def is_same_view(a: Array, b: Array) -> bool:
+    """For arrays that overlap."""
+    return a is b or (
+        isinstance(a, np.ndarray)
+        and isinstance(b, np.ndarray)
+        and (a.ctypes.data, a.shape, a.strides) == (b.ctypes.data, b.shape, b.strides)
+    )
+
+
+def flatten(name: str, type: DataType, value: Any, into: list[Any]) -> None:
+    """Appends the numbers of an argument that is passed by value."""
+    if isinstance(type, ScalarType):
+        into.append(_number(name, type, value))
+    elif isinstance(type, TensorType):
+        array = np.array(value, object)
+        if array.shape != type.shape:
+            raise TypeError(f"argument '{name}' needs shape {type.shape}, not {array.shape}")
+        into += [_number(name, type.component, each) for each in array.flat]
+    elif isinstance(value, type.cls):
+        for field, member in zip(type.names, type.members, strict=True):
+            flatten(f"{name}.{field}", member, getattr(value, field), into)
+    else:
+        raise TypeError(f"argument '{name}' needs a {type}, not {value.__class__.__name__}")
+
+
+def _number(name: str, type: ScalarType, value: Any) -> Any:
+    kind = type.dtype.kind
+    if kind == "f" and isinstance(value, (float, numbers.Real)):
+        return type.dtype.type(value)
+    if kind == "b" and isinstance(value, (bool, np.bool_)):
+        return int(value)
+    if kind in "iu" and isinstance(value, (int, np.integer)):
+        try:
+            return type.dtype.type(int(value))
+        except OverflowError:
+            raise OverflowError(
+                f"argument '{name}': {value} does not fit in {type.dtype}"
+            ) from None
+    raise TypeError(f"argument '{name}' needs {type}, not {value.__class__.__name__}")

@@ -1,0 +1,107 @@
+"""The compiler as a library."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+from . import _native
+from .errors import CompileError, Diagnostic
+
+Settings = list[tuple[str, str]]
+SEVERITIES = ("error", "warning", "remark", "note")
+
+
+class Options(TypedDict, total=False):
+    """The flags of shader-compile, with the same defaults."""
+
+    abort: Literal["exit", "report", "printf", "native", "assume"]
+    bounds: Literal["abort", "clamp", "off"]
+    check: str | Iterable[str]
+    report_binding: tuple[int, int] | None
+    loop_limit: int | None
+    descriptor_counts: Mapping[tuple[int, int], int]
+    target_env: str | None
+    optimize: bool
+    debug_info: bool
+    remarks: bool
+    mark_aborts: bool
+    validate: bool
+
+
+def _spell(name: str, value: Any) -> Settings:
+    if name not in Options.__annotations__:
+        raise TypeError(f"unknown option {name!r}; there are {', '.join(Options.__annotations__)}")
+    if value is None:
+        return []
+    match name:
+        case "check":
+            return [(name, each) for each in ([value] if isinstance(value, str) else value)]
+        case "report_binding":
+            return [("report-binding", ":".join(map(str, value)))]
+        case "descriptor_counts":
+            return [("descriptor-count", f"{s}:{b}={count}") for (s, b), count in value.items()]
+        case "optimize" | "validate":
+            return [("O0" if name == "optimize" else "no-validate", json.dumps(not value))]
+        case "debug_info" | "remarks" | "mark_aborts":
+            return [
+                ("g" if name == "debug_info" else name.replace("_", "-"), json.dumps(bool(value)))
+            ]
+    return [(name.replace("_", "-"), str(value))]
+
+
+class Compilation:
+    """A validated binary, and what the compiler knows of it."""
+
+    def __init__(self, source: bytes, name: str, settings: Settings) -> None:
+        self._input = source, name, settings
+        diagnostics, binary, _, self._reflection, sites = self._run("spv")
+        #: Warnings and remarks.
+        self.diagnostics: tuple[Diagnostic, ...] = diagnostics
+        #: The SPIR-V.
+        self.binary: bytes = binary
+        #: The site table, which decodes reports of a binary that was stripped.
+        self.sites: bytes = sites
+
+    @cached_property
+    def reflection(self) -> dict[str, Any]:
+        """What `shader-compile --reflect` writes."""
+        reflection: dict[str, Any] = json.loads(self._reflection)
+        return reflection
+
+    def ir(self, stage: Literal["shader", "scf", "spirv", "spvasm"] = "shader") -> str:
+        """Compiles again, as far as `stage`, and returns its text."""
+        return self._run(stage)[2]
+
+    def _run(self, stage: str) -> tuple[tuple[Diagnostic, ...], bytes, str, str, bytes]:
+        source, name, settings = self._input
+        succeeded, found, log, binary, text, reflection, sites = _native.compile(
+            source, os.fsencode(name), [*settings, ("emit", stage)]
+        )
+        diagnostics = tuple(Diagnostic(SEVERITIES[each[0]], *each[1:]) for each in found)
+        if not succeeded:
+            raise CompileError(log.rstrip(), diagnostics)
+        return diagnostics, binary, text, reflection, sites
+
+
+def compile(
+    source: str | bytes | bytearray | memoryview | os.PathLike[str],
+    *,
+    name: str | None = None,
+    **options: Unpack[Options],
+) -> Compilation:
+    """Compiles MLIR text, MLIR bytecode or SPIR-V, or a file of any of them.
+
+    A string is a path if it is one line that ends in .mlir, .mlirbc or .spv. `name` is the file
+    name in locations.
+    """
+    settings = [setting for key, value in options.items() for setting in _spell(key, value)]
+    if isinstance(source, str):
+        if "\n" in source or not source.endswith((".mlir", ".mlirbc", ".spv")):
+            return Compilation(source.encode(), name or "<input>", settings)
+        source = Path(source)
+    if isinstance(source, os.PathLike):
+        return Compilation(Path(source).read_bytes(), name or os.fspath(source), settings)
+    return Compilation(bytes(memoryview(source)), name or "<input>", settings)

@@ -1,0 +1,532 @@
+"""Translates the body of a function, and the helpers that it calls."""
+
+import ast
+import itertools
+import typing
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn
+
+from ..datatypes import BOOL, INT, BufferType, data_type
+from ..errors import CompileError
+from . import operators, parts, scalars
+from .builder import Lines, quote, render, spell
+from .expressions import SYMBOLS, Expressions, unsupported
+from .merges import Edge, Names, Slot, join, join_all, merge, merge_values, runtime_type
+from .messages import Message
+from .source import Located, Source
+from .unit import Unit
+from .values import (
+    NONE,
+    Array,
+    Const,
+    Number,
+    Pointer,
+    Record,
+    Refusal,
+    Scalar,
+    Tensor,
+    Tuple,
+    TupleType,
+    Type,
+    Unusable,
+    Value,
+    as_number,
+    assemble,
+    bounds,
+    describe,
+    fits,
+    leaf_types,
+    leaves,
+    number_type,
+    rows,
+    type_of,
+)
+
+
+def declared_type(annotation: Any) -> Type | BufferType | None:
+    """None if the annotation leaves the type open."""
+    if annotation is Any:
+        return None
+    if annotation is None or annotation is NoReturn:
+        return NONE
+    if isinstance(annotation, BufferType):
+        return annotation
+    try:
+        if typing.get_origin(annotation) is tuple:
+            return TupleType(tuple(map(data_type, typing.get_args(annotation))))
+        return data_type(annotation)
+    except TypeError as error:
+        raise Refusal(str(error)) from None
+
+
+@dataclass
+class Target:
+    """Where `break`, `continue` or `return` goes."""
+
+    label: str
+    edges: list[Edge] = field(default_factory=list)
+    is_jumped_to: bool = False
+
+
+class Function(Expressions):
+    def __init__(self, unit: Unit, source: Source) -> None:
+        super().__init__(unit, source)
+        self._loops: list[tuple[Target, Target]] = []
+        self._exit = Target(self.b.fresh())
+        self._results: list[tuple[Lines, Value]] = []
+        self._result_type: Type | BufferType | None = None
+        #: What each loop was found to carry, so that nested loops are not solved over and over.
+        self._carried: dict[ast.stmt, dict[str, Type]] = {}
+        #: Names whose vector or struct Python would share, and names that change one in place.
+        self._shared: set[str] = set()
+        self._changed: dict[str, ast.expr] = {}
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            raise self.source.error(self.b.node, str(refusal)) from None
+
+    def parameters(self) -> list[ast.arg]:
+        given = self.source.tree.args
+        if extra := given.vararg or given.kwarg:
+            raise self.source.error(extra, "a kernel or helper has a fixed list of parameters")
+        return [*given.posonlyargs, *given.args, *given.kwonlyargs]
+
+    def annotation(self, name: str, node: Located) -> Type | BufferType | None:
+        self.b.node = node
+        return declared_type(self.source.annotation(name, node))
+
+    def translate_body(self) -> Value:
+        """Returns the function's result, which is Unusable if it never returns."""
+        tree = self.source.tree
+        self._result_type = self.annotation("return", tree)
+        self._shared |= set(self.names)
+        with self._block(self._exit):
+            self._statements(tree.body)
+            if self.is_reachable:
+                if self._result_type not in (None, NONE):
+                    raise Refusal(f"'{tree.name}' can reach its end without returning a value")
+                self._results.append((self.b.hole(), NONE))
+        for name, node in self._changed.items():
+            if name in self._shared:
+                raise self.source.error(
+                    node,
+                    f"in Python this would also change what '{name}' shares its value with, "
+                    "but a kernel's vectors and structs are copies; assign from .copy() first",
+                )
+        if not self._results:
+            return Unusable("never returns")
+        result = merge_values(self.b, self._results)
+        if isinstance(result, Unusable):
+            raise Refusal(f"the result of '{tree.name}' {result.reason}")
+        return result
+
+    def text(self, header: str) -> str:
+        self.b.node = self.source.tree
+        end = f"}} loc({quote(self.source.name)}({self.b.place}))"
+        return "\n".join(render([header + " {", self.b.prologue, self.b.lines, end]))
+
+    def _coerce(self, value: Value, to: Type | BufferType | None) -> Value:
+        if isinstance(to, BufferType):
+            if isinstance(value, Array) and (value.variable.element, value.rank) == (
+                to.element,
+                to.rank,
+            ):
+                return value
+            raise Refusal(f"expected {to}, not {describe(value)}")
+        return value if to is None else operators.convert(self.b, value, to)
+
+    def call_helper(self, helper: Source, arguments: dict[str, Value]) -> Value:
+        unit, b = self.unit, self.b
+        if helper in unit.active:
+            cycle = [each.name for each in (*unit.active[unit.active.index(helper) :], helper)]
+            raise Refusal(f"a kernel cannot recurse: {' calls '.join(cycle)}")
+        try:
+            callee = Function(unit, helper)
+            with callee.locating():
+                declared = {p.arg: callee.annotation(p.arg, p) for p in callee.parameters()}
+            passed = {name: self._coerce(arguments[name], to) for name, to in declared.items()}
+            types = TupleType(tuple(map(type_of, passed.values())))
+            if isinstance(problem := join(types, types), Unusable):
+                raise Refusal(f"an argument {problem.reason}")
+            if (helper, types) not in unit.instances:
+                unit.active.append(helper)
+                unit.instances[helper, types] = callee._instantiate(list(passed), types)
+                unit.active.pop()
+        except CompileError as error:
+            error.add_note(f"called from {self.source.name} at {self.source.file}:{b.node.lineno}")
+            raise
+        symbol, result = unit.instances[helper, types]
+        given, returned = leaves(Tuple(tuple(passed.values()))), leaf_types(result)
+        refs = [b.fresh() for _ in returned]
+        inputs, outputs = ", ".join(spell(e.type) for e in given), ", ".join(map(spell, returned))
+        call = f"func.call @{symbol}({', '.join(e.ref for e in given)}) : ({inputs}) -> ({outputs})"
+        b.emit(f"{', '.join(refs)} = {call}" if refs else call)
+        if isinstance(result, Unusable):
+            self.is_reachable = False
+            return NONE
+        return assemble(result, map(Scalar, returned, refs))
+
+    def _instantiate(self, names: list[str], types: TupleType) -> tuple[str, Type]:
+        incoming = [Scalar(leaf, self.b.fresh()) for leaf in leaf_types(types)]
+        self.names = dict(zip(names, rows(assemble(types, iter(incoming))), strict=True))
+        with self.locating():
+            result = self.translate_body()
+            if self._holds(result, Array):
+                raise Refusal("a helper cannot return an array")
+        outgoing = leaves(result)
+        spelled = ", ".join(spell(each.type) for each in outgoing)
+        self.b.emit(
+            "return" + f" {', '.join(e.ref for e in outgoing)} : {spelled}" * bool(outgoing)
+        )
+        symbol = f"f{len(self.unit.functions)}"
+        inputs = ", ".join(f"{each.ref}: {spell(each.type)}" for each in incoming)
+        self.unit.functions.append(
+            self.text(f"func.func private @{symbol}({inputs}) -> ({spelled})")
+        )
+        return symbol, type_of(result)
+
+    @staticmethod
+    def _holds(value: Value, *classes: type) -> bool:
+        if isinstance(value, Tuple):
+            return any(Function._holds(item, *classes) for item in value.items)
+        return isinstance(value, classes)
+
+    def _statements(self, nodes: list[ast.stmt]) -> None:
+        outer = self.b.node
+        for node in itertools.takewhile(lambda _: self.is_reachable, nodes):
+            self.b.node = node
+            self._statement(node)
+        self.b.node = outer
+
+    def _statement(self, node: ast.stmt) -> None:
+        match node:
+            case ast.Pass():
+                pass
+            case ast.Expr(expression):
+                self.value(expression)
+            case ast.Assign(targets, source):
+                value = self.value(source)
+                for target in targets:
+                    self._note_sharing(target, source if len(targets) == 1 else target, value)
+                    self._assign(target, value)
+            case ast.AnnAssign(target, annotation, source) if source:
+                if not isinstance(named := self.value(annotation), Const):
+                    raise Refusal(f"{describe(named)} is not a type")
+                value = self._coerce(self.value(source), declared_type(named.value))
+                self._note_sharing(target, source, value)
+                self._assign(target, value)
+            case ast.AnnAssign():
+                raise Refusal("a declaration needs a value in a kernel")
+            case ast.AugAssign(target, op, source):
+                read, write = self._place(target)
+                write(operators.binary(self.b, SYMBOLS[type(op)], read(), self.value(source)))
+            case ast.If():
+                self._if(node)
+            case ast.While(test):
+                self._loop(node, lambda: self.condition(test), lambda: None)
+            case ast.For():
+                self._for(node)
+            case ast.Break() | ast.Continue():
+                self._jump(self._loops[-1][isinstance(node, ast.Continue)])
+            case ast.Return(source):
+                value = self.value(source) if source else NONE
+                if self.is_reachable:
+                    value = self._coerce(value, self._result_type)
+                    self._results.append((self.b.hole(), value))
+                    if node is self.source.tree.body[-1]:
+                        self.is_reachable = False
+                    else:
+                        self._jump(self._exit)
+            case ast.Assert():
+                self._assert(node)
+            case ast.Raise():
+                self._raise(node)
+            case _:
+                raise unsupported(node)
+
+    def _note_sharing(self, target: ast.expr, source: ast.expr, value: Value) -> None:
+        match source:
+            case _ if not self._holds(value, Tensor, Record):
+                return
+            case ast.Tuple(items) | ast.List(items) | ast.BoolOp(_, items):
+                pass
+            case ast.IfExp(_, body, orelse):
+                items = [body, orelse]
+            case ast.Attribute(base) | ast.Subscript(base):
+                items = [base]
+            case ast.Name(name):
+                stored = [n for n in ast.walk(target) if isinstance(n, ast.Name)]
+                if assigned := {n.id for n in stored if isinstance(n.ctx, ast.Store)}:
+                    self._shared |= {name, *assigned}
+                return
+            case _:
+                return
+        for item in items:
+            self._note_sharing(target, item, value)
+
+    def _assign(self, target: ast.expr, value: Value) -> None:
+        if not isinstance(target, ast.Tuple | ast.List):
+            return self._place(target)[1](value)
+        items = rows(value)
+        if len(items) != len(target.elts):
+            raise Refusal(f"cannot unpack {len(items)} values into {len(target.elts)} names")
+        for each, item in zip(target.elts, items, strict=True):
+            self._assign(each, item)
+        return None
+
+    def _place(self, target: ast.expr) -> tuple[Callable[[], Value], Callable[[Value], None]]:
+        """Evaluates a target's indices once, and returns how to read and to write it."""
+        b, memory = self.b, self.unit.memory
+        steps, root = [], target
+        while isinstance(root, ast.Attribute | ast.Subscript):
+            steps.append(root)
+            root = root.value
+        if not isinstance(root, ast.Name):
+            raise unsupported(root) if not steps else Refusal("cannot assign to a temporary value")
+        name = root.id
+        keys: list[parts.Key] = []
+        for step in reversed(steps):
+            keys += [step.attr] if isinstance(step, ast.Attribute) else self.keys(step.slice)
+        trail = [self.reference(root)] if keys else []
+        for key in keys[:-1]:
+            trail.append(self.part(trail[-1], key))
+
+        def read() -> Value:
+            return self.loaded(self.part(trail[-1], keys[-1])) if keys else self.value(root)
+
+        def write(value: Value) -> None:
+            if keys and isinstance(trail[-1], Array | Pointer):
+                return parts.store(b, memory, trail[-1], keys[-1], value)
+            if keys and name not in self.locals:
+                raise Refusal(f"'{name}' is captured, so it is constant")
+            for base, key in reversed(list(zip(trail, keys, strict=True))):
+                if isinstance(base, Record) and base.type.cls.__dataclass_params__.frozen:  # type: ignore[attr-defined]
+                    raise Refusal(f"{base.type} is frozen; use dataclasses.replace")
+                value = parts.put(b, base, key, value)
+                self._changed.setdefault(name, target)
+            if isinstance(value, Array):
+                value.variable.name = value.variable.name or name
+            self.names[name] = value
+            return None
+
+        return read, write
+
+    def _edge(self, edges: list[Edge]) -> None:
+        if self.is_reachable:
+            edges.append(Edge(self.b.hole(), dict(self.names)))
+
+    def _meet(self, before: Names, edges: list[Edge]) -> None:
+        merged = merge(self.b, before, edges)
+        self.names, self.is_reachable = merged or {}, merged is not None
+
+    def _jump(self, target: Target) -> None:
+        self._edge(target.edges)
+        self.b.emit(f"shader.break {target.label}")
+        target.is_jumped_to, self.is_reachable = True, False
+
+    @contextmanager
+    def _block(self, target: Target) -> Iterator[None]:
+        opening = self.b.hole()
+        yield
+        if target.is_jumped_to:
+            opening.append(f"shader.block {target.label} {{")
+            self.b.emit("shader.yield")
+            self.b.emit("}")
+
+    def _if(self, node: ast.If) -> None:
+        truth = self.condition(node.test)
+        if isinstance(truth, Const):
+            return self._statements(node.body if truth.value else node.orelse)
+        before = self.names
+        edges: list[Edge] = []
+        arms: list[Lines] = [[], []]
+        for lines, body in zip(arms, (node.body, node.orelse), strict=True):
+            self.names, self.is_reachable = dict(before), True
+            with self.b.into(lines):
+                self._statements(body)
+                self._edge(edges)
+        self.b.branch(truth, *arms)
+        return self._meet(before, edges)
+
+    def _loop(
+        self, node: ast.While | ast.For, test: Callable[[], Number], enter: Callable[[], None]
+    ) -> None:
+        """Translates the loop again until the types that it carries stay the same."""
+        b, before = self.b, self.names
+        assigned = _assigned_names(
+            [*node.body, *([node.target] if isinstance(node, ast.For) else [])]
+        )
+        types = {
+            name: runtime_type(type_of(value))
+            for name, value in before.items()
+            # Storing an element leaves the name of its array as it is.
+            if name in assigned and (assigned[name] or not isinstance(value, Array))
+        }
+        for name, known in self._carried.get(node, {}).items():
+            if name in types and not isinstance(
+                wider := join(type_of(before[name]), known), Unusable
+            ):
+                types[name] = runtime_type(wider)
+        while True:
+            lines: Lines = []
+            leave, repeat = Target(b.fresh()), Target(b.fresh())
+            slots = {name: Slot(b, type) for name, type in types.items()}
+            with b.into(lines):
+                truth = self._iterate(node, before, slots, (leave, repeat), test, enter)
+            found = {
+                name: join_all(
+                    [type, type_of(before[name]), *(type_of(e.names[name]) for e in repeat.edges)]
+                )
+                for name, type in types.items()
+            }
+            if found == types:
+                break
+            types = found
+        self._carried[node] = types
+
+        with self._block(leave):
+            for edge in [Edge(b.hole(), before), *repeat.edges]:
+                for name, slot in slots.items():
+                    slot.store(edge.hole, edge.names[name])
+            b.lines.append(lines)
+            self._resume(before, slots)
+            self.is_reachable = truth != Const(True)
+            self._statements(node.orelse)
+            self._edge(leave.edges)
+        self._meet(before, leave.edges)
+
+    def _resume(self, before: Names, slots: dict[str, Slot]) -> None:
+        self.names = before | {name: slot.load() for name, slot in slots.items()}
+        self.is_reachable = True
+
+    def _iterate(
+        self,
+        node: ast.While | ast.For,
+        before: Names,
+        slots: dict[str, Slot],
+        targets: tuple[Target, Target],
+        test: Callable[[], Number],
+        enter: Callable[[], None],
+    ) -> Number:
+        b = self.b
+        b.lines.append("scf.while : () -> () {")
+        self._resume(before, slots)
+        truth = test()
+        b.emit(f"scf.condition({scalars.cast(b, truth, BOOL).ref})")
+        b.lines.append("} do {")
+        self._resume(before, slots)
+        self.is_reachable = truth != Const(False)
+        enter()
+        self._loops.append(targets)
+        with self._block(targets[1]):
+            self._statements(node.body)
+            self._edge(targets[1].edges)
+        self._loops.pop()
+        b.emit("scf.yield")
+        b.emit("}")
+        return truth
+
+    def _range(self, call: ast.expr) -> tuple[Scalar, Scalar, Scalar]:
+        self.b.node = call
+        if not isinstance(call, ast.Call) or self.value(call.func) != Const(range):
+            raise Refusal("in a kernel, `for` goes over range(...)")
+        if call.keywords or not 1 <= len(call.args) <= 3:
+            raise Refusal("range takes one to three arguments")
+        given = [as_number(self.value(argument)) for argument in call.args]
+        type = INT
+        for number in given:
+            if not number_type(number).is_integer:
+                raise Refusal(f"range takes integers, not {describe(number)}")
+            type = scalars.promote(type, scalars.python_int(number_type(number)))
+        full = [Const(0), *given, Const(1)] if len(given) == 1 else [*given, Const(1)]
+        start, stop, step = (scalars.cast(self.b, number, type) for number in full[:3])
+        if bounds(step)[0] <= 0 <= bounds(step)[1]:
+            self.b.require(self.b.test("ne", step, 0), "the step of range() is zero")
+        return start, stop, step
+
+    def _for(self, node: ast.For) -> None:
+        b = self.b
+        start, stop, step = self._range(node.iter)
+        b.node = node
+        (first, last), (least, most), (slow, fast) = bounds(start), bounds(stop), bounds(step)
+        known = (
+            first if slow >= 0 else min(first, least + 1),
+            last if fast <= 0 else max(last, most - 1),
+        )
+        counter = b.variable(start.type)
+        b.store(start, counter)
+
+        def is_before_stop(index: Scalar) -> Scalar:
+            if slow >= 0 or fast <= 0:
+                return b.test("slt" if slow >= 0 else "sgt", index, stop)
+            return b.select(
+                b.test("sgt", step, 0), b.test("slt", index, stop), b.test("sgt", index, stop)
+            )
+
+        def enter() -> None:
+            index = b.load(counter)
+            following = b.op("arith.addi", index, step)
+            if max(-slow, fast) > 1 and not fits((known[0] + slow, known[1] + fast), index.type):
+                # A step that wraps has passed the stop.
+                is_sound = b.test("eq", b.test("slt", following, index), b.test("slt", step, 0))
+                following = b.select(is_sound, following, stop)
+            b.store(following, counter)
+            self._assign(node.target, replace(index, known=known))
+
+        self._loop(node, lambda: is_before_stop(b.load(counter)), enter)
+
+    def _assert(self, node: ast.Assert) -> None:
+        truth = self.condition(node.test)
+        if truth == Const(True):
+            return
+        message = Message()
+        failing: Lines = []
+        # Python evaluates the message only on failure.
+        with self.b.into(failing):
+            if node.msg:
+                self.add_to_message(message, node.msg)
+            else:
+                message.add_text(f"assertion failed: {ast.unparse(node.test)}")
+        if isinstance(truth, Scalar) and not failing:
+            return self.unit.messages.emit(self.b, f"shader.assert {truth.ref},", message)
+        with self.b.into(failing):
+            self.unit.messages.emit(self.b, "shader.abort", message)
+        self.is_reachable = isinstance(truth, Scalar)
+        if isinstance(truth, Scalar):
+            return self.b.branch(truth, [], failing)
+        return self.b.lines.append(failing)
+
+    def _raise(self, node: ast.Raise) -> None:
+        call = node.exc if isinstance(node.exc, ast.Call) else None
+        named = self.value(call.func if call else node.exc) if node.exc and not node.cause else NONE
+        error = named.value if isinstance(named, Const) else None
+        is_exception = isinstance(error, type) and issubclass(error, BaseException)
+        if not is_exception or (call and (call.keywords or len(call.args) > 1)):
+            raise Refusal(
+                'in a kernel, raise takes an exception class and a message: ValueError("...")'
+            )
+        message = Message()
+        message.add_text(getattr(error, "__name__", ""))
+        if call and call.args:
+            message.add_text(": ")
+            self.add_to_message(message, call.args[0])
+        self.unit.messages.emit(self.b, "shader.abort", message)
+        self.is_reachable = False
+
+
+def _assigned_names(nodes: list[ast.AST]) -> dict[str, bool]:
+    """The names that are assigned to, and whether that is ever as a whole."""
+    names: dict[str, bool] = {}
+    for target in itertools.chain.from_iterable(map(ast.walk, nodes)):
+        if isinstance(getattr(target, "ctx", None), ast.Store):
+            root = target
+            while isinstance(root, ast.Attribute | ast.Subscript):
+                root = root.value
+            if isinstance(root, ast.Name):
+                names[root.id] = names.get(root.id, False) or root is target
+    return names

@@ -1,0 +1,268 @@
+"""Kernels: compiled at their first launch, and kept for the next."""
+
+import functools
+import inspect
+import operator
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NoReturn, Unpack, overload
+
+import numpy as np
+
+from . import _native, compiler
+from .arguments import Array, BufferParameter, flatten, is_same_view, overlap
+from .datatypes import BufferType
+from .device import Device, DeviceArray, default_device
+from .errors import ShaderWarning
+from .frontend.entry import Aliases, Program, translate
+from .frontend.source import Source
+from .picture import Picture
+from .report import from_native
+
+REPORT_BYTES = 256 * 1024
+Function = Callable[..., Any]
+
+
+def _extent(what: str, given: int | Sequence[int], least: int) -> tuple[int, ...]:
+    listed: Any = given if isinstance(given, (tuple, list)) else [given]
+    try:
+        sizes = [*map(operator.index, listed)]
+    except TypeError:
+        raise TypeError(f"{what} is an integer or a tuple of them, not {given!r}") from None
+    if not 1 <= len(sizes) <= 3 or min(sizes) < least or max(sizes) >= 2**32:
+        raise ValueError(f"{what} is one to three numbers from {least} to 2**32 - 1, not {given}")
+    return (*sizes, 1, 1)[:3]
+
+
+class _Variant:
+    """A translation, with its pipeline on each device that has run it."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        parameters = [(n, i, t) for i, (n, t) in enumerate(program.parameters.items())]
+        self.buffers = [
+            BufferParameter(n, i, t) for n, i, t in parameters if isinstance(t, BufferType)
+        ]
+        self.values = [(n, i, t) for n, i, t in parameters if not isinstance(t, BufferType)]
+        #: The buffers that may not overlap unless they are the same array, by binding.
+        self.pairs = [
+            (first, second)
+            for second in range(len(self.buffers))
+            for first in range(second)
+            if first in program.written or second in program.written
+        ]
+        self.compilation: compiler.Compilation | None = None
+        self.bindings: list[int] = []
+        self.pipelines: dict[Device, _native.Kernel] = {}
+
+
+class Kernel:
+    """What compute and fragment kernels share."""
+
+    def __init__(
+        self,
+        function: Function,
+        workgroup_size: tuple[int, ...] | None,
+        report_size: int,
+        options: compiler.Options,
+    ) -> None:
+        self._source = Source(function)
+        self._workgroup_size = workgroup_size
+        self._report_size = report_size
+        self._options: compiler.Options = {"abort": "report", **options}
+        self._variants: dict[Aliases, _Variant] = {}
+        self._lock = threading.RLock()
+        functools.update_wrapper(self, function, updated=())
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        method = "launch" if self._workgroup_size else "render"
+        raise TypeError(f"a kernel is not called; use {self._source.name}.{method}(size, ...)")
+
+    def compile(self, **options: Unpack[compiler.Options]) -> compiler.Compilation:
+        """The binary that a launch runs, unless `options` differ. This needs no device."""
+        return self._compile(self._variant(()).program, self._options | options)
+
+    def _compile(self, program: Program, options: compiler.Options) -> compiler.Compilation:
+        return compiler.compile(program.text, name=f"<{self._source.name}>", **options)
+
+    def _variant(self, aliases: Aliases) -> _Variant:
+        with self._lock:
+            variant = self._variants.get(aliases)
+            if variant is None or not variant.program.captures.are_current():
+                program = translate(self._source, self._workgroup_size, aliases)
+                variant = self._variants[aliases] = _Variant(program)
+            return variant
+
+    def _pipeline(self, variant: _Variant, device: Device) -> _native.Kernel:
+        with self._lock:
+            if variant.compilation is None:
+                made = self._compile(variant.program, self._options)
+                for severity, message, file, line, _ in made.diagnostics:
+                    if severity == "warning":
+                        warnings.warn_explicit(message, ShaderWarning, file, line)
+                every, report = made.reflection["bindings"], made.reflection["report"]
+                used = [every[index] for index in made.reflection["entryPoints"][0]["bindings"]]
+                variant.bindings = [
+                    each["binding"]
+                    for each in used
+                    if not (report and report.items() <= each.items())
+                ]
+                variant.compilation = made
+            if device not in variant.pipelines:
+                variant.pipelines[device] = device.native.create_kernel(
+                    variant.compilation.binary, self._report_size
+                )
+            return variant.pipelines[device]
+
+    def _resolve_aliases(self, variant: _Variant, arrays: list[Array]) -> _Variant:
+        """Parameters that get one array become one buffer, so each sees the other's stores."""
+        owners: dict[int, int] = {}
+        for first, second in variant.pairs:
+            if not overlap(arrays[first], arrays[second]):
+                continue
+            a, b = variant.buffers[first], variant.buffers[second]
+            if a.type != b.type or not is_same_view(arrays[first], arrays[second]):
+                raise ValueError(
+                    f"arguments '{a.name}' and '{b.name}' overlap, and the kernel writes to one; "
+                    "pass the very same array or a copy"
+                )
+            owners[second] = next(
+                index
+                for index, other in enumerate(variant.buffers)
+                if other.type == b.type
+                and overlap(arrays[index], arrays[second])
+                and is_same_view(arrays[index], arrays[second])
+            )
+            if owners[second] != first:
+                owners[first] = owners[second]
+        return self._variant(tuple(sorted(owners.items()))) if owners else variant
+
+    def _run(
+        self,
+        size: tuple[int, ...],
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+        picture: Picture | None,
+    ) -> None:
+        variant = self._variant(())
+        if keywords or len(arguments) != len(variant.program.parameters):
+            bound = inspect.signature(self._source.function).bind(*arguments, **keywords)
+            bound.apply_defaults()
+            arguments = bound.args
+        arrays = [each.check(arguments[each.position]) for each in variant.buffers]
+        variant = self._resolve_aliases(variant, arrays)
+        program = variant.program
+
+        numbers: list[Any] = []
+        for name, position, type in variant.values:
+            flatten(name, type, arguments[position], numbers)
+        numbers += [arrays[binding].shape[axis] for binding, axis in program.passed_sizes]
+        packed = program.packing.pack(*numbers)
+
+        devices = {array.device for array in arrays if isinstance(array, DeviceArray)}
+        if len(devices) > 1:
+            raise ValueError("the device arrays of one launch must be on one device")
+        device = devices.pop() if devices else default_device()
+        pipeline = variant.pipelines.get(device) or self._pipeline(variant, device)
+
+        buffers: list[tuple[int, object, bool]] = []
+        strided = []
+        for binding in variant.bindings:
+            if binding == len(arrays):
+                buffers.append((binding, packed, False))
+                continue
+            array, written = arrays[binding], binding in program.written
+            if isinstance(array, DeviceArray):
+                buffers.append((binding, array.native, False))
+                continue
+            if written and not array.flags.writeable:
+                name = variant.buffers[binding].name
+                raise ValueError(f"the kernel writes to '{name}', but that array is read-only")
+            dense = np.ascontiguousarray(array)
+            if written and not array.flags.c_contiguous:
+                strided.append((array, dense))
+            buffers.append((binding, dense, written))
+
+        outcome = pipeline.launch(size, buffers, packed, picture)
+        for array, dense in strided:
+            array[...] = dense
+        if outcome is None:
+            return
+        report = from_native(outcome)
+        for event in report.prints:
+            print(program.messages.restyle(event).message)
+        if lost := report.unrecorded_prints:
+            warnings.warn(f"{lost} prints did not fit; raise report_size", ShaderWarning, 3)
+        replace(
+            report, aborts=tuple(map(program.messages.restyle, report.aborts))
+        ).raise_if_aborted()
+
+
+class ComputeKernel(Kernel):
+    _workgroup_size: tuple[int, ...]
+
+    def launch(self, size: int | Sequence[int], /, *arguments: Any, **keywords: Any) -> None:
+        """Runs `size` invocations, rounded up to whole workgroups, and waits for them."""
+        x, y, z = _extent("the size of a launch", size, 0)
+        width, height, depth = self._workgroup_size
+        self._run((-(-x // width), -(-y // height), -(-z // depth)), arguments, keywords, None)
+
+
+class FragmentKernel(Kernel):
+    def render(self, size: tuple[int, int], /, *arguments: Any, **keywords: Any) -> Picture:
+        """Runs the kernel for each pixel of a picture whose `size` is (width, height)."""
+        if not isinstance(size, (tuple, list)) or len(size) != 2:
+            raise TypeError(f"the size of a picture is (width, height), not {size!r}")
+        extent = _extent("the size of a picture", size, 1)
+        picture = Picture((extent[1], extent[0], 4), np.float32)
+        self._run(extent, arguments, keywords, picture)
+        return picture
+
+
+@overload
+def compute(function: Function, /) -> ComputeKernel: ...
+@overload
+def compute(
+    *,
+    workgroup_size: int | Sequence[int] = 64,
+    report_size: int = REPORT_BYTES,
+    **options: Unpack[compiler.Options],
+) -> Callable[[Function], ComputeKernel]: ...
+def compute(
+    function: Function | None = None,
+    /,
+    *,
+    workgroup_size: int | Sequence[int] = 64,
+    report_size: int = REPORT_BYTES,
+    **options: Unpack[compiler.Options],
+) -> ComputeKernel | Callable[[Function], ComputeKernel]:
+    """Makes a compute kernel of a function. `options` are those of `compile`."""
+    size = _extent("workgroup_size", workgroup_size, 1)
+
+    def decorate(function: Function) -> ComputeKernel:
+        return ComputeKernel(function, size, report_size, options)
+
+    return decorate if function is None else decorate(function)
+
+
+@overload
+def fragment(function: Function, /) -> FragmentKernel: ...
+@overload
+def fragment(
+    *, report_size: int = REPORT_BYTES, **options: Unpack[compiler.Options]
+) -> Callable[[Function], FragmentKernel]: ...
+def fragment(
+    function: Function | None = None,
+    /,
+    *,
+    report_size: int = REPORT_BYTES,
+    **options: Unpack[compiler.Options],
+) -> FragmentKernel | Callable[[Function], FragmentKernel]:
+    """Makes a fragment kernel of a function that returns a pixel's vec3 or vec4."""
+
+    def decorate(function: Function) -> FragmentKernel:
+        return FragmentKernel(function, None, report_size, options)
+
+    return decorate if function is None else decorate(function)

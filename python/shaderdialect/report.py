@@ -1,0 +1,135 @@
+"""Decoded reports, and the exception that an abort becomes."""
+
+import ast
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native
+from .compiler import Compilation
+from .errors import Error
+
+
+class Frame(NamedTuple):
+    function: str
+    file: str
+    line: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Event:
+    """One print, or the first abort at one site through one path of calls."""
+
+    message: str
+    #: NumPy scalars, and arrays for vectors.
+    values: tuple[Any, ...]
+    #: Innermost first.
+    frames: tuple[Frame, ...]
+    stage: str
+    invocation: tuple[int, int, int]
+    #: "invocation (3, 0, 0)", "pixel (12, 40)" and so on.
+    where: str
+    #: The invocations that failed here.
+    count: int
+
+
+@dataclass(frozen=True)
+class Report:
+    aborts: tuple[Event, ...]
+    prints: tuple[Event, ...]
+    #: Every invocation that aborted, whether or not it was recorded.
+    abort_count: int
+    unrecorded_aborts: int
+    unrecorded_prints: int
+
+    def raise_if_aborted(self) -> None:
+        if self.abort_count:
+            error = ShaderAbort(self)
+            raise error.with_traceback(_traceback(error.frames))
+
+
+class ShaderAbort(Error):
+    """Some invocations aborted. The attributes describe the first that was recorded."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report)
+        self.report = report
+        unknown = Event("the report had no room for the message", (), (), "", (0, 0, 0), "", 0)
+        first = report.aborts[0] if report.aborts else unknown
+        self.message = first.message
+        self.values = first.values
+        self.frames = first.frames
+        self.invocation = first.invocation
+        #: The invocations that failed at this place; `report.abort_count` has them all.
+        self.count = first.count
+        if first.where:
+            more = first.count - 1
+            self.add_note(f"in {first.where}" + f"; {more} more failed here" * (more > 0))
+        if elsewhere := report.abort_count - first.count:
+            self.add_note(f"{elsewhere} failed elsewhere; the attribute `report` has them")
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def _traceback(frames: tuple[Frame, ...]) -> TracebackType | None:
+    """Python makes a frame only by running code, so each gets a line of code that returns it."""
+    tree = ast.parse("frame()", mode="eval")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.expr):
+            # Without columns, no carets stand under the user's line.
+            node.col_offset = node.end_col_offset = -1
+    stub = compile(tree, "", "eval")
+    traceback = None
+    for function, file, line, _ in frames:
+        code = stub.replace(
+            co_filename=file, co_name=function, co_qualname=function, co_firstlineno=line
+        )
+        frame = eval(code, {"frame": sys._getframe}, {})
+        traceback = TracebackType(traceback, frame, frame.f_lasti, line)
+    return traceback
+
+
+def _value(kind: int, bits: int, components: list[Any]) -> Any:
+    array = np.array(components, dtype=f"{'biuf'[kind]}{max(bits // 8, 1)}")
+    return array[0] if len(array) == 1 else array
+
+
+def _event(raw: "_native._Event") -> Event:
+    message, values, frames, stage, invocation, where, count = raw
+    return Event(
+        message,
+        tuple(_value(*value) for value in values),
+        tuple(map(Frame._make, frames)),
+        stage,
+        invocation,
+        where,
+        count,
+    )
+
+
+def from_native(raw: "_native._Report") -> Report:
+    aborts, prints, *counts = raw
+    return Report(tuple(map(_event, aborts)), tuple(map(_event, prints)), *counts)
+
+
+def decode_report(dump: Any, *shaders: Compilation | bytes | str | os.PathLike[str]) -> Report:
+    """Decodes the bytes of a report buffer, given every shader that may have written to it.
+
+    A shader is a Compilation, or the bytes or path of a binary or a site table.
+    """
+
+    def read(shader: Compilation | bytes | str | os.PathLike[str]) -> bytes:
+        if isinstance(shader, Compilation):
+            return shader.binary
+        if isinstance(shader, str | os.PathLike):
+            return Path(shader).read_bytes()
+        return bytes(memoryview(shader))
+
+    return from_native(_native.decode(dump, [read(shader) for shader in shaders]))
