@@ -111,6 +111,7 @@ struct Instance : Pinned {
   ~Instance();
 
   VkInstance handle = VK_NULL_HANDLE;
+  // NOLINTNEXTLINE(readability-identifier-naming): these are Vulkan's names.
   SHADER_INSTANCE_FUNCTIONS(SHADER_DECLARE_FUNCTION)
 };
 
@@ -129,6 +130,7 @@ struct Device::State : Pinned {
   VkQueueFamilyProperties queueProperties{};
   VkQueue queue = VK_NULL_HANDLE;
   std::mutex queueMutex;
+  // NOLINTNEXTLINE(readability-identifier-naming): these are Vulkan's names.
   SHADER_DEVICE_FUNCTIONS(SHADER_DECLARE_FUNCTION)
 };
 

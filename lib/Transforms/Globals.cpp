@@ -53,6 +53,18 @@ GlobalOp Globals::findBuiltin(EntryOp entry, StringRef name,
         return global;
     }
   }
+  // A global belongs to an entry point that uses it, whether listed or not.
+  for (auto global : module.getOps<GlobalOp>()) {
+    auto lists = [&](EntryOp other) {
+      return other.getInterface() &&
+             llvm::is_contained(other.getInterfaceAttr(),
+                                FlatSymbolRefAttr::get(global));
+    };
+    if (getBuiltinName(global) == name &&
+        global.getType().getStorage() == storage &&
+        llvm::none_of(module.getOps<EntryOp>(), lists))
+      return global;
+  }
   return {};
 }
 

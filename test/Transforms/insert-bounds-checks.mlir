@@ -24,7 +24,8 @@ shader.global @sized : !Sized
 // CHECK:      %[[N:.*]] = shader.array_length
 // CHECK:      shader.check_index %arg0, %[[N]], "`src.items`"
 // CHECK:      shader.check_index %arg1, %c2_i32, "`src.items[]`"
-// CHECK-NEXT: shader.load
+// CHECK-NEXT: %[[P:.*]] = shader.access {{.*}} in_bounds
+// CHECK-NEXT: shader.load %[[P]]
 // CLAMP-LABEL: @buffer
 // CLAMP: %[[I:.*]] = arith.minui %arg0
 // CLAMP: %[[J:.*]] = arith.minui %arg1
