@@ -1,5 +1,6 @@
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "ShaderDialect/Export/Export.h"
+#include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
@@ -24,6 +25,26 @@ static void mapPaths(ModuleOp module, const CompileOptions &options) {
                                         /*replaceLocs=*/true);
 }
 
+/// The aborts of our own output are plain control flow by now, so no strategy
+/// can be given to them. Without a word, a run of it would look like a pass.
+static void warnIfCheckedSilently(ModuleOp module,
+                                  const CompileOptions &options) {
+  if (options.abort.mode != AbortMode::Report)
+    return;
+  auto strings = module.getOps<StringOp>();
+  if (llvm::any_of(strings,
+                   [](StringOp op) {
+                     return op.getText().starts_with("shaderdialect.checked");
+                   }) &&
+      llvm::none_of(strings, [](StringOp op) {
+        return shaderdialect::report::isSiteTableString(op.getText());
+      }))
+    emitWarning(
+        module.getLoc(),
+        "this module has its checks already, and they report "
+        "nothing; for reports, compile the original with --abort=report");
+}
+
 static std::string print(ModuleOp module, const CompileOptions &options) {
   // An imported module has its names and lines in nothing but its locations.
   bool wasImported = static_cast<bool>(TargetAttr::lookup(module).getMemory());
@@ -40,6 +61,7 @@ static std::string print(ModuleOp module, const CompileOptions &options) {
 FailureOr<CompileResult> mlir::shader::compile(ModuleOp module,
                                                const CompileOptions &options) {
   module.getContext()->loadDialect<ShaderDialect>();
+  warnIfCheckedSilently(module, options);
   if (!options.pathPrefixMap.empty())
     mapPaths(module, options);
   if (module.getOps<spirv::ModuleOp>().empty()) {

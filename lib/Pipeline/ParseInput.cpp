@@ -105,6 +105,10 @@ OwningOpRef<ModuleOp> mlir::shader::parseInput(llvm::SourceMgr &sources,
   bytes.consume_front("\xEF\xBB\xBF");
   if (bytes.trim().empty())
     return refuse("the file is empty", 1, 1);
+  if (bytes.ltrim().starts_with("#version ") || bytes.starts_with("; SPIR-V"))
+    return refuse("this is neither MLIR nor a SPIR-V binary; make one with "
+                  "glslang or spirv-as first",
+                  1, 1);
   llvm::SourceMgr text;
   text.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(bytes, name),
                           SMLoc());

@@ -364,6 +364,55 @@ DenseSet<Operation *> findCallbacks(ModuleOp module, SymbolTable &symbols) {
   return {found.begin(), found.end()};
 }
 
+/// Makes the counts that an imported mesh shader sets obey its limits, as
+/// shader.set_mesh_outputs does. Returns whether there was anything to check.
+bool boundMeshCounts(ModuleOp module, BoundsMode mode) {
+  auto entries = module.getOps<EntryOp>();
+  if (mode == BoundsMode::Off || !TargetAttr::lookup(module).getMemory() ||
+      llvm::none_of(entries, [](EntryOp entry) {
+        return entry.getStage() == Stage::Mesh;
+      }))
+    return false;
+  // A function that several entry points share gets the widest limits.
+  shader::CallGraph graph(module);
+  DenseMap<Operation *, std::array<uint32_t, 2>> limits;
+  for (EntryOp entry : entries)
+    for (auto [index, name] : llvm::enumerate(
+             ArrayRef<StringRef>{"OutputVertices", "OutputPrimitivesEXT"}))
+      if (auto most = entry.getModes()
+                          ? entry.getModesAttr().getAs<IntegerAttr>(name)
+                          : IntegerAttr())
+        for (Operation *function : graph.findReachable(entry))
+          limits[function][index] = std::max<uint32_t>(
+              limits[function][index], most.getValue().getZExtValue());
+
+  bool changed = false;
+  module.walk([&](InstrOp instr) {
+    auto found = limits.find(instr->getParentOfType<FunctionOpInterface>());
+    if (instr.getOpcode() != "OpSetMeshOutputsEXT" || found == limits.end())
+      return;
+    Emitter emit(instr);
+    for (auto [count, most, what] :
+         llvm::zip(instr->getOpOperands(), found->second,
+                   std::array{"vertices", "primitives"})) {
+      if (APInt known;
+          matchPattern(count.get(), m_ConstantInt(&known)) && known.ule(most))
+        continue;
+      changed = true;
+      Value value = emit.signless(count.get());
+      if (mode == BoundsMode::Clamp)
+        count.set(emit.min(value, emit.like(value, most)));
+      else
+        AssertOp::create(emit, emit.atMost(value, emit.like(value, most)),
+                         (Twine("{:u} ") + what +
+                          " are more than the shader's limit of " + Twine(most))
+                             .str(),
+                         value);
+    }
+  });
+  return changed;
+}
+
 struct InsertBoundsChecks
     : shader::impl::InsertBoundsChecksBase<InsertBoundsChecks> {
   using Base::Base;
@@ -389,6 +438,7 @@ struct InsertBoundsChecks
     if (chosen == BoundsMode::Abort)
       callbacks = findCallbacks(module, globals.getSymbols());
     Findings findings;
+    findings.changed = boundMeshCounts(module, chosen);
     for (auto function : module.getOps<FunctionOpInterface>()) {
       if (callbacks.contains(function)) {
         function.walk([&](Operation *op) {

@@ -42,6 +42,24 @@ planOutputs(ArrayRef<std::string> inputs, StringRef output, Emit emit) {
   return outputs;
 }
 
+/// No file may take the place of another, but a binary may be updated in place.
+static Error verifyDistinct(StringRef input, StringRef output,
+                            const CompileFlags &flags) {
+  auto isSame = [](StringRef a, StringRef b) {
+    return !a.empty() && a != "-" && (a == b || sys::fs::equivalent(a, b));
+  };
+  StringRef reflect = flags.getReflectPath();
+  StringRef sites = flags.getSitesPath();
+  if ((isSame(input, output) && !input.ends_with(".spv")) ||
+      isSame(input, reflect) || isSame(input, sites))
+    return createStringError(input + " would be replaced by its own result");
+  if (isSame(output, reflect) || isSame(output, sites) ||
+      isSame(reflect, sites))
+    return createStringError(
+        "-o, --reflect and --sites each need a file of their own");
+  return Error::success();
+}
+
 /// The file is replaced in one step, so an earlier one stays whole on failure.
 static Error writeResult(StringRef path, const CompileResult &result,
                          Emit emit) {
@@ -83,6 +101,8 @@ int main(int argc, char **argv) {
         "by itself, with one --report-binding"));
   std::vector<std::string> outputs = check(planOutputs(
       inputs, output.empty() ? StringRef("-") : output, options.emit));
+
+  check(verifyDistinct(inputs.front(), outputs.front(), flags));
 
   std::vector<std::string> messages(inputs.size());
   std::atomic<bool> refused = false;

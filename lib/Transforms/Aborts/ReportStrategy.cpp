@@ -24,6 +24,12 @@ public:
     if (llvm::any_of(module.getOps<StringOp>(), [](StringOp op) {
           return isSiteTableString(op.getText());
         })) {
+      for (auto global : module.getOps<GlobalOp>())
+        if (chosen && global.getDisplayName() == "shader_report" &&
+            getBinding(global) != chosen)
+          emitWarning(
+              module.getLoc(),
+              "this module reports already, and keeps its report binding");
       if (table.sites.empty())
         return success();
       return emitError(module.getLoc(),
