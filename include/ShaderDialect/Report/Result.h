@@ -53,7 +53,7 @@ using Status = Result<Success>;
 /// Returns the error of a Result, if it has one.
 #define SHADER_TRY(...)                                                        \
   do {                                                                         \
-    if (auto tried = (__VA_ARGS__); !tried)                                    \
+    if (const auto &tried = (__VA_ARGS__); !tried)                             \
       return tried.error();                                                    \
   } while (false)
 
