@@ -13,6 +13,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT BUILD_SHARED_LIBS)
       endif()
     endif()
   endforeach()
+  # This one uses a second component, which GNU ld must find after it.
+  if(TARGET MLIRRemarkStreamer)
+    set_property(TARGET MLIRRemarkStreamer APPEND PROPERTY INTERFACE_LINK_LIBRARIES LLVMRemarks)
+  endif()
 endif()
 
 # Two copies of LLVM in one program would each register its options. Wherever

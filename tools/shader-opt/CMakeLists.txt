@@ -1,1 +1,1 @@
-add_shader_tool(shader-opt shader-opt.cpp LINK ShaderPipeline MLIR MLIROptLib MLIRTransforms LLVMRemarks)
+add_shader_tool(shader-opt shader-opt.cpp LINK ShaderPipeline MLIR MLIROptLib MLIRTransforms)
