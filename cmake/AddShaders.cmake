@@ -17,6 +17,12 @@ function(shaderdialect_add_shaders target)
   if(NOT TARGET ShaderDialect::shader-compile)
     message(FATAL_ERROR "This ShaderDialect was built with SHADER_DECODER_ONLY, so it cannot compile")
   endif()
+  # Names and path maps are worked out now, before such an expression has a value.
+  foreach(keyword SOURCES INCLUDE_DIRECTORIES BASE_DIRECTORY)
+    if(arg_${keyword} MATCHES "\\$<")
+      message(FATAL_ERROR "${keyword} takes plain paths, not generator expressions")
+    endif()
+  endforeach()
   if(NOT arg_OUTPUT_DIRECTORY)
     set(arg_OUTPUT_DIRECTORY shaders)
   endif()
@@ -35,6 +41,7 @@ function(shaderdialect_add_shaders target)
     list(APPEND includes "${folder}")
     list(APPEND glsl_options "-I${folder}")
   endforeach()
+  list(APPEND glsl_options ${arg_GLSL_OPTIONS})
 
   # No folder of this machine reaches the output. The last map that matches
   # wins, so the innermost folders come last, and include folders inside the
@@ -65,9 +72,12 @@ function(shaderdialect_add_shaders target)
     endif()
     string(REGEX REPLACE "\\.(mlir|mlirbc|spv|glsl)$" "" stem "${name}")
     set(binary "${out}/${stem}.spv")
-    if(binary IN_LIST outputs OR binary STREQUAL source)
+    # Any call in any folder may have claimed the file, and Make would run either rule.
+    get_property(is_taken GLOBAL PROPERTY "SHADERDIALECT_WRITES ${binary}" SET)
+    if(is_taken OR binary STREQUAL source)
       message(FATAL_ERROR "${name} would overwrite ${binary}; rename it, or set OUTPUT_DIRECTORY")
     endif()
+    set_property(GLOBAL PROPERTY "SHADERDIALECT_WRITES ${binary}" TRUE)
     get_filename_component(folder "${binary}" DIRECTORY)
     set(make_folder COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}")
 
@@ -77,12 +87,14 @@ function(shaderdialect_add_shaders target)
         HINTS $ENV{VULKAN_SDK}/bin REQUIRED DOC "glslang, for shaders in GLSL")
       set(input "${out}/${stem}.unchecked")
       add_custom_command(OUTPUT "${input}" ${make_folder}
-        COMMAND "${SHADERDIALECT_GLSLANG}" ${glsl_options} ${arg_GLSL_OPTIONS}
+        COMMAND "${SHADERDIALECT_GLSLANG}" "${glsl_options}"
           --depfile "${input}.d" -o "${input}" "${source}"
+        COMMAND "${CMAKE_COMMAND}" "-DDEPFILE=${input}.d"
+          -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/UnescapeDepfile.cmake"
         DEPENDS "${source}" "${SHADERDIALECT_GLSLANG}"
         DEPFILE "${input}.d"
         COMMENT "Translating GLSL ${name}"
-        VERBATIM)
+        COMMAND_EXPAND_LISTS VERBATIM)
     endif()
 
     set(results "${binary}")
@@ -92,10 +104,10 @@ function(shaderdialect_add_shaders target)
       list(APPEND options --reflect "${out}/${stem}.json")
     endif()
     add_custom_command(OUTPUT ${results} ${make_folder}
-      COMMAND ShaderDialect::shader-compile "${input}" -o "${binary}" ${options}
+      COMMAND ShaderDialect::shader-compile "${input}" -o "${binary}" "${options}"
       DEPENDS "${input}" $<TARGET_FILE:ShaderDialect::shader-compile>
       COMMENT "Compiling shader ${name}"
-      VERBATIM)
+      COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND outputs ${results})
 
     if(arg_HEADERS)

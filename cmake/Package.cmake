@@ -87,4 +87,5 @@ configure_package_config_file(cmake/ShaderDialectConfig.cmake.in
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/ShaderDialectConfigVersion.cmake
   COMPATIBILITY SameMinorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})
-install(FILES cmake/AddShaders.cmake cmake/WriteHeader.cmake DESTINATION ${package_dir})
+install(FILES cmake/AddShaders.cmake cmake/UnescapeDepfile.cmake cmake/WriteHeader.cmake
+  DESTINATION ${package_dir})

@@ -3,7 +3,10 @@
 # Writes FILE.h, which holds the words of FILE as a C array named for NAME.
 
 string(MAKE_C_IDENTIFIER "${NAME}" array)
-string(TOUPPER "SHADER_${array}_H" guard)
+# Two names can give one identifier. With one guard as well, a file that includes
+# both headers would silently get the first shader twice.
+file(SHA1 "${BINARY}" hash)
+set(guard "SHADER_${array}_${hash}")
 
 file(READ "${BINARY}" words HEX)
 string(REGEX REPLACE "(..)(..)(..)(..)" " 0x\\4\\3\\2\\1," words "${words}")

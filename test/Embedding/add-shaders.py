@@ -58,10 +58,11 @@ assert struct.pack(f"{len(words)}I", *words) == expected["shaders/fx/a.comp.spv"
 assert "static const uint32_t fx_a_comp_spv[] = {" in header
 
 # Another source folder, build folder, prefix and number of jobs.
-other = shutil.copytree(work / "one", work / "zwei=ü", ignore=shutil.ignore_patterns("build"))
+other = shutil.copytree(work / "one", work / "zwei=ü [2]", ignore=shutil.ignore_patterns("build"))
 moved = prefix.rename(work / "elsewhere")
 second = configure(other / "game", work / "out of tree", f"-DShaderDialect_ROOT={moved}", *NO_MLIR)
 build(second, "-j4")
+assert compiled(second) == []
 assert outputs(second) == expected
 
 (other / "common/data.glsl").touch()
@@ -70,5 +71,36 @@ assert compiled(second) == ["fx/a.comp"]
 assert compiled(second) == ["a.mlir"]
 (other / "game/a.mlir").write_text("\nshader.typo\n")
 assert "a.mlir:2:1: error" in build(second, fails=True)
+
+
+def rewrite(*calls):
+    """Puts `calls` in place of the second project's own."""
+    start = FILES["CMakeLists.txt"].partition("shaderdialect_add_shaders")[0]
+    (other / "game/CMakeLists.txt").write_text(start + "\n".join(calls))
+
+
+# Generator expressions may give several flags, or none.
+(other / "game/a.mlir").write_text(FILES["a.mlir"])
+rewrite("""
+    shaderdialect_add_shaders(game OUTPUT_DIRECTORY $<1:flags>
+      OPTIONS "$<1:--abort=report;-g>" $<0:--abort=exit> GLSL_OPTIONS $<0:-DUNUSED>
+      SOURCES fx/a.comp INCLUDE_DIRECTORIES ../common ${PROJECT_BINARY_DIR}/made)
+""")
+build(second)
+assert (second / "flags/fx/a.comp.spv").read_bytes() == expected["shaders/fx/a.comp.spv"]
+
+rewrite("shaderdialect_add_shaders(game SOURCES fx/a.comp INCLUDE_DIRECTORIES $<1:../common>)")
+assert "INCLUDE_DIRECTORIES takes plain paths" in build(second, fails=True)
+rewrite(*["shaderdialect_add_shaders(game SOURCES a.mlir)"] * 2)
+assert "a.mlir would overwrite" in build(second, fails=True)
+
+# One shader must not stand in for another whose array has the same name.
+shutil.copy(other / "game/ready.spv", other / "game/a-b.spv")
+shutil.copy(other / "game/a.mlir", other / "game/a_b.mlir")
+(other / "game/both.c").write_text('#include "a-b.spv.h"\n#include "a_b.spv.h"\n')
+rewrite(
+    "add_library(both both.c)", "shaderdialect_add_shaders(both HEADERS SOURCES a-b.spv a_b.mlir)"
+)
+assert re.search("redefinition of .a_b_spv", build(second, fails=True))
 
 shutil.rmtree(work)
