@@ -21,8 +21,8 @@ static void require(bool holds, const char *what) {
 }
 
 static void printReport(const uint32_t *words) {
-  // Word 0 counts the invocations that aborted.
-  if (words[0] == 0)
+  // Word 0 counts the invocations that aborted, and word 5 the prints.
+  if (words[0] == 0 && words[5] == 0)
     return;
   SdDecoder *decoder = sdDecoderCreate();
   const char *error =
