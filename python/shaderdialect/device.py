@@ -35,6 +35,8 @@ def default_device() -> Device:
 
 def set_default_device(device: Device) -> None:
     global _default
+    if not isinstance(device, Device):
+        raise TypeError(f"expected a Device, such as sd.Device('cpu'), not {device!r}")
     with _opening:
         _default = device
 
@@ -76,6 +78,12 @@ class DeviceArray:
         if copy is False:
             raise ValueError("a device array cannot be seen without a copy")
         return np.asarray(self.numpy(), dtype)
+
+    def __copy__(self) -> "DeviceArray":
+        return to_device(self.numpy(), self.device)
+
+    def __deepcopy__(self, memo: object) -> "DeviceArray":
+        return self.__copy__()
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -15,7 +15,7 @@ from . import _native, compiler
 from .arguments import Array, BufferParameter, flatten, is_same_view, overlap
 from .datatypes import BufferType
 from .device import Device, DeviceArray, default_device
-from .errors import ShaderWarning
+from .errors import CompileError, ShaderWarning
 from .frontend.entry import Aliases, Program, translate
 from .frontend.source import Source
 from .picture import Picture
@@ -70,7 +70,9 @@ class Kernel:
     ) -> None:
         self._source = Source(function)
         self._workgroup_size = workgroup_size
-        self._report_size = report_size
+        self._report_size = operator.index(report_size)
+        if not 64 <= report_size < 2**32:
+            raise ValueError(f"report_size is from 64 to 2**32 - 1 bytes, not {report_size}")
         self._options: compiler.Options = {"abort": "report", **options}
         self._variants: dict[Aliases, _Variant] = {}
         self._lock = threading.RLock()
@@ -91,7 +93,11 @@ class Kernel:
         with self._lock:
             variant = self._variants.get(aliases)
             if variant is None or not variant.program.captures.are_current():
-                program = translate(self._source, self._workgroup_size, aliases)
+                try:
+                    program = translate(self._source, self._workgroup_size, aliases)
+                except CompileError as error:
+                    # The error has the user's line, and the translator's frames would bury it.
+                    raise error.with_traceback(None) from None
                 variant = self._variants[aliases] = _Variant(program)
             return variant
 

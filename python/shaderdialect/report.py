@@ -77,6 +77,9 @@ class ShaderAbort(Error):
     def __str__(self) -> str:
         return self.message
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.message!r})"
+
 
 def _traceback(frames: tuple[Frame, ...]) -> TracebackType | None:
     """Python makes a frame only by running code, so each gets a line of code that returns it."""

@@ -87,14 +87,19 @@ def _define(component: np.dtype[Any], dimensions: tuple[int, ...]) -> type[Tenso
     return type(name, (Tensor,), {"component": component, "dimensions": dimensions})
 
 
+def _component(given: Any) -> np.dtype[Any]:
+    """`int` and `float` have 32 bits, as they do in a buffer."""
+    return np.dtype("i4" if given is int else "f4" if given is float else given)
+
+
 def vector(length: int, component: Any = np.float32) -> type[Tensor]:
     """The type of a vector, such as `vector(3, f64)`."""
-    return _define(np.dtype(component), (length,))
+    return _define(_component(component), (length,))
 
 
 def matrix(rows: int, columns: int, component: Any = np.float32) -> type[Tensor]:
     """The type of a matrix."""
-    return _define(np.dtype(component), (rows, columns))
+    return _define(_component(component), (rows, columns))
 
 
 class vec2(Tensor):

@@ -115,7 +115,7 @@ def test_structs_in_buffers_and_arguments():
         shared = sd.workgroup_array(Particle, 2)
         shared[i] = particles[i]
         sd.barrier()
-        p = dataclasses.replace(shared[1 - i], inner=Inner(flag=i == 0))
+        p = dataclasses.replace(shared[1 - i].copy(), inner=Inner(flag=i == 0))
         p.position.y += by.position.y + big[3, 2] * other[3, 3]
         particles[i] = p
         particles[i].frame[i][1] = by.inner.wide
@@ -241,6 +241,19 @@ REFUSALS = {
     "print(f'{v.x:d}')": "Unknown format code",
     "print(a)": "cannot show",
     "raise 5": "exception class",
+    "x = a[[0]]": "an index is an integer, not list[int]",
+    "k = [0] if a[0] else [1]; sd.atomic_add(a, k, 1)": "not list[int]",
+    "x = sd.vec3(1); x.xy[0] = 2": "would change nothing",
+    "x, *y = 1, 2, 3": "unpacking with `*`",
+    "x = a[0] in range(3)": "only in a `for`",
+    "x = max(())": "an empty tuple",
+    "x = sd.i32(math.inf)": "cannot convert inf",
+    "x = sd.length(v.x)": "cannot take length(f32)",
+    "x = sd.smoothstep(None, 1, v)": "cannot take smoothstep",
+    "x = np.cross(v.xyzz, v.xyzz)": "three components",
+    "x = sd.local_array(sd.mat4, 2**17)": "more than the limit",
+    "x = 1 if sd.__dict__ else 0": "neither true nor false",
+    "print(f'{v.x!s:5}')": "cannot follow !r or !s",
 }
 
 
@@ -260,6 +273,81 @@ def test_refusals_point_at_their_line(load, statement):
         module.kernel.compile()
     assert REFUSALS[statement] in caught.value.message
     assert (caught.value.file, caught.value.line) == (module.__file__, 11)
+
+
+AGREEMENTS = [
+    "np.linalg.norm(sd.ivec2(n, 0))",
+    "float(sd.i64(n) * n + 1) - 4.9e9",
+    "math.fabs(sd.i64(n) * n + 1) - 4.9e9",
+    "int(sd.i64(n) * n + 1) / 1 - 4.9e9",
+    "int(sd.i64(n) * n + 1) > 4.9e9",
+    "(n > 0) * (n > 1) + 2 * ((n > 0) * (n < 0))",
+    "math.hypot(n * math.nan, math.inf)",
+    "SETTINGS.count * SETTINGS.count",
+    "SETTINGS.step * sd.f64(n)",
+    "SETTINGS.half + HUGE.count",
+    "missing if SETTINGS.is_on or ONE > 2 else 3",
+    "same(function=n)",
+    "fail() + 1 if n < 0 else n",
+]
+
+
+def test_expressions_agree_with_python(load):
+    stores = "\n".join(f"            out[{k}] = {text}" for k, text in enumerate(AGREEMENTS))
+    module = load(f"""
+        @dataclasses.dataclass
+        class Settings:
+            count: int
+            step: float = 0.1
+            is_on: bool = False
+            half = property(lambda self: self.count / 2)
+        SETTINGS, HUGE, ONE = Settings(100_000), Settings(2**40), np.int64(1)
+        @sd.function
+        def same(function): return function
+        @sd.function
+        def fail() -> sd.i32: raise ValueError
+        def fill(n: sd.i32, out: sd.Buffer[sd.f64]):\n{stores}
+    """)
+    got, expected = np.zeros((2, len(AGREEMENTS)))
+    sd.compute(workgroup_size=1)(module.fill).launch(1, 70000, got)
+    module.fill(np.int32(70000), expected)
+    assert dict(zip(AGREEMENTS, got, strict=True)) == dict(zip(AGREEMENTS, expected, strict=True))
+
+
+def test_large_constants_need_no_64_bits():
+    @sd.compute
+    def kernel(n: int, out: sd.Buffer[sd.vector(2, float)]):
+        out[0] = sd.vec2(float(n) / 2**32, math.hypot(n, 2**32))
+
+    assert "Float64" not in kernel.compile().ir("spvasm")
+
+
+def test_large_local_arrays_are_cleared_by_a_loop():
+    @sd.compute(workgroup_size=1)
+    def kernel(a: sd.Buffer[int]):
+        for k in range(2):
+            counts = sd.local_array(sd.ivec2, 100)
+            counts[a[2]].y += 1
+            a[k] = counts[99].y + counts[0].x
+
+    a = np.array([0, 0, 99], np.int32)
+    kernel.launch(1, a)
+    assert a.tolist() == [1, 1, 99]
+    assert "OpConstantNull" not in kernel.compile().ir("spvasm")
+
+
+def test_the_largest_captured_array():
+    table = np.zeros(65532, np.int32)
+
+    @sd.compute
+    def kernel(a: sd.Buffer[int]):
+        a[0] = table[a[0]]
+
+    table[0] = 1
+    assert kernel.compile().binary
+    table = np.zeros(65533, np.int32)
+    with pytest.raises(sd.CompileError, match="pass 'table' as an argument"):
+        kernel.compile()
 
 
 def test_recursion_is_refused():

@@ -1,3 +1,4 @@
+import copy
 import io
 import os
 import subprocess
@@ -164,6 +165,51 @@ def test_prints_read_as_in_python(capsys):
         talk.launch(1, 2, -1, True, 1)
     with pytest.raises(TypeError, match="'times' needs int, not float"):
         talk.launch(1, 2, 0, True, 1.5)
+
+
+def test_odd_messages_arrive(capsys):
+    @sd.compute(workgroup_size=1)
+    def talk(n: int):
+        print(f"\ud800 {n:c}", (n,), [n])
+        assert n > 0, "no"
+
+    with pytest.raises(sd.ShaderAbort) as caught:
+        talk.launch(1, -1)
+    assert capsys.readouterr().out == "\\ud800 -1 (-1,) [-1]\n"
+    assert repr(caught.value) == "ShaderAbort('no')"
+
+
+def test_a_changed_default_is_seen():
+    offsets = np.array([1], np.int32)
+
+    @sd.function
+    def offset(table=offsets):
+        return table[0]
+
+    @sd.compute(workgroup_size=1)
+    def kernel(out: sd.Buffer[int]):
+        out[0] = offset()
+
+    out = np.zeros(1, np.int32)
+    for offsets[0] in (1, 2):
+        kernel.launch(1, out)
+        assert out[0] == offsets[0]
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_of_a_device_array_is_its_own(duplicate):
+    original = sd.to_device([1, 2])
+    other = duplicate(original)
+    original.assign([3, 4])
+    assert other.numpy().tolist() == [1, 2]
+
+
+def test_wrong_settings_are_refused_at_once():
+    with pytest.raises(TypeError, match="expected a Device"):
+        sd.set_default_device("cpu")
+    with pytest.raises(ValueError, match="report_size"):
+        sd.compute(report_size=-1)(operands)
+    assert sd.dtype(sd.vector(2, float)) == sd.dtype(sd.vec2)
 
 
 def test_fragment_kernel():

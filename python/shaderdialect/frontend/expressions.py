@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import inspect
 import math
+import typing
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
@@ -20,7 +21,7 @@ from .functions import FUNCTIONS
 from .merges import Names, merge_values
 from .messages import Message
 from .scalars import cast
-from .source import Source, find_helper
+from .source import Located, Source, find_helper
 from .unit import Unit
 from .values import (
     NONE,
@@ -89,7 +90,9 @@ def unsupported(node: ast.AST) -> Refusal:
     return Refusal(f"the kernel language does not have {noun}")
 
 
-def bind(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> inspect.BoundArguments:
+def bind(
+    function: Callable[..., Any], /, *arguments: Any, **keywords: Any
+) -> inspect.BoundArguments:
     try:
         return _signature(function).bind(*arguments, **keywords)
     except TypeError as error:
@@ -108,6 +111,10 @@ class Expressions(ABC):
         self.locals = {*source.code.co_varnames, *source.code.co_cellvars}
         #: False after a jump, until paths meet again.
         self.is_reachable = True
+        #: What each expression was when it was last translated.
+        self.translated: dict[ast.expr, Value] = {}
+        #: For each call of a helper, the depth from which its result may be shared.
+        self.result_depths: dict[Located, int | None] = {}
 
     @abstractmethod
     def call_helper(self, helper: Source, arguments: dict[str, Value]) -> Value: ...
@@ -124,7 +131,7 @@ class Expressions(ABC):
     def reference(self, node: ast.expr) -> Value:
         """Like `value`, but leaves what is in memory there."""
         outer, self.b.node = self.b.node, node
-        result = self._translate(node)
+        result = self.translated[node] = self._translate(node)
         self.b.node = outer
         return result
 
@@ -148,7 +155,7 @@ class Expressions(ABC):
             case ast.Name(name):
                 return self._name(name)
             case ast.Tuple(items) | ast.List(items):
-                return Tuple(tuple(map(self.value, items)))
+                return Tuple(tuple(map(self.value, items)), isinstance(node, ast.List))
             case ast.Attribute(base, name):
                 return self.part(self.reference(base), name)
             case ast.Subscript(base, index):
@@ -214,11 +221,11 @@ class Expressions(ABC):
         if isinstance(thing, np.ndarray):
             return self.unit.memory.table(name, thing) if thing.ndim else self.lift(thing[()], name)
         if type(thing) in (tuple, list):
-            return Tuple(tuple(self.lift(item, name) for item in thing))
+            return Tuple(tuple(self.lift(item, name) for item in thing), isinstance(thing, list))
         if dataclasses.is_dataclass(thing) and not isinstance(thing, type):
             try:
                 return self._constant(thing, data_type(type(thing)))
-            except TypeError:
+            except (TypeError, AttributeError, Refusal):
                 # It is no struct, but its fields may still be constants.
                 return Const(thing)
         return Const(thing)
@@ -226,16 +233,22 @@ class Expressions(ABC):
     def _constant(self, thing: Any, type: DataType) -> Value:
         if isinstance(type, StructType):
             pairs = zip(type.names, type.members, strict=True)
-            return Record(type, tuple(self._constant(getattr(thing, n), m) for n, m in pairs))
+            return Record(
+                type, tuple(self._constant(getattr(thing, n), m) for n, m in pairs), thing
+            )
         if isinstance(type, TensorType):
             return intrinsics.construct(self.b, type, [*map(Const, np.array(thing, object).flat)])
         return operators.convert(self.b, Const(thing), type)
 
     def keys(self, index: ast.expr) -> Sequence[Value]:
-        found = self.value(index)
-        return found.items if isinstance(found, Tuple) and found.items else [found]
+        return parts.indices(self.value(index))
 
     def part(self, base: Value, key: parts.Key) -> Value:
+        if isinstance(base, Record) and base.origin is not None and isinstance(key, str):
+            # Python's own numbers keep their meaning, and a property is a constant too.
+            hint = typing.get_type_hints(base.type.cls).get(key)
+            if key not in base.type.names or hint in (bool, int, float):
+                base = Const(base.origin)
         if not isinstance(base, Const) or not isinstance(key, str | Const):
             return parts.get(self.b, self.unit.memory, base, key)
         owner = base.value
@@ -317,6 +330,8 @@ class Expressions(ABC):
                 raise Refusal("a format specification must be constant")
             if isinstance(value, Const) and piece.conversion >= 0:
                 value = Const(f"{{!{chr(piece.conversion)}}}".format(value.value))
+            elif piece.conversion >= 0 and specification.texts[0]:
+                raise Refusal("a format specification cannot follow !r or !s in a kernel")
             message.add(value, specification.texts[0])
         return None
 
@@ -345,7 +360,7 @@ class Expressions(ABC):
                 if isinstance(owner := self.loaded(owner), Tensor | Record | Scalar):
                     return owner
                 raise Refusal(f"a kernel cannot copy {describe(owner)}")
-            callee = self.part(owner, node.func.attr)
+            callee = self.translated[node.func] = self.part(owner, node.func.attr)
         else:
             callee = self.value(node.func)
         if not isinstance(callee, Const) or not callable(callee.value):
@@ -366,6 +381,11 @@ class Expressions(ABC):
                 isinstance(each, Tensor) and len(each.type.shape) == 1 for each in arguments
             ):
                 raise Refusal(f"in a kernel, {function.__name__} takes only vectors")
+            if function is np.cross and any(len(rows(each)) != 3 for each in arguments):
+                raise Refusal("in a kernel, cross takes only vectors of three components")
+            if function is np.linalg.norm:
+                # NumPy squares integers as floats, so they do not wrap.
+                arguments = [operators.binary(self.b, "*", each, Const(1.0)) for each in arguments]
             function = SYNONYMS[function]
         if helper := find_helper(function):
             return self.call_helper(helper, self._by_name(function, arguments, keywords))
@@ -387,6 +407,8 @@ class Expressions(ABC):
             if constants is not None and isinstance(function, np.ufunc):
                 return self._fold_numpy(function, constants)
             return translation(self.b, *arguments)
+        if function is range:
+            raise Refusal("in a kernel, range(...) stands only in a `for`")
         if not isinstance(function, type):
             hint = "; decorate it with @sd.function" * inspect.isfunction(function)
             raise Refusal(f"a kernel cannot call {describe(Const(function))}{hint}")
@@ -418,9 +440,16 @@ class Expressions(ABC):
             )
             if field.default_factory is not dataclasses.MISSING
         }
+
+        def default(name: str, given: Any) -> Any:
+            if name in factories:
+                return factories[name]()
+            # A default that is an array can change, as any capture can.
+            return self.unit.captures.read((id(function), "default", name), lambda: given)
+
         return {
             name: bound.arguments[name]
             if name in bound.arguments
-            else self.lift(factories[name]() if name in factories else parameter.default, name)
+            else self.lift(default(name, parameter.default), name)
             for name, parameter in bound.signature.parameters.items()
         }

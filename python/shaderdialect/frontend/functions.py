@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..datatypes import BOOL, WEAK_BOOL, ScalarType
+from ..datatypes import BOOL, FLOAT, LONG, WEAK_BOOL, ScalarType
 from . import operators, scalars
 from .builder import Builder, spell
 from .operators import elementwise
 from .scalars import cast, promote, python_float, python_int
-from .values import Const, Number, Scalar, Value, as_number, bounds, number_type, rows
+from .values import Const, Number, Refusal, Scalar, Value, as_number, bounds, number_type, rows
 
 Translation = Callable[..., Value]
 FUNCTIONS: dict[Any, Translation] = {}
@@ -34,12 +34,16 @@ def _common(numbers: tuple[Number, ...]) -> ScalarType:
 
 
 def _math_type(numbers: tuple[Number, ...]) -> ScalarType:
-    return functools.reduce(promote, (python_float(number_type(x)) for x in numbers))
+    # A large constant alone is no reason to need 64 bits of the device.
+    types = (number_type(x) for x in numbers if isinstance(x, Scalar) or number_type(x) != LONG)
+    return functools.reduce(promote, map(python_float, types), FLOAT)
 
 
 def _numpy_type(numbers: tuple[Number, ...]) -> ScalarType:
     type = _common(numbers)
-    return python_float(type) if type.weak else ScalarType(np.promote_types(type.dtype, np.float16))
+    return (
+        _math_type(numbers) if type.weak else ScalarType(np.promote_types(type.dtype, np.float16))
+    )
 
 
 def _register_real(in_math: str, in_numpy: str, count: int, build: Callable[..., Scalar]) -> None:
@@ -84,7 +88,9 @@ def _hypot(b: Builder, x: Scalar, y: Scalar) -> Scalar:
         b.test("oeq", large, small), b.constant(1, x.type), b.op("arith.divf", small, large)
     )
     root = b.op("math.sqrt", b.op("arith.addf", b.op("arith.mulf", ratio, ratio), 1))
-    return b.op("arith.mulf", large, root)
+    # An infinite side wins even over a NaN.
+    is_infinite = b.op("arith.ori", b.test("oeq", x, math.inf), b.test("oeq", y, math.inf))
+    return b.select(is_infinite, b.constant(math.inf, x.type), b.op("arith.mulf", large, root))
 
 
 def _log(b: Builder, x: Value, base: Value | None = None, /) -> Value:
@@ -127,6 +133,8 @@ def _extreme(b: Builder, symbol: str, propagates: bool, x: Number, y: Number) ->
 def _builtin_extreme(symbol: str) -> Translation:
     def translate(b: Builder, first: Value, /, *rest: Value) -> Value:
         numbers = [as_number(each) for each in ((first, *rest) if rest else rows(first))]
+        if not numbers:
+            raise Refusal("an empty tuple has no least or greatest item")
         result = numbers[0]
         for number in numbers[1:]:
             result = _extreme(b, symbol, False, result, number)

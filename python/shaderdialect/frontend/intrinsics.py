@@ -26,12 +26,13 @@ from .values import (
     as_number,
     describe,
     known_integer,
+    leaf_types,
     leaves,
     rows,
 )
 
 Intrinsic = Callable[..., Value]
-MAX_ARRAY_ELEMENTS = 2**20
+MAX_ARRAY_SCALARS = 2**20
 
 
 def require_stage(unit: Unit, is_fragment: bool) -> None:
@@ -81,8 +82,8 @@ def _new_array(storage: str) -> Intrinsic:
         )
         if min(sizes, default=0) < 1:
             raise Refusal("the shape of this array must be positive integers that are constant")
-        if math.prod(sizes) > MAX_ARRAY_ELEMENTS:
-            raise Refusal(f"this array has more than the limit of {MAX_ARRAY_ELEMENTS} elements")
+        if math.prod(sizes) * len(leaf_types(type)) > MAX_ARRAY_SCALARS:
+            raise Refusal(f"this array has more than the limit of {MAX_ARRAY_SCALARS} numbers")
         # There is no recursion, so each call in the source needs just one variable.
         variable = unit.memory.declare((b, b.node, type, sizes), "", type, sizes, storage)
         if storage == "Private":
@@ -98,7 +99,7 @@ def _atomic(
     if not isinstance(array, Array) or array.variable.storage == "Private":
         raise Refusal(f"an atomic needs a buffer or a workgroup array, not {describe(array)}")
     target: Value = array
-    for each in index.items if isinstance(index, Tuple) else [index]:
+    for each in parts.indices(index):
         target = parts.get(b, unit.memory, target, each)
     if not isinstance(target, Pointer):
         raise Refusal("an atomic needs an index for each dimension")

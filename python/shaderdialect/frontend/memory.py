@@ -24,13 +24,17 @@ from .values import (
     describe,
     is_number,
     known_integer,
+    leaf_types,
     leaves,
     number_type,
 )
 
 #: Every device has room for this many bytes of push constants.
 PUSH_CONSTANT_BYTES = 128
-MAX_TABLE_ELEMENTS = 65536
+#: A table is one instruction, whose 65,535 words include three of its own.
+MAX_TABLE_ELEMENTS = 65532
+#: A driver turns one store of a whole array into a store for each scalar.
+MAX_UNROLLED_SCALARS = 64
 BYTE = ScalarType(np.dtype(np.uint8))
 
 
@@ -162,8 +166,18 @@ class Memory:
         return b.shared(f"shader.address_of @{variable.symbol} : !{variable.symbol}")
 
     def clear(self, b: Builder, variable: Variable) -> None:
-        zeros = b.shared(f"shader.constant(unit) : {_spell_contents(variable)}")
-        b.emit(f"shader.store {zeros}, {self._address(b, variable)} : !{variable.symbol}")
+        count = math.prod(size or 0 for size in variable.shape)
+        scalars = leaf_types(variable.element)
+        if count * len(scalars) <= MAX_UNROLLED_SCALARS:
+            zeros = b.shared(f"shader.constant(unit) : {_spell_contents(variable)}")
+            b.emit(f"shader.store {zeros}, {self._address(b, variable)} : !{variable.symbol}")
+            return
+        index = b.fresh()
+        first, end, step = (b.constant(number, INT).ref for number in (0, count, 1))
+        zero = assemble(variable.element, (b.constant(0, leaf) for leaf in scalars))
+        b.lines.append(f"scf.for {index} = {first} to {end} step {step} : i32 {{")
+        self.store(b, Pointer(variable, variable.element, (f"{index} : i32",)), zero)
+        b.emit("}")
 
     def shape(self, b: Builder, array: Array) -> list[Scalar]:
         first = len(array.indices)

@@ -11,6 +11,7 @@ from ..datatypes import ScalarType
 from .builder import Builder, Lines
 from .operators import convert
 from .scalars import RANK, promote
+from .sharing import Shared
 from .values import (
     Array,
     Const,
@@ -37,12 +38,13 @@ Names = dict[str, Value]
 class Edge:
     hole: Lines
     names: Names
+    shared: Shared
 
 
 def runtime_type(type: Type) -> Type:
     """The type of a variable that could hold this value, and others like it."""
     if isinstance(type, TupleType):
-        return TupleType(tuple(map(runtime_type, type.members)))
+        return TupleType(tuple(map(runtime_type, type.members)), type.is_list)
     if isinstance(type, Array) and type.indices:
         return Unusable("is a row of an array, which cannot pass through a branch, loop or call")
     return number_type(type) if isinstance(type, Const) and is_number(type) else type
@@ -52,7 +54,8 @@ def join(a: Type, b: Type) -> Type:
     """The type that holds both. Only Python's own numbers give way to another type."""
     if isinstance(a, TupleType) and isinstance(b, TupleType) and len(a.members) == len(b.members):
         members = tuple(map(join, a.members, b.members))
-        return next((m for m in members if isinstance(m, Unusable)), TupleType(members))
+        joined = TupleType(members, a.is_list or b.is_list)
+        return next((m for m in members if isinstance(m, Unusable)), joined)
     if a == b and isinstance(a, Const):
         return a
     x, y = runtime_type(a), runtime_type(b)

@@ -14,7 +14,11 @@ from .values import Const, Record, Refusal, Scalar, Tensor, Tuple, Value, descri
 
 
 def _format(value: Any, specification: str) -> str:
-    return format(value.item(), specification) if specification else str(value)
+    try:
+        return format(value.item(), specification) if specification else str(value)
+    except OverflowError:
+        # `c` has no character for this number, and the message must still arrive.
+        return str(value)
 
 
 class Message:
@@ -25,7 +29,7 @@ class Message:
         self.specifications: list[str] = []
 
     def add_text(self, text: str) -> None:
-        self.texts[-1] += text
+        self.texts[-1] += text.encode(errors="backslashreplace").decode()
 
     def add(self, value: Value, specification: str = "") -> None:
         try:
@@ -43,8 +47,9 @@ class Message:
             start, end, items = f"{value.type}(", ")", value.items
             labels = [f"{name}=" for name in value.type.names]
         elif isinstance(value, Tensor | Tuple):
-            start, end = ("[", "]") if isinstance(value, Tensor) else ("(", ")")
             items = rows(value)
+            is_list = isinstance(value, Tensor) or value.is_list
+            start, end = ("[", "]") if is_list else ("(", "," * (len(items) == 1) + ")")
             labels = [""] * len(items)
         else:
             raise Refusal(f"cannot show {describe(value)}; show its elements")

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -56,7 +56,12 @@ PYTHON_UNARY: dict[str, Callable[..., Any]] = {
 def plain_constants(values: Sequence[Value]) -> list[Any] | None:
     """The objects, if Python itself can work on them. NumPy would not abort where we do."""
     found = [
-        v.value for v in values if isinstance(v, Const) and not isinstance(v.value, np.generic)
+        v.value
+        for v in values
+        # What a dictionary or a set holds could change without a new translation.
+        if isinstance(v, Const)
+        and isinstance(v.value, Hashable)
+        and not isinstance(v.value, np.generic)
     ]
     return found if len(found) == len(values) else None
 
@@ -103,6 +108,9 @@ def binary(b: Builder, symbol: str, x: Value, y: Value) -> Value:
             return fold(PYTHON[symbol], objects)
     if not all(isinstance(each, Tensor) or is_number(each) for each in (x, y)):
         raise Refusal(f"`{symbol}` does not take {describe(x)} and {describe(y)}")
+    if symbol in scalars.COMPARISONS and isinstance(x, Const) and isinstance(y, Const):
+        with np.errstate(all="ignore"):
+            return fold(PYTHON[symbol], [x.value, y.value])
     return elementwise(functools.partial(scalars.binary, b, symbol), x, y)
 
 
@@ -141,7 +149,7 @@ def matmul(b: Builder, x: Value, y: Value) -> Value:
 
 
 def truth(b: Builder, x: Value) -> Number:
-    if isinstance(x, Const):
+    if isinstance(x, Const) and (isinstance(x.value, Hashable) or not isinstance(x.value, Sized)):
         return Const(bool(x.value))
     if isinstance(x, Scalar):
         return scalars.truth(b, x)

@@ -31,6 +31,20 @@ from .values import (
 Key = str | Value
 
 
+def indices(index: Value) -> Sequence[Value]:
+    """What stands between one pair of brackets, as an index for each dimension."""
+    return (
+        index.items if isinstance(index, Tuple) and index.items and not index.is_list else [index]
+    )
+
+
+def is_swizzle(base: Value, key: Key) -> bool:
+    """Whether the part is a new vector of some components."""
+    if not isinstance(base, Tensor | Pointer) or not isinstance(base.type, TensorType):
+        return False
+    return isinstance(key, str) and len(find_swizzle(key, base.type.shape) or ()) > 1
+
+
 def _choose(b: Builder, condition: Scalar, a: Value, other: Value) -> Value:
     pairs = zip(leaves(a), leaves(other), strict=True)
     return assemble(type_of(a), (b.select(condition, x, y) for x, y in pairs))

@@ -28,6 +28,15 @@ def promote(a: ScalarType, b: ScalarType) -> ScalarType:
     return weak if strong.kind == "b" else F64
 
 
+def _operand_type(x: Number, y: Number, makes_float: bool = False) -> ScalarType:
+    """As `promote`, but a float of Python's has 64 bits if it is made from a variable that has."""
+    type = promote(number_type(x), number_type(y))
+    if makes_float and type.kind != "f":
+        type = FLOAT if type.weak else F64
+    is_wide = any(isinstance(each, Scalar) and each.type == LONG for each in (x, y))
+    return python_float(LONG) if type == FLOAT and is_wide else type
+
+
 def truth(b: Builder, x: Scalar) -> Scalar:
     return x if x.type.kind == "b" else b.test("une" if x.type.kind == "f" else "ne", x, 0)
 
@@ -35,10 +44,10 @@ def truth(b: Builder, x: Scalar) -> Scalar:
 def cast(b: Builder, x: Number, to: ScalarType, checked: bool = False) -> Scalar:
     """An integer wraps, unless it is Python's own, becomes that, or is `checked`."""
     if isinstance(x, Const):
-        if isinstance(x.value, np.generic) or (isinstance(x.value, float) and to.is_integer):
-            own = F64 if isinstance(x.value, float) else number_type(x)
-            if not (own.kind == "f" and to.is_integer and np.isfinite(x.value)):
-                return cast(b, b.constant(x.value, own), to, checked)
+        if to.is_integer and number_type(x).kind == "f" and not np.isfinite(x.value):
+            raise Refusal(f"cannot convert {x.value} to an integer")
+        if isinstance(x.value, np.generic) and not (number_type(x).kind == "f" and to.is_integer):
+            return cast(b, b.constant(x.value, number_type(x)), to, checked)
         return b.constant(x.value, to)
     source = x.type
     if source.dtype == to.dtype:
@@ -96,7 +105,7 @@ def compare(b: Builder, symbol: str, x: Number, y: Number) -> Scalar:
     name, holds = COMPARISONS[symbol]
     result = WEAK_BOOL if types[0].weak and types[1].weak else BOOL
     if "f" in (types[0].kind, types[1].kind):
-        common = promote(*types)
+        common = _operand_type(x, y)
         name = "une" if name == "ne" else "o" + name
         return replace(b.test(name, cast(b, x, common), cast(b, y, common)), type=result)
 
@@ -125,7 +134,9 @@ def compare(b: Builder, symbol: str, x: Number, y: Number) -> Scalar:
 def binary(b: Builder, symbol: str, x: Number, y: Number) -> Scalar:
     if symbol in COMPARISONS:
         return compare(b, symbol, x, y)
-    type = promote(number_type(x), number_type(y))
+    type = _operand_type(x, y)
+    if type == BOOL and symbol == "*":
+        symbol = "&"
     if type.kind == "b" and symbol not in BITWISE:
         if not type.weak:
             raise Refusal(f"`{symbol}` of two booleans is ambiguous; convert one with int()")
@@ -133,9 +144,9 @@ def binary(b: Builder, symbol: str, x: Number, y: Number) -> Scalar:
     if type.kind != "f" and symbol == "/":
         if type.weak:
             _require_divisor(b, cast(b, x, type), cast(b, y, type))
-        type = FLOAT if type.weak else F64
+        type = _operand_type(x, y, makes_float=True)
     if type.weak and symbol == "**" and (known_integer(y) or 0) < 0:
-        type = promote(type, FLOAT)
+        type = _operand_type(x, y, makes_float=True)
     p, q = cast(b, x, type), cast(b, y, type)
     if type.kind == "f":
         is_square = symbol == "**" and isinstance(y, Const) and y.value == 2
@@ -326,4 +337,4 @@ def python_int(type: ScalarType) -> ScalarType:
 
 def python_float(type: ScalarType) -> ScalarType:
     """The type of `float(x)`."""
-    return ScalarType(F64.dtype, weak=True) if type.dtype == F64.dtype else FLOAT
+    return ScalarType(F64.dtype, weak=True) if type.bits == 64 else FLOAT

@@ -3,18 +3,21 @@
 import ast
 import itertools
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
-from ..datatypes import BOOL, INT, BufferType, data_type
+from .. import library
+from ..datatypes import BOOL, INT, BufferType, ScalarType, data_type
 from ..errors import CompileError
-from . import operators, parts, scalars
+from . import operators, parts, scalars, sharing
 from .builder import Lines, quote, render, spell
 from .expressions import SYMBOLS, Expressions, unsupported
 from .merges import Edge, Names, Slot, join, join_all, merge, merge_values, runtime_type
 from .messages import Message
+from .parts import is_swizzle
+from .sharing import Link, Shared
 from .source import Located, Source
 from .unit import Unit
 from .values import (
@@ -26,7 +29,6 @@ from .values import (
     Record,
     Refusal,
     Scalar,
-    Tensor,
     Tuple,
     TupleType,
     Type,
@@ -79,9 +81,10 @@ class Function(Expressions):
         self._result_type: Type | BufferType | None = None
         #: What each loop was found to carry, so that nested loops are not solved over and over.
         self._carried: dict[ast.stmt, dict[str, Type]] = {}
-        #: Names whose vector or struct Python would share, and names that change one in place.
-        self._shared: set[str] = set()
-        self._changed: dict[str, ast.expr] = {}
+        self._shared: Shared = {}
+        #: Likewise, what was found to be shared at the head of each loop.
+        self._shared_in: dict[ast.stmt, Shared] = {}
+        self._result_depths: list[int] = []
 
     @contextmanager
     def locating(self) -> Iterator[None]:
@@ -104,20 +107,13 @@ class Function(Expressions):
         """Returns the function's result, which is Unusable if it never returns."""
         tree = self.source.tree
         self._result_type = self.annotation("return", tree)
-        self._shared |= set(self.names)
+        self._shared = dict.fromkeys(self.names, 0)
         with self._block(self._exit):
             self._statements(tree.body)
             if self.is_reachable:
                 if self._result_type not in (None, NONE):
                     raise Refusal(f"'{tree.name}' can reach its end without returning a value")
                 self._results.append((self.b.hole(), NONE))
-        for name, node in self._changed.items():
-            if name in self._shared:
-                raise self.source.error(
-                    node,
-                    f"in Python this would also change what '{name}' shares its value with, "
-                    "but a kernel's vectors and structs are copies; assign from .copy() first",
-                )
         if not self._results:
             return Unusable("never returns")
         result = merge_values(self.b, self._results)
@@ -158,9 +154,16 @@ class Function(Expressions):
                 unit.instances[helper, types] = callee._instantiate(list(passed), types)
                 unit.active.pop()
         except CompileError as error:
+            if helper.function.__module__ == library.__name__:
+                # The mistake is in the user's call.
+                given_types = ", ".join(map(describe, arguments.values()))
+                raise Refusal(
+                    f"cannot take {helper.name}({given_types}): {error.message}"
+                ) from None
             error.add_note(f"called from {self.source.name} at {self.source.file}:{b.node.lineno}")
             raise
-        symbol, result = unit.instances[helper, types]
+        symbol, result, shared_depth = unit.instances[helper, types]
+        self.result_depths[b.node] = shared_depth
         given, returned = leaves(Tuple(tuple(passed.values()))), leaf_types(result)
         refs = [b.fresh() for _ in returned]
         inputs, outputs = ", ".join(spell(e.type) for e in given), ", ".join(map(spell, returned))
@@ -168,10 +171,14 @@ class Function(Expressions):
         b.emit(f"{', '.join(refs)} = {call}" if refs else call)
         if isinstance(result, Unusable):
             self.is_reachable = False
-            return NONE
+            # The expression around the call still needs an operand.
+            to = callee.annotation("return", helper.tree) or NONE
+            if isinstance(to, BufferType):
+                return NONE
+            return assemble(to, (b.constant(0, leaf) for leaf in leaf_types(to)))
         return assemble(result, map(Scalar, returned, refs))
 
-    def _instantiate(self, names: list[str], types: TupleType) -> tuple[str, Type]:
+    def _instantiate(self, names: list[str], types: TupleType) -> tuple[str, Type, int | None]:
         incoming = [Scalar(leaf, self.b.fresh()) for leaf in leaf_types(types)]
         self.names = dict(zip(names, rows(assemble(types, iter(incoming))), strict=True))
         with self.locating():
@@ -188,7 +195,7 @@ class Function(Expressions):
         self.unit.functions.append(
             self.text(f"func.func private @{symbol}({inputs}) -> ({spelled})")
         )
-        return symbol, type_of(result)
+        return symbol, type_of(result), min(self._result_depths, default=None)
 
     @staticmethod
     def _holds(value: Value, *classes: type) -> bool:
@@ -211,20 +218,19 @@ class Function(Expressions):
                 self.value(expression)
             case ast.Assign(targets, source):
                 value = self.value(source)
+                links = self._links(source) + [sharing.OUTSIDE] * (len(targets) > 1)
                 for target in targets:
-                    self._note_sharing(target, source if len(targets) == 1 else target, value)
-                    self._assign(target, value)
+                    self._assign(target, value, links)
             case ast.AnnAssign(target, annotation, source) if source:
                 if not isinstance(named := self.value(annotation), Const):
                     raise Refusal(f"{describe(named)} is not a type")
                 value = self._coerce(self.value(source), declared_type(named.value))
-                self._note_sharing(target, source, value)
-                self._assign(target, value)
+                self._assign(target, value, self._links(source))
             case ast.AnnAssign():
                 raise Refusal("a declaration needs a value in a kernel")
             case ast.AugAssign(target, op, source):
                 read, write = self._place(target)
-                write(operators.binary(self.b, SYMBOLS[type(op)], read(), self.value(source)))
+                write(operators.binary(self.b, SYMBOLS[type(op)], read(), self.value(source)), ())
             case ast.If():
                 self._if(node)
             case ast.While(test):
@@ -236,6 +242,8 @@ class Function(Expressions):
             case ast.Return(source):
                 value = self.value(source) if source else NONE
                 if self.is_reachable:
+                    links = self._links(source) if source else []
+                    self._result_depths += sharing.escaping(self._shared, links, self.locals)
                     value = self._coerce(value, self._result_type)
                     self._results.append((self.b.hole(), value))
                     if node is self.source.tree.body[-1]:
@@ -249,37 +257,59 @@ class Function(Expressions):
             case _:
                 raise unsupported(node)
 
-    def _note_sharing(self, target: ast.expr, source: ast.expr, value: Value) -> None:
-        match source:
-            case _ if not self._holds(value, Tensor, Record):
-                return
-            case ast.Tuple(items) | ast.List(items) | ast.BoolOp(_, items):
-                pass
-            case ast.IfExp(_, body, orelse):
-                items = [body, orelse]
-            case ast.Attribute(base) | ast.Subscript(base):
-                items = [base]
-            case ast.Name(name):
-                stored = [n for n in ast.walk(target) if isinstance(n, ast.Name)]
-                if assigned := {n.id for n in stored if isinstance(n.ctx, ast.Store)}:
-                    self._shared |= {name, *assigned}
-                return
-            case _:
-                return
-        for item in items:
-            self._note_sharing(target, item, value)
+    def _links(self, node: ast.expr) -> list[Link]:
+        """What an expression that was just translated may share its objects with."""
+        value = self.translated.get(node, NONE)
+        if isinstance(value, Pointer):
+            return [] if isinstance(value.type, ScalarType) else [sharing.OUTSIDE]
+        if not sharing.is_mutable(value):
+            return []
 
-    def _assign(self, target: ast.expr, value: Value) -> None:
+        def of(nodes: Sequence[ast.expr]) -> list[Link]:
+            return [link for each in nodes for link in self._links(each)]
+
+        match node:
+            case ast.Name(name):
+                return [Link(name)]
+            case ast.Tuple(items) | ast.List(items) | ast.BoolOp(_, items):
+                return of(items)
+            case ast.IfExp(_, body, orelse):
+                return of([body, orelse])
+            case ast.Attribute(base) | ast.Subscript(base):
+                owner = self.translated[base]
+                if isinstance(node, ast.Attribute) and is_swizzle(owner, node.attr):
+                    return []
+                if isinstance(owner, Const):
+                    return [sharing.OUTSIDE]
+                return sharing.of_field(of([base])) if isinstance(owner, Record) else of([base])
+            case ast.Call(function, arguments, keywords):
+                named = [keyword.value for keyword in keywords]
+                if node in self.result_depths:
+                    if (depth := self.result_depths[node]) is None:
+                        return []
+                    given = [sharing.OUTSIDE, *of(arguments + named)]
+                    return [Link(link.name, link.theirs, depth) for link in given]
+                if self.translated.get(function) == Const(replace):
+                    return sharing.deeper(sharing.of_field(of(arguments)) + of(named))
+                if isinstance(value, Record):
+                    return sharing.deeper(of(arguments + named))
+        return []
+
+    def _assign(self, target: ast.expr, value: Value, links: Sequence[Link] = ()) -> None:
         if not isinstance(target, ast.Tuple | ast.List):
-            return self._place(target)[1](value)
+            return self._place(target)[1](value, links if sharing.is_mutable(value) else ())
+        if starred := [each for each in target.elts if isinstance(each, ast.Starred)]:
+            raise unsupported(starred[0])
         items = rows(value)
         if len(items) != len(target.elts):
             raise Refusal(f"cannot unpack {len(items)} values into {len(target.elts)} names")
         for each, item in zip(target.elts, items, strict=True):
-            self._assign(each, item)
+            self._assign(each, item, links)
         return None
 
-    def _place(self, target: ast.expr) -> tuple[Callable[[], Value], Callable[[Value], None]]:
+    def _place(
+        self, target: ast.expr
+    ) -> tuple[Callable[[], Value], Callable[[Value, Sequence[Link]], None]]:
         """Evaluates a target's indices once, and returns how to read and to write it."""
         b, memory = self.b, self.unit.memory
         steps, root = [], target
@@ -294,12 +324,14 @@ class Function(Expressions):
             keys += [step.attr] if isinstance(step, ast.Attribute) else self.keys(step.slice)
         trail = [self.reference(root)] if keys else []
         for key in keys[:-1]:
+            if is_swizzle(trail[-1], key):
+                raise Refusal(f"in Python .{key} is a copy, so this would change nothing")
             trail.append(self.part(trail[-1], key))
 
         def read() -> Value:
             return self.loaded(self.part(trail[-1], keys[-1])) if keys else self.value(root)
 
-        def write(value: Value) -> None:
+        def write(value: Value, links: Sequence[Link]) -> None:
             if keys and isinstance(trail[-1], Array | Pointer):
                 return parts.store(b, memory, trail[-1], keys[-1], value)
             if keys and name not in self.locals:
@@ -308,7 +340,15 @@ class Function(Expressions):
                 if isinstance(base, Record) and base.type.cls.__dataclass_params__.frozen:  # type: ignore[attr-defined]
                     raise Refusal(f"{base.type} is frozen; use dataclasses.replace")
                 value = parts.put(b, base, key, value)
-                self._changed.setdefault(name, target)
+            depth = sum(isinstance(base, Record) for base in trail[:-1])
+            if keys and self._shared.get(name, depth + 1) <= depth:
+                raise Refusal(
+                    f"in Python this would also change what '{name}' shares its value with, "
+                    "but a kernel's vectors and structs are copies; assign from .copy() first"
+                )
+            # A vector or matrix takes the numbers, and a struct the object itself.
+            if not keys or isinstance(trail[-1], Record):
+                self._shared = sharing.after_storing(self._shared, name, len(keys), links)
             if isinstance(value, Array):
                 value.variable.name = value.variable.name or name
             self.names[name] = value
@@ -318,11 +358,12 @@ class Function(Expressions):
 
     def _edge(self, edges: list[Edge]) -> None:
         if self.is_reachable:
-            edges.append(Edge(self.b.hole(), dict(self.names)))
+            edges.append(Edge(self.b.hole(), dict(self.names), self._shared))
 
     def _meet(self, before: Names, edges: list[Edge]) -> None:
         merged = merge(self.b, before, edges)
         self.names, self.is_reachable = merged or {}, merged is not None
+        self._shared = sharing.union(edge.shared for edge in edges)
 
     def _jump(self, target: Target) -> None:
         self._edge(target.edges)
@@ -342,11 +383,11 @@ class Function(Expressions):
         truth = self.condition(node.test)
         if isinstance(truth, Const):
             return self._statements(node.body if truth.value else node.orelse)
-        before = self.names
+        before, shared = self.names, self._shared
         edges: list[Edge] = []
         arms: list[Lines] = [[], []]
         for lines, body in zip(arms, (node.body, node.orelse), strict=True):
-            self.names, self.is_reachable = dict(before), True
+            self.names, self._shared, self.is_reachable = dict(before), shared, True
             with self.b.into(lines):
                 self._statements(body)
                 self._edge(edges)
@@ -372,7 +413,9 @@ class Function(Expressions):
                 wider := join(type_of(before[name]), known), Unusable
             ):
                 types[name] = runtime_type(wider)
+        shared = sharing.among(before, [self._shared, self._shared_in.get(node, {})])
         while True:
+            self._shared = shared
             lines: Lines = []
             leave, repeat = Target(b.fresh()), Target(b.fresh())
             slots = {name: Slot(b, type) for name, type in types.items()}
@@ -384,13 +427,14 @@ class Function(Expressions):
                 )
                 for name, type in types.items()
             }
-            if found == types:
+            again = sharing.among(before, [shared, *(edge.shared for edge in repeat.edges)])
+            if (found, again) == (types, shared):
                 break
-            types = found
-        self._carried[node] = types
+            types, shared = found, again
+        self._carried[node], self._shared_in[node], self._shared = types, shared, shared
 
         with self._block(leave):
-            for edge in [Edge(b.hole(), before), *repeat.edges]:
+            for edge in [Edge(b.hole(), before, shared), *repeat.edges]:
                 for name, slot in slots.items():
                     slot.store(edge.hole, edge.names[name])
             b.lines.append(lines)

@@ -18,7 +18,8 @@ class Unit:
     captures: Captures = field(default_factory=Captures)
     #: The text of each helper.
     functions: list[str] = field(default_factory=list)
-    #: The symbol and result of a helper, for each list of argument types.
-    instances: dict[Hashable, tuple[str, Type]] = field(default_factory=dict)
+    #: For a helper and its argument types: the symbol, the result, and the depth from which
+    #: that may be shared.
+    instances: dict[Hashable, tuple[str, Type, int | None]] = field(default_factory=dict)
     #: The chain of calls that is being translated.
     active: list[Source] = field(default_factory=list)

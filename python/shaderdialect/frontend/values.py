@@ -60,11 +60,15 @@ class Tensor:
 class Record:
     type: StructType
     items: tuple["Value", ...]
+    #: The object, if this was captured.
+    origin: Any = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
 class Tuple:
     items: tuple["Value", ...]
+    #: A list serves as a tuple, but for indexing with, where NumPy reads it otherwise.
+    is_list: bool = False
 
 
 @dataclass(eq=False)
@@ -113,6 +117,7 @@ class Unusable:
 @dataclass(frozen=True)
 class TupleType:
     members: tuple["Type", ...]
+    is_list: bool = False
 
 
 Number = Const | Scalar
@@ -171,7 +176,7 @@ def known_integer(value: Value) -> int | None:
 
 def type_of(value: Value) -> Type:
     if isinstance(value, Tuple):
-        return TupleType(tuple(map(type_of, value.items)))
+        return TupleType(tuple(map(type_of, value.items)), value.is_list)
     return value if isinstance(value, Const | Array | Unusable) else value.type
 
 
@@ -182,7 +187,7 @@ def describe(thing: Value | Type) -> str:
         case Scalar() | Tensor() | Record() | Pointer():
             return str(thing.type)
         case Tuple(parts) | TupleType(parts):
-            return f"tuple[{', '.join(map(describe, parts))}]"
+            return f"{'list' if thing.is_list else 'tuple'}[{', '.join(map(describe, parts))}]"
         case Array(variable):
             return f"the array '{variable.name}'"
     return str(thing)
@@ -219,7 +224,7 @@ def assemble(type: Type, scalars: Iterator[Scalar]) -> Value:
         return Tensor(type, tuple(next(scalars) for _ in range(math.prod(type.shape))))
     if isinstance(type, StructType | TupleType):
         items = tuple(assemble(member, scalars) for member in type.members)
-        return Record(type, items) if isinstance(type, StructType) else Tuple(items)
+        return Record(type, items) if isinstance(type, StructType) else Tuple(items, type.is_list)
     return type
 
 
