@@ -1,6 +1,7 @@
 add_shader_library(ShaderAnalysis
   BreakTargets.cpp
   CallGraph.cpp
+  Induction.cpp
   Pointers.cpp
   Uniformity.cpp
   LINK ShaderIR

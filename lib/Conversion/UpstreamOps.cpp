@@ -8,6 +8,8 @@
 
 #include <bitset>
 
+#include <thread>
+
 using namespace mlir;
 using namespace mlir::shader;
 
@@ -309,8 +311,9 @@ Operation *UpstreamOps::tryCreate(OpBuilder &builder, Location loc,
   // Only an op's verifier knows what it takes, and a refusal is no error here.
   // Handlers belong to the context, which other threads may share.
   ScopedDiagnosticHandler quiet(
-      builder.getContext(), [thread = llvm::get_threadid()](Diagnostic &) {
-        return success(llvm::get_threadid() == thread);
+      builder.getContext(),
+      [thread = std::this_thread::get_id()](Diagnostic &) {
+        return success(std::this_thread::get_id() == thread);
       });
   OperationState state(loc, *entry->second);
   if (type)

@@ -130,14 +130,24 @@ static LogicalResult expand(Operation *op) {
   return success();
 }
 
-static bool needsExpansion(Operation *op) {
-  // The op inside a vector.mask is expanded with it.
-  if (isa_and_present<vector::MaskOp>(op->getParentOp()))
+static bool isExpanded(Operation *op) {
+  // A terminator, and the op inside a vector.mask, go with the op around them.
+  if (isa_and_present<vector::MaskOp>(op->getParentOp()) ||
+      isa<gpu::YieldOp, gpu::TerminatorOp, vector::YieldOp>(op))
     return false;
   return isa_and_present<vector::VectorDialect, gpu::GPUDialect>(
              op->getDialect()) ||
          isa<scf::ForallOp, scf::ParallelOp, cf::AssertOp>(op) ||
          isSubgroupOp(op);
+}
+
+bool shader::needsExpansion(ModuleOp module) {
+  WalkResult result = module.walk([](Operation *op) {
+    return WalkResult(
+        failure(isExpanded(op) ||
+                isa_and_present<affine::AffineDialect>(op->getDialect())));
+  });
+  return result.wasInterrupted() || !areTypesSupported(module);
 }
 
 namespace {
@@ -148,7 +158,7 @@ struct ExpandOpsPass : shader::impl::ExpandOpsBase<ExpandOpsPass> {
       return signalPassFailure();
     SmallVector<Operation *> ops;
     module.walk([&](Operation *op) {
-      if (needsExpansion(op))
+      if (isExpanded(op))
         ops.push_back(op);
     });
     for (Operation *op : ops)

@@ -61,6 +61,29 @@ static FailureOr<Size> findWorkgroupSize(gpu::GPUFuncOp kernel,
   return error;
 }
 
+/// Memory that the host gives is a buffer, which every workgroup shares.
+static LogicalResult verifyArguments(gpu::GPUFuncOp kernel) {
+  for (BlockArgument argument : kernel.getArguments().take_front(
+           kernel.getFirstWorkgroupAttributionIndex())) {
+    auto type = dyn_cast<BaseMemRefType>(argument.getType());
+    Attribute space = type ? type.getMemorySpace() : nullptr;
+    auto named = dyn_cast_if_present<gpu::AddressSpaceAttr>(space);
+    auto storage = dyn_cast_if_present<spirv::StorageClassAttr>(space);
+    auto number = dyn_cast_if_present<IntegerAttr>(space);
+    // 3 and 5 are workgroup and private memory to LLVM's GPU targets.
+    if ((named && named.getValue() != gpu::AddressSpace::Global) ||
+        (storage && llvm::is_contained({spirv::StorageClass::Workgroup,
+                                        spirv::StorageClass::Private,
+                                        spirv::StorageClass::Function},
+                                       storage.getValue())) ||
+        (number && (number.getValue() == 3 || number.getValue() == 5)))
+      return emitError(argument.getLoc(),
+                       "a kernel's argument cannot be workgroup or private "
+                       "memory; make it an attribution");
+  }
+  return success();
+}
+
 /// Our allocations are private without saying so.
 static Value allocatePrivate(OpBuilder &builder, Location loc, MemRefType type,
                              ValueRange sizes = {}, ValueRange symbols = {}) {
@@ -256,10 +279,21 @@ static void hoist(gpu::GPUModuleOp from, ModuleOp module,
   from.erase();
 }
 
+static LogicalResult verifyLaunchesAreOutlined(ModuleOp module) {
+  if (!module.getOps<EntryOp>().empty())
+    return success();
+  WalkResult result = module.walk([](gpu::LaunchOp launch) -> WalkResult {
+    return emitError(
+        launch.getLoc(),
+        "a gpu.launch must become a kernel first; run --gpu-kernel-outlining");
+  });
+  return failure(result.wasInterrupted());
+}
+
 LogicalResult shader::lowerGPUModules(ModuleOp module) {
   auto gpuModules = llvm::to_vector(module.getOps<gpu::GPUModuleOp>());
   if (gpuModules.empty())
-    return success();
+    return verifyLaunchesAreOutlined(module);
   if (auto entries = module.getOps<EntryOp>(); !entries.empty())
     return emitError((*entries.begin()).getLoc())
            << "a shader.entry cannot stand beside a gpu.module, since all "
@@ -295,7 +329,7 @@ LogicalResult shader::lowerGPUModules(ModuleOp module) {
   llvm::StringSet<> taken;
   for (gpu::GPUFuncOp kernel : kernels) {
     FailureOr<Size> size = findWorkgroupSize(kernel, launches.lookup(kernel));
-    if (failed(size))
+    if (failed(size) || failed(verifyArguments(kernel)))
       return failure();
     std::string name = kernel.getName().str();
     if (namesakes[name] > 1)

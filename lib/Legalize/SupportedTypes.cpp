@@ -18,21 +18,21 @@ Operation *shader::findType(ModuleOp module, function_ref<bool(Type)> matches) {
   walker.addWalk([&](Type type) {
     return matches(type) ? WalkResult::interrupt() : WalkResult::advance();
   });
-  auto anyMatches = [&](TypeRange types) {
-    return llvm::any_of(
-        types, [&](Type type) { return walker.walk(type).wasInterrupted(); });
+  DenseSet<Type> seen;
+  auto isMatch = [&](Type type) {
+    return seen.insert(type).second && walker.walk(type).wasInterrupted();
   };
   auto isUser = [&](Operation *op) {
     if (op->getParentOp() == module)
       for (NamedAttribute attr : op->getAttrDictionary())
         if (auto declared = dyn_cast<TypeAttr>(attr.getValue());
-            declared && anyMatches(declared.getValue()))
+            declared && isMatch(declared.getValue()))
           return true;
     for (Region &region : op->getRegions())
       for (Block &block : region)
-        if (anyMatches(block.getArgumentTypes()))
+        if (llvm::any_of(block.getArgumentTypes(), isMatch))
           return true;
-    return anyMatches(op->getResultTypes());
+    return llvm::any_of(op->getResultTypes(), isMatch);
   };
   Operation *found = nullptr;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -78,6 +78,10 @@ static std::string getAdvice(Type type) {
       !isa<BuiltinDialect>(type.getDialect()))
     return "";
   return "use numbers, vectors, memrefs or the types of the shader dialect";
+}
+
+bool shader::areTypesSupported(ModuleOp module) {
+  return !findType(module, [](Type type) { return !getAdvice(type).empty(); });
 }
 
 LogicalResult shader::verifyTypesAreSupported(ModuleOp module) {

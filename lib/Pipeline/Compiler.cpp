@@ -3,27 +3,10 @@
 #include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
-#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/Pass/PassManager.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace mlir::shader;
-
-static void mapPaths(ModuleOp module, const CompileOptions &options) {
-  AttrTypeReplacer replacer;
-  replacer.addReplacement([&](FileLineColRange loc) -> Attribute {
-    SmallString<128> path(loc.getFilename().getValue());
-    // As in C compilers, the last pair that matches wins.
-    for (const auto &[from, to] : llvm::reverse(options.pathPrefixMap))
-      if (llvm::sys::path::replace_path_prefix(path, from, to))
-        return FileLineColLoc::get(loc.getContext(), path, loc.getStartLine(),
-                                   loc.getStartColumn());
-    return loc;
-  });
-  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/false,
-                                        /*replaceLocs=*/true);
-}
 
 /// The aborts of our own output are plain control flow by now, so no strategy
 /// can be given to them. Without a word, a run of it would look like a pass.
@@ -62,21 +45,17 @@ FailureOr<CompileResult> mlir::shader::compile(ModuleOp module,
                                                const CompileOptions &options) {
   module.getContext()->loadDialect<ShaderDialect>();
   warnIfCheckedSilently(module, options);
-  if (!options.pathPrefixMap.empty())
-    mapPaths(module, options);
-  if (module.getOps<spirv::ModuleOp>().empty()) {
-    PassManager passes(module.getContext(), ModuleOp::getOperationName());
-#ifdef NDEBUG
-    // spirv-val checks the result; a build with assertions checks each step.
-    passes.enableVerifier(false);
-#endif
-    buildPipeline(passes, options);
-    if (failed(passes.run(module)))
-      return failure();
-  } else if (options.emit < Emit::Spirv) {
+  if (!module.getOps<spirv::ModuleOp>().empty() && options.emit < Emit::Spirv)
     return emitError(module.getLoc(),
                      "the input is past the stage that --emit names");
-  }
+  PassManager passes(module.getContext(), ModuleOp::getOperationName());
+#ifdef NDEBUG
+  // spirv-val checks the result; a build with assertions checks each step.
+  passes.enableVerifier(false);
+#endif
+  buildPipeline(passes, options, module);
+  if (failed(passes.run(module)))
+    return failure();
 
   CompileResult result;
   if (options.emit <= Emit::Spirv) {

@@ -2,6 +2,8 @@
 #include "ShaderDialect/IR/Limits.h"
 #include "ShaderDialect/Legalize/Passes.h"
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/thread.h"
@@ -70,12 +72,17 @@ static void onThreads(size_t count, function_ref<void(size_t)> work) {
 
 void mlir::shader::compileFiles(
     ArrayRef<std::string> paths, CompileOptions options, unsigned threads,
-    function_ref<void(size_t, CompiledFile &)> finish) {
+    function_ref<void(size_t, CompiledFile &)> finish, bool freesContexts) {
   DialectRegistry registry;
   registerDialects(registry);
   std::vector<std::unique_ptr<MLIRContext>> contexts(
       std::min<size_t>(std::max(threads, 1U), paths.size()));
   std::vector<Job> jobs(paths.size());
+  llvm::scope_exit keep([&] {
+    if (!freesContexts)
+      for (std::unique_ptr<MLIRContext> &context : contexts)
+        llvm::BuryPointer(std::move(context));
+  });
   auto complete = [&](size_t index) {
     jobs[index].finish(options);
     finish(index, jobs[index].file);

@@ -4,6 +4,7 @@
 #include "ShaderDialect/Legalize/Passes.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "ShaderDialect/Transforms/Passes.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -22,10 +23,11 @@ static BoundsMode getBoundsMode(const CompileOptions &options) {
 
 /// Afterwards every function is structured SSA on types that SPIR-V has.
 static void addNormalization(OpPassManager &passes,
-                             const CompileOptions &options) {
+                             const CompileOptions &options, bool legalizes) {
   passes.addPass(createVerifyProgram(
       {options.vulkan ? static_cast<int>(*options.vulkan) : -1}));
-  passes.addPass(createExpandOps());
+  if (legalizes)
+    passes.addPass(createExpandOps());
   passes.addPass(createVerifyStages());
   passes.addPass(createStructurize());
   passes.addPass(createLowerInterface());
@@ -59,11 +61,22 @@ static void addChecks(OpPassManager &passes, const CompileOptions &options) {
 }
 
 void mlir::shader::buildPipeline(OpPassManager &passes,
-                                 const CompileOptions &options) {
-  passes.addPass(createLowerGPUModules());
+                                 const CompileOptions &options,
+                                 ModuleOp input) {
+  if (!options.pathPrefixMap.empty())
+    passes.addPass(
+        createMapPaths({llvm::to_vector_of<std::string>(
+                            llvm::make_first_range(options.pathPrefixMap)),
+                        llvm::to_vector_of<std::string>(
+                            llvm::make_second_range(options.pathPrefixMap))}));
+  if (input && !input.getOps<spirv::ModuleOp>().empty())
+    return;
+  bool legalizes = !input || needsExpansion(input);
+  if (legalizes)
+    passes.addPass(createLowerGPUModules());
   if (options.emit == Emit::Shader)
     return;
-  addNormalization(passes, options);
+  addNormalization(passes, options, legalizes);
   addChecks(passes, options);
   passes.addPass(createLowerAborts(options.abort));
   passes.addPass(createLegalizeBreaks());

@@ -140,6 +140,10 @@ void writeEvent(JsonWriter &json, const Event &event) {
 
 } // namespace
 
+std::string_view invocationForm(uint32_t executionModel) {
+  return findStage(executionModel).invocation;
+}
+
 std::string_view stageName(uint32_t executionModel) {
   return findStage(executionModel).name;
 }

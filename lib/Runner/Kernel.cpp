@@ -53,6 +53,7 @@ struct Kernel::State {
   Status createPipeline();
   Status createReport(uint64_t size);
   Status clearReport() const;
+  Status verify(const std::vector<KernelArgument> &given) const;
   Result<Buffer> copyIn(const KernelArgument &argument);
   Status prepareDraw(Groups size);
   Status record(const Launch &launch);
@@ -115,6 +116,36 @@ Status Kernel::State::createReport(uint64_t size) {
 Status Kernel::State::clearReport() const {
   const Buffer &buffer = reportBuffer->buffer;
   return buffer.write(0, std::string(buffer.size(), '\0'));
+}
+
+/// Descriptors outlive a launch, and checks trust the size that a shader
+/// states.
+Status Kernel::State::verify(const std::vector<KernelArgument> &given) const {
+  for (uint32_t index : shader.reflection.entryPoints.front().bindings) {
+    const reflection::Binding &binding = shader.reflection.bindings[index];
+    auto isFor = [&](const KernelArgument &argument) {
+      return argument.slot == Slot(binding.set, binding.binding);
+    };
+    auto refuse = [&](const std::string &fault) {
+      return Error{"'" + binding.name + "' at " + std::to_string(binding.set) +
+                   ":" + std::to_string(binding.binding) + " " + fault};
+    };
+    auto count = std::count_if(given.begin(), given.end(), isFor);
+    if (binding.isReport && count != 0)
+      return refuse("is the kernel's own report buffer");
+    if (binding.isReport)
+      continue;
+    if (count != 1)
+      return refuse("needs one argument, but has " + std::to_string(count));
+    const KernelArgument &argument =
+        *std::find_if(given.begin(), given.end(), isFor);
+    uint64_t size = argument.buffer ? argument.buffer->size() : argument.size;
+    uint64_t least = shader.reflection.types[binding.type].size;
+    if (size < least)
+      return refuse("needs " + std::to_string(least) + " bytes, but has " +
+                    std::to_string(size));
+  }
+  return Success{};
 }
 
 Result<Buffer> Kernel::State::copyIn(const KernelArgument &argument) {
@@ -188,6 +219,7 @@ Result<std::optional<report::Report>>
 Kernel::launch(const Launch &launch) const {
   if (state->draws != (launch.pixels != nullptr))
     return Error{"a fragment kernel needs pixels, and no other takes them"};
+  SHADER_TRY(state->verify(launch.arguments));
   std::scoped_lock lock(state->mutex);
   // After an error from here on, the next launch records anew.
   std::optional<Recipe> previous = std::exchange(state->recorded, std::nullopt);

@@ -15,7 +15,6 @@ add_shader_library(ShaderTransforms
   Checks/ExposeScalars.cpp
   Checks/Facts.cpp
   Checks/HoistInvariants.cpp
-  Checks/Induction.cpp
   Checks/MergeChecks.cpp
   Checks/OptimizeChecks.cpp
   Checks/Spans.cpp
@@ -36,6 +35,7 @@ add_shader_library(ShaderTransforms
   LimitLoops.cpp
   LowerGraphicsOps.cpp
   LowerMemRefs.cpp
+  MapPaths.cpp
   MemRefVariables.cpp
   Options.cpp
   PromoteVariables.cpp

@@ -104,12 +104,22 @@ static Value fits(Emitter &emit, Operation *op, bool isSigned) {
 }
 
 static bool checkOverflow(Emitter &emit, Operation *op) {
-  if (isSignedDivision(getOpName(op)) && op->getNumOperands() == 2) {
+  if (getOpName(op) == "GLSL.std.450.SAbs" && op->getNumOperands() == 1) {
+    Value a = emit.signless(op->getOperand(0));
+    require(emit, emit.unequal(a, emit.like(a, llvm::minIntN(getWidth(a)))),
+            "overflow in abs({})", a);
+    return true;
+  }
+  bool isRemainder =
+      llvm::is_contained({"arith.remsi", "OpSRem", "OpSMod"}, getOpName(op));
+  if ((isRemainder || isSignedDivision(getOpName(op))) &&
+      op->getNumOperands() == 2) {
     Value a = emit.signless(op->getOperand(0));
     Value b = emit.signless(op->getOperand(1));
     Value other = emit.unequal(a, emit.like(a, llvm::minIntN(getWidth(a))));
     require(emit, emit.either(other, emit.unequal(b, emit.like(b, -1))),
-            "overflow in {} / {}", {a, b});
+            isRemainder ? "overflow in {} % {}" : "overflow in {} / {}",
+            {a, b});
     return true;
   }
   StringRef form = llvm::StringSwitch<StringRef>(getOpName(op))

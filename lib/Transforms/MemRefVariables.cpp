@@ -68,7 +68,8 @@ static LogicalResult lowerAllocation(Operation *op,
   if (type.getMemorySpace())
     return op->emitError(
         "an allocation is private to the invocation and has no "
-        "memory space; workgroup memory is a parameter of the entry point");
+        "memory space; workgroup memory is a parameter of the entry point, or "
+        "an attribution of a gpu.func");
   Emitter emit(op);
   Value variable = createVariable(function.front(), op->getLoc(), *held);
   op->getResult(0).replaceAllUsesWith(createWholeView(emit, variable, type));

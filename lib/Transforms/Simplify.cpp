@@ -2,11 +2,11 @@
 // delete loads that are not yet checked and loops that never end, and it may
 // not see that a region has been left by a jump.
 
-#include "Checks/Induction.h"
 #include "Cleanup.h"
 #include "Regions.h"
 #include "ShaderDialect/Analysis/BreakTargets.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Analysis/Induction.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/Transforms/Passes.h"
 #include "ShaderDialect/Transforms/Variables.h"
@@ -25,11 +25,16 @@ using namespace mlir::shader;
 
 namespace {
 struct SameComputation : DenseMapInfo<Operation *> {
-  static unsigned getHashValue(const Operation *op) {
-    return OperationEquivalence::computeHash(
-        const_cast<Operation *>(op), OperationEquivalence::directHashValue,
-        OperationEquivalence::ignoreHashValue,
-        OperationEquivalence::IgnoreLocations);
+  /// A sum, since operands may commute. Upstream's hash sorts them, at several
+  /// times the cost.
+  static unsigned getHashValue(const Operation *key) {
+    auto *op = const_cast<Operation *>(key);
+    size_t operands = 0;
+    for (Value operand : op->getOperands())
+      operands += hash_value(operand);
+    return llvm::hash_combine(op->getName(), op->getResult(0).getType(),
+                              op->getRawDictionaryAttrs(), op->hashProperties(),
+                              operands);
   }
   static bool isEqual(const Operation *a, const Operation *b) {
     auto isMarker = [](const Operation *op) {

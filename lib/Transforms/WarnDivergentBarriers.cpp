@@ -21,7 +21,6 @@ struct WarnDivergentBarriers
     DenseSet<Operation *> collective = graph.findUsers(isCollective);
     // Our own output branches on private state that is uniform by construction.
     bool wasCompiled =
-        !module.getOps<StringOp>().empty() &&
         llvm::any_of(module.getOps<GlobalOp>(), [](GlobalOp global) {
           return global.getDisplayName() == "shader_flags";
         });

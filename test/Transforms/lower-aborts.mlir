@@ -69,7 +69,7 @@ shader.entry compute @abort_last(%x: i32 push_constant) {
 
 // The words are cleared behind a barrier. A failure is noted before the user's and read after it.
 // EXIT-LABEL: module
-// EXIT:       shader.global @shader_flags : !shader.ptr<!shader.array<5 x i32>, Workgroup>
+// EXIT:       shader.global @shader_flags : !shader.ptr<!shader.array<8 x i32>, Workgroup>
 // EXIT:       @abort_first
 // EXIT:       shader.barrier {semantics = 264 : i32}
 // EXIT-NOT:   shader.leave

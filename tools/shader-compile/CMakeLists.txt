@@ -1,1 +1,10 @@
-add_shader_tool(shader-compile shader-compile.cpp LINK ShaderPipeline MLIR MLIRIR)
+add_shader_tool(shader-compile shader-compile.cpp Heap.cpp LINK ShaderPipeline MLIR MLIRIR)
+target_compile_definitions(shader-compile PRIVATE SHADER_VERSION="${PROJECT_VERSION}")
+
+# Each of MLIR's thousands of vtables names a symbol of the C++ library. With that linked in, the
+# loader has none of them to patch.
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-static-libstdc++;LINKER:--exclude-libs,ALL" SHADER_HAS_STATIC_LIBSTDCXX)
+if(SHADER_HAS_STATIC_LIBSTDCXX AND NOT BUILD_SHARED_LIBS)
+  target_link_options(shader-compile PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+endif()

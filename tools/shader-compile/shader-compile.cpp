@@ -1,5 +1,6 @@
 // Compiles MLIR or SPIR-V files to validated SPIR-V.
 
+#include "Heap.h"
 #include "ShaderDialect/Pipeline/CommandLine.h"
 #include "ShaderDialect/Pipeline/Files.h"
 #include "llvm/ADT/StringMap.h"
@@ -87,6 +88,8 @@ int main(int argc, char **argv) {
       cl::desc("Threads for several inputs; one for each core by default"));
   CompileFlags flags(category, AbortMode::Exit);
   cl::HideUnrelatedOptions(category);
+  cl::SetVersionPrinter(
+      [](raw_ostream &out) { out << "shader-compile " SHADER_VERSION "\n"; });
   cl::ParseCommandLineOptions(argc, argv, "Compiles shaders that can abort\n");
 
   ExitOnError check("error: ");
@@ -106,8 +109,12 @@ int main(int argc, char **argv) {
 
   std::vector<std::string> messages(inputs.size());
   std::atomic<bool> refused = false;
+  unsigned workers = inputs.size() == 1
+                         ? 1
+                         : hardware_concurrency(threads).compute_thread_count();
+  prepareHeap(workers);
   compileFiles(
-      inputs, options, hardware_concurrency(threads).compute_thread_count(),
+      inputs, options, workers,
       [&](size_t index, CompiledFile &file) {
         messages[index] = std::move(file.diagnostics);
         if (failed(file.result)) {
@@ -121,7 +128,8 @@ int main(int argc, char **argv) {
           messages[index] += "error: " + toString(std::move(error)) + "\n";
           refused = true;
         }
-      });
+      },
+      /*freesContexts=*/false);
   for (const std::string &text : messages)
     errs() << text;
   return refused ? 1 : 0;

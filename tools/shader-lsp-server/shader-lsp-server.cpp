@@ -3,7 +3,9 @@
 #include "ShaderDialect/IR/Limits.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 #include "llvm/Support/thread.h"
@@ -17,7 +19,11 @@ constexpr StringLiteral kCopyName = "shader-lsp-server.copy";
 static Operation *findFirstAnchor(ModuleOp module) {
   Operation *first = nullptr;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!isa<ReturnOp, gpu::GPUModuleOp>(op))
+    // One of these ends some block of any entry point.
+    if (!isa<gpu::GPUModuleOp>(op) &&
+        !(isa<ReturnOp, ub::UnreachableOp, cf::BranchOp, cf::CondBranchOp,
+              cf::SwitchOp>(op) &&
+          isa<EntryOp>(op->getParentOp())))
       return WalkResult::advance();
     first = op;
     return WalkResult::interrupt();
@@ -50,16 +56,21 @@ struct CompileWhenVerified
 };
 } // namespace
 
+template <typename Dialect, typename... Ops>
+static void addAnchors(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, Dialect *) {
+    (Ops::template attachInterface<CompileWhenVerified<Ops>>(*context), ...);
+  });
+}
+
 int main(int argc, char **argv) {
   DialectRegistry registry;
   registerDialects(registry);
-  registry.addExtension(+[](MLIRContext *context, ShaderDialect *) {
-    ReturnOp::attachInterface<CompileWhenVerified<ReturnOp>>(*context);
-  });
-  registry.addExtension(+[](MLIRContext *context, gpu::GPUDialect *) {
-    gpu::GPUModuleOp::attachInterface<CompileWhenVerified<gpu::GPUModuleOp>>(
-        *context);
-  });
+  addAnchors<ShaderDialect, ReturnOp>(registry);
+  addAnchors<ub::UBDialect, ub::UnreachableOp>(registry);
+  addAnchors<cf::ControlFlowDialect, cf::BranchOp, cf::CondBranchOp,
+             cf::SwitchOp>(registry);
+  addAnchors<gpu::GPUDialect, gpu::GPUModuleOp>(registry);
   bool served = false;
   llvm::thread(std::optional<unsigned>(kStackBytes), [&] {
     served = succeeded(MlirLspServerMain(argc, argv, registry));

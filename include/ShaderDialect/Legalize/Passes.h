@@ -15,6 +15,9 @@ namespace mlir::shader {
 /// Does what --shader-lower-gpu-modules does.
 LogicalResult lowerGPUModules(ModuleOp module);
 
+/// Whether that pass or --shader-expand-ops would change or refuse `module`.
+bool needsExpansion(ModuleOp module);
+
 } // namespace mlir::shader
 
 #endif // SHADERDIALECT_LEGALIZE_PASSES_H

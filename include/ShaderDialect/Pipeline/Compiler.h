@@ -58,8 +58,11 @@ void registerDialects(DialectRegistry &registry);
 void registerPasses();
 
 /// Adds the passes that take a `builtin.module` as far as `options.emit`, or
-/// the `spirv` dialect if that comes first.
-void buildPipeline(OpPassManager &passes, const CompileOptions &options);
+/// the `spirv` dialect if that comes first. With `input`, the passes serve that
+/// module alone: those that it has no use for are left out, and so are the
+/// dialects that they would load.
+void buildPipeline(OpPassManager &passes, const CompileOptions &options,
+                   ModuleOp input = {});
 
 /// Reads the main buffer of `sources`: MLIR text, MLIR bytecode or SPIR-V.
 OwningOpRef<ModuleOp> parseInput(llvm::SourceMgr &sources, MLIRContext &context,

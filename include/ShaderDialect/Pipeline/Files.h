@@ -16,10 +16,12 @@ struct CompiledFile {
 
 /// Compiles `paths` on up to `threads` threads, with one report binding for
 /// them all. The results do not depend on the number of threads. `finish` gets
-/// each with the index of its path, on any of the threads.
+/// each with the index of its path, on any of the threads. A caller that is
+/// about to exit can spare the time that it takes to free the contexts.
 void compileFiles(ArrayRef<std::string> paths, CompileOptions options,
                   unsigned threads,
-                  function_ref<void(size_t, CompiledFile &)> finish);
+                  function_ref<void(size_t, CompiledFile &)> finish,
+                  bool freesContexts = true);
 
 } // namespace mlir::shader
 

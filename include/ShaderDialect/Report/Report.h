@@ -69,6 +69,9 @@ Result<Report> decode(std::string_view dump,
 /// "compute", "fragment" and so on, for one of SPIR-V's execution models.
 std::string_view stageName(uint32_t executionModel);
 
+/// How an invocation of a stage is named; each `#` stands for its next word.
+std::string_view invocationForm(uint32_t executionModel);
+
 /// "invocation (3, 0, 0)", "pixel (12, 40)" and so on.
 std::string formatInvocation(const Invocation &invocation);
 

@@ -8,6 +8,18 @@ class Shader_Pass<string name> : Pass<"shader-" # name, "::mlir::ModuleOp"> {
                            "::mlir::scf::SCFDialect"];
 }
 
+def MapPaths : Shader_Pass<"map-paths"> {
+  let summary = "Replaces the start of the source paths in locations";
+  let description = [{
+    This is `--path-prefix-map`. The Nth prefix of `from` becomes the Nth of `to`,
+    and the last one that matches wins.
+  }];
+  let options = [
+    ListOption<"from", "from", "std::string", "The prefixes to replace">,
+    ListOption<"to", "to", "std::string", "What takes the place of each">
+  ];
+}
+
 def VerifyProgram : Shader_Pass<"verify-program"> {
   let summary = "Checks the rules that span a whole module";
   let description = [{

@@ -77,6 +77,32 @@ private:
     return success();
   }
 
+  /// Moves `ops` into `block`, which an abort among them then leaves.
+  void enclose(BlockOp block, ArrayRef<Operation *> ops) {
+    for (Operation *op : ops)
+      if (!skeleton.isHoisted(op))
+        op->moveBefore(&block.getBody()->back());
+    block.walk([&](AbortOp abort) {
+      Emitter inner(abort);
+      BreakOp::create(inner, block.getLabel(), ValueRange());
+      abort.erase();
+    });
+  }
+
+  /// The `if` of a segment whose other ops anybody may run. Its condition can
+  /// keep the failed out, which spares a branch around it.
+  scf::IfOp findSoleBranch(ArrayRef<Operation *> ops) const {
+    auto guarded = llvm::filter_to_vector(ops, [&](Operation *op) {
+      return !skeleton.isHoisted(op) &&
+             !isa<arith::ConstantOp, arith::AddIOp, arith::SubIOp,
+                  arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+                  arith::CmpIOp>(op);
+    });
+    auto branch =
+        guarded.size() == 1 ? dyn_cast<scf::IfOp>(guarded.front()) : nullptr;
+    return branch && !branch.elseBlock() ? branch : nullptr;
+  }
+
   LogicalResult guard(const Segment &segment) {
     bool mayHaveFailed = skeleton.mayHaveFailed(segment);
     ArrayRef<Operation *> ops =
@@ -93,6 +119,18 @@ private:
       return success();
     }
 
+    if (scf::IfOp branch =
+            mayHaveFailed && !segment.decides ? findSoleBranch(ops) : nullptr) {
+      emit.setInsertionPoint(branch);
+      branch.getConditionMutable().set(
+          emit.both(state.isAlive(emit), branch.getCondition()));
+      auto inner = llvm::to_vector(
+          llvm::make_pointer_range(branch.thenBlock()->without_terminator()));
+      emit.setInsertionPoint(branch.thenYield());
+      enclose(BlockOp::create(emit), inner);
+      return success();
+    }
+
     emit.setInsertionPoint(segment.next);
     // Where the segment decides, its jumps wait until after a vote.
     Value choice;
@@ -105,14 +143,7 @@ private:
       emit.ifThen(state.isAlive(emit), [&] { block = BlockOp::create(emit); });
     else
       block = BlockOp::create(emit);
-    for (Operation *op : ops)
-      if (!skeleton.isHoisted(op))
-        op->moveBefore(&block.getBody()->back());
-    block.walk([&](AbortOp abort) {
-      Emitter inner(abort);
-      BreakOp::create(inner, block.getLabel(), ValueRange());
-      abort.erase();
-    });
+    enclose(block, ops);
     return segment.decides ? relayJumps(emit, segment, block, choice)
                            : success();
   }

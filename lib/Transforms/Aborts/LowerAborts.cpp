@@ -437,7 +437,10 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
             .wasInterrupted())
       separateStages(globals);
     std::unique_ptr<AbortStrategy> strategy = createStrategy();
-    if (failed(ModuleLowering(globals, *strategy, markFragments).run()))
+    if (!strategy)
+      emitError(module.getLoc(), "the factory of the abort strategy gave none");
+    if (!strategy ||
+        failed(ModuleLowering(globals, *strategy, markFragments).run()))
       signalPassFailure();
   }
 

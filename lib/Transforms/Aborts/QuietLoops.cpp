@@ -1,5 +1,5 @@
 #include "QuietLoops.h"
-#include "../Checks/Induction.h"
+#include "ShaderDialect/Analysis/Induction.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 
 using namespace mlir;

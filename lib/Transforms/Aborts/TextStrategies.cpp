@@ -1,6 +1,7 @@
 // The strategies that hand the host a printf format: `printf` and `native`.
 
 #include "ShaderDialect/Report/Message.h"
+#include "ShaderDialect/Report/Report.h"
 #include "ShaderDialect/Transforms/AbortStrategy.h"
 #include "Sites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -69,21 +70,7 @@ public:
   }
 
   void addInvocation(Stage stage, ArrayRef<Value> invocation) {
-    StringRef form = "launch (#, #, #)";
-    if (stage == Stage::Compute)
-      form = "invocation (#, #, #)";
-    else if (llvm::is_contained(
-                 {Stage::Task, Stage::Mesh, Stage::TaskNV, Stage::MeshNV},
-                 stage))
-      form = "workgroup (#, #, #)";
-    else if (stage == Stage::Fragment)
-      form = "pixel (#, #)";
-    else if (stage == Stage::Vertex)
-      form = "vertex # of instance #";
-    else if (stage == Stage::Geometry || stage == Stage::TessControl)
-      form = "primitive #, invocation #";
-    else if (stage == Stage::TessEval)
-      form = "primitive #";
+    StringRef form = report::invocationForm(static_cast<uint32_t>(stage));
     addText("  in ");
     for (; form.contains('#'); form = form.split('#').second) {
       addText(form.split('#').first);

@@ -9,10 +9,13 @@ enum Word : uint8_t {
   kSecondFlag,
   kFirstFailure,
   kAnyAlive,
-  kBallot,
-  kWordCount
+  kBallot
 };
 } // namespace
+
+/// More than are used: drivers may put these ahead of the program's own arrays,
+/// which lose their wide loads unless they stay aligned to 16 bytes.
+constexpr uint32_t kWordCount = 8;
 
 /// Acquire and release, on workgroup memory.
 constexpr uint32_t kWorkgroupSemantics = 0x108;
@@ -62,8 +65,9 @@ LogicalResult Workgroup::initialize(Emitter &emit, EntryOp entry,
                                     emit.getI32Type());
   emit.ifThen(emit.equal(index, emit.i32(0)), [&] {
     for (Word word : {kFirstFlag, kSecondFlag, kFirstFailure})
-      emit.atomic("OpAtomicStore", getWord(emit, emit.i32(word)),
-                  emit.i32(word == kFirstFailure ? -1 : 0));
+      if (word == kFirstFailure || usesFlags)
+        emit.atomic("OpAtomicStore", getWord(emit, emit.i32(word)),
+                    emit.i32(word == kFirstFailure ? -1 : 0));
   });
   orderWorkgroupMemory(barrier ? barrier : createBarrier(emit));
   return success();
@@ -107,6 +111,7 @@ void Workgroup::stopIfFailed(Emitter &emit) {
 }
 
 Value Workgroup::poll(Emitter &emit) {
+  usesFlags = true;
   GlobalOp turn = state.get("turn", emit.getI32Type());
   Value index = emit.load(turn);
   Value flag = getWord(emit, index);

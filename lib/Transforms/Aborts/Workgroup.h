@@ -20,8 +20,9 @@ public:
   Workgroup(Globals &globals, FailureState &state)
       : globals(globals), state(state) {}
 
-  /// Clears the words, at the start of an entry point. If `barrier` runs before
-  /// anything can fail, no further one is needed.
+  /// Clears the words that the code so far uses, at the start of an entry
+  /// point.
+  /// If `barrier` runs before anything can fail, no further one is needed.
   LogicalResult initialize(Emitter &emit, EntryOp entry, BarrierOp barrier);
 
   /// Tells the others, just after the invocation has failed.
@@ -52,6 +53,7 @@ private:
   Globals &globals;
   FailureState &state;
   GlobalOp words;
+  bool usesFlags = false;
   func::FuncOp raiseFunction, voteFunction;
 };
 

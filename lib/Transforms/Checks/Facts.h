@@ -3,7 +3,7 @@
 #ifndef SHADERDIALECT_LIB_TRANSFORMS_CHECKS_FACTS_H
 #define SHADERDIALECT_LIB_TRANSFORMS_CHECKS_FACTS_H
 
-#include "Induction.h"
+#include "ShaderDialect/Analysis/Induction.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
 

@@ -5,6 +5,32 @@
 using namespace mlir;
 using namespace mlir::shader;
 
+/// The most places that one hoisted op is returned to.
+constexpr size_t kMostCopies = 8;
+
+namespace {
+/// The tag of the location of a hoisted op, which holds how many loops it has
+/// left. A location survives folding and cloning, and hinders neither.
+struct Hoisted {};
+} // namespace
+
+static OpaqueLoc getHoistMark(Operation *op) {
+  auto mark = dyn_cast<OpaqueLoc>(op->getLoc());
+  return mark && mark.getUnderlyingTypeID() == TypeID::get<Hoisted>() ? mark
+                                                                      : nullptr;
+}
+
+static void hoist(Operation *op, scf::WhileOp loop, Operation *place) {
+  op->moveBefore(place);
+  if (!isMemoryEffectFree(op) || isa<ArrayLengthOp>(op))
+    return;
+  OpaqueLoc mark = getHoistMark(op);
+  op->setLoc(OpaqueLoc::get((mark ? mark.getUnderlyingLocation() : 0) +
+                                !runsOnce(loop),
+                            TypeID::get<Hoisted>(),
+                            mark ? mark.getFallbackLocation() : op->getLoc()));
+}
+
 /// Whether `load` reads the same in each iteration of a loop that writes
 /// nothing.
 static bool readsQuietMemory(LoadOp load, const SymbolTable &symbols) {
@@ -60,7 +86,7 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
     if (isInvariant(&op) && makesIndex(&op) &&
         ((isCheck(&op) && !runsOnce(loop)) || isStill(&op) ||
          isMemoryEffectFree(&op)))
-      op.moveBefore(place);
+      hoist(&op, loop, place);
     else if (op.getNumRegions() != 0 ||
              !(isMemoryEffectFree(&op) || isa<LoadOp>(op)))
       break;
@@ -71,7 +97,7 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
     if (isInvariant(op) && makesIndex(op) &&
         (isHarmlessAnywhere(op, symbols) ||
          (isStill(op) && isAlwaysInBounds(op->getOperand(0)))))
-      op->moveBefore(place);
+      hoist(op, loop, place);
 }
 
 void mlir::shader::hoistInvariants(FunctionOpInterface function,
@@ -80,4 +106,48 @@ void mlir::shader::hoistInvariants(FunctionOpInterface function,
   function.walk([&](scf::WhileOp loop) { loops.push_back(loop); });
   for (scf::WhileOp loop : loops)
     hoistFrom(loop, symbols);
+}
+
+/// Gives `uses`, which lie in `block`, copies of `op` that stand as close to
+/// them as `copies` of it and the `loops` that it came out of allow.
+static void sink(Operation *op, Block &block, ArrayRef<OpOperand *> uses,
+                 size_t loops, size_t copies) {
+  llvm::MapVector<Block *, SmallVector<OpOperand *>> groups;
+  bool stops = false;
+  for (OpOperand *use : uses) {
+    Block *inner = use->getOwner()->getBlock();
+    while (inner != &block && inner->getParentOp()->getBlock() != &block)
+      inner = inner->getParentOp()->getBlock();
+    stops |= inner == &block ||
+             (loops == 0 && isa<scf::WhileOp>(inner->getParentOp()));
+    groups[inner].push_back(use);
+  }
+  if (!stops && groups.size() <= copies) {
+    for (auto &[inner, own] : groups)
+      sink(op, *inner, own, loops - isa<scf::WhileOp>(inner->getParentOp()),
+           copies / groups.size());
+  } else if (&block != op->getBlock()) {
+    Operation *copy = OpBuilder::atBlockBegin(&block).clone(*op);
+    for (OpOperand *use : uses)
+      use->set(copy->getResult(0));
+  }
+}
+
+void mlir::shader::sinkInvariants(FunctionOpInterface function) {
+  SmallVector<std::pair<Operation *, size_t>> hoisted;
+  function.walk([&](Operation *op) {
+    if (OpaqueLoc mark = getHoistMark(op)) {
+      op->setLoc(mark.getFallbackLocation());
+      if (op->getNumResults() == 1 && op->getNumOperands() != 0 &&
+          isMemoryEffectFree(op))
+        hoisted.emplace_back(op, mark.getUnderlyingLocation());
+    }
+  });
+  for (auto [op, loops] : llvm::reverse(hoisted)) {
+    sink(op, *op->getBlock(),
+         llvm::to_vector(llvm::make_pointer_range(op->getUses())), loops,
+         kMostCopies);
+    if (op->use_empty())
+      op->erase();
+  }
 }

@@ -197,6 +197,7 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
       promoteVariables(function);
       foldFunction(function, symbols);
       eraseDeadValues(function);
+      sinkInvariants(function);
     }
   }
 };

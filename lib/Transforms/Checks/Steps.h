@@ -21,6 +21,10 @@ void exposeScalars(FunctionOpInterface function, const SymbolTable &symbols);
 /// Moves what does not change out of the loops that hold checks.
 void hoistInvariants(FunctionOpInterface function, const SymbolTable &symbols);
 
+/// Returns the arithmetic among that to its uses, once the analysis is done. A
+/// driver hoists what pays; what is shared by force costs it registers.
+void sinkInvariants(FunctionOpInterface function);
+
 struct LoopContext {
   const Facts &facts;
   const CallGraph &graph;

@@ -1,7 +1,7 @@
 // How the values of a loop move from one iteration to the next.
 
-#ifndef SHADERDIALECT_LIB_TRANSFORMS_CHECKS_INDUCTION_H
-#define SHADERDIALECT_LIB_TRANSFORMS_CHECKS_INDUCTION_H
+#ifndef SHADERDIALECT_ANALYSIS_INDUCTION_H
+#define SHADERDIALECT_ANALYSIS_INDUCTION_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -63,4 +63,4 @@ std::optional<Counter> matchCounter(scf::WhileOp loop);
 
 } // namespace mlir::shader
 
-#endif // SHADERDIALECT_LIB_TRANSFORMS_CHECKS_INDUCTION_H
+#endif // SHADERDIALECT_ANALYSIS_INDUCTION_H

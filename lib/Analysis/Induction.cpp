@@ -1,4 +1,4 @@
-#include "Induction.h"
+#include "ShaderDialect/Analysis/Induction.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
