@@ -57,7 +57,8 @@ typedef struct SdArgument {
 } SdArgument;
 
 typedef struct SdLaunch {
-  /// One for each binding but that of the report.
+  /// One for each binding but that of the report, and none smaller than the
+  /// part of its block that has a fixed size.
   const SdArgument *arguments;
   size_t argumentCount;
   const void *pushConstants;

@@ -62,6 +62,7 @@ void ModuleWriter::describeStruct(TypeInfo &info,
     TypeInfo member = getType(type.getMembers()[index]);
     declaration.operands.push_back(member.id);
     info.narrow |= member.narrow;
+    info.holdsAddress |= member.holdsAddress;
     info.depth = std::max(info.depth, member.depth);
     addNamed(spv::Op::OpMemberName, {index}, type.getMemberNames()[index]);
     encodeDecorations(declaration.annotations,
@@ -78,6 +79,7 @@ void ModuleWriter::describeType(TypeInfo &info, TypeDeclaration &declaration) {
   auto getPart = [&](Type type) {
     TypeInfo part = getType(type);
     info.narrow = part.narrow;
+    info.holdsAddress = part.holdsAddress;
     info.depth = part.depth;
     return part.id;
   };
@@ -129,6 +131,8 @@ void ModuleWriter::describeType(TypeInfo &info, TypeDeclaration &declaration) {
     declaration.pointee = getType(pointer.getPointee());
     set(spv::Op::OpTypePointer, {storage, declaration.pointee.id});
     addStride(pointer.getStride());
+    info.holdsAddress =
+        pointer.getStorage() == spv::StorageClass::PhysicalStorageBuffer;
     if (const auto *known = grammar::findEnumerant("StorageClass", storage))
       require(known->name, known->requirements);
   } else if (isa<StructType>(type)) {
@@ -180,7 +184,16 @@ void ModuleWriter::declareType(TypeInfo &info) {
     info.id = known;
     return;
   }
-  known = info.id = info.id != 0 ? info.id : newId();
+  if (info.id == 0) {
+    info.id = newId();
+    // spirv-val counts what lies behind any other address as part of its
+    // holder.
+    if (info.holdsAddress &&
+        isa_and_present<StructType>(declaration.pointee.type))
+      emit(declarations, spv::Op::OpTypeForwardPointer,
+           {info.id, declaration.operands.front()});
+  }
+  known = info.id;
   declaration.operands.insert(declaration.operands.begin(), info.id);
   emit(declarations, declaration.opcode, declaration.operands);
   annotate(info.id, declaration.annotations);
@@ -205,6 +218,7 @@ TypeInfo ModuleWriter::getNamedPointer(PointerType pointer) {
     return getType(plain);
   // The pointee may be one of the types that are waiting for this one.
   TypeInfo info{newId(), plain};
+  info.holdsAddress = true;
   emit(declarations, spv::Op::OpTypeForwardPointer,
        {info.id, static_cast<uint32_t>(pointer.getStorage())});
   forwardPointers.push_back(info);
@@ -269,10 +283,16 @@ uint32_t ModuleWriter::declareConstant(const TypeInfo &info, Attribute value) {
       numbers[id] = operands.back();
     return id;
   }
-  if (isZero(value))
-    return declareOnce(spv::Op::OpConstantNull, operands, /*isValue=*/true);
-
   std::optional<uint32_t> count = getPartCount(type);
+  if (isZero(value) && !info.holdsAddress)
+    return declareOnce(spv::Op::OpConstantNull, operands, /*isValue=*/true);
+  if (isZero(value) && (!count || *count > kConstituentCount.most - 3))
+    return declareOnce(spv::Op::OpUndef, operands, /*isValue=*/true);
+  if (isZero(value))
+    value = ArrayAttr::get(
+        type.getContext(),
+        SmallVector<Attribute>(*count, UnitAttr::get(type.getContext())));
+
   auto parts = dyn_cast<ArrayAttr>(value);
   auto dense = dyn_cast<DenseElementsAttr>(value);
   if (!count || !((parts && parts.size() == *count) ||
@@ -336,6 +356,11 @@ ValueInfo ModuleWriter::declareGlobal(Type type, Attribute initializer,
   Words words{info.id, newId(), static_cast<uint32_t>(pointer.getStorage())};
   if (auto name = dyn_cast_if_present<FlatSymbolRefAttr>(initializer))
     words.push_back(getSymbol(name.getAttr()).id);
+  else if (initializer && isZero(initializer) &&
+           pointer.getStorage() == spv::StorageClass::Workgroup)
+    words.push_back(declareOnce(spv::Op::OpConstantNull,
+                                getType(pointer.getPointee()).id,
+                                /*isValue=*/true));
   else if (initializer)
     words.push_back(getConstant(pointer.getPointee(), initializer).id);
   emit(declarations, spv::Op::OpVariable, words);

@@ -15,7 +15,6 @@ static const grammar::Enumerant &getCapability(uint32_t value) {
 
 Features::Features(TargetAttr target)
     : version(0x10000 | target.getSpirv() << 8),
-
       isImported(target.getMemory() && target.getCapabilities()) {
   if (!isImported)
     given.insert(static_cast<uint32_t>(Capability::Shader));
@@ -262,8 +261,10 @@ void Features::addVariable(PointerType type, const TypeInfo &pointee) {
   }
   // StorageBuffer8BitAccess, unlike its 16-bit kin, does not cover BufferBlock.
   if (storage == StorageClass::Uniform &&
-      isStructWith(element, "BufferBlock") && !(pointee.narrow & kInt8))
-    storage = StorageClass::StorageBuffer;
+      isStructWith(element, "BufferBlock")) {
+    addStorage(storage, pointee.narrow & kInt8);
+    return addStorage(StorageClass::StorageBuffer, pointee.narrow & ~kInt8);
+  }
   if (storage != StorageClass::Workgroup || !isStructWith(element, "Block"))
     return addStorage(storage, pointee.narrow);
   add(Capability::WorkgroupMemoryExplicitLayoutKHR);

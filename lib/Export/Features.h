@@ -24,6 +24,8 @@ struct TypeInfo {
   uint8_t narrow = 0;
   /// How deep structs nest in it.
   uint16_t depth = 0;
+  /// Whether it is or holds a device address, which has no null value.
+  bool holdsAddress = false;
 };
 
 struct ValueInfo {
@@ -61,10 +63,12 @@ public:
   /// capability that the target cannot have, or an empty one.
   StringRef resolve();
 
-  /// Front ends declare some builtins whether they are used or not.
-  bool isCoveredByImport(StringRef builtin) const {
-    return isImported &&
-           (builtin == "ClipDistance" || builtin == "CullDistance");
+  /// Front ends declare some builtins whether they are used or not, and AMD's
+  /// group instructions take their operation without its capability.
+  bool isCoveredByImport(StringRef kind, StringRef name) const {
+    return isImported && (kind == "GroupOperation" ||
+                          (kind == "BuiltIn" &&
+                           (name == "ClipDistance" || name == "CullDistance")));
   }
   bool has(spv::Capability capability) const;
   /// Without those that another one implies.

@@ -1,5 +1,6 @@
 #include "ModuleWriter.h"
 #include "ShaderDialect/Conversion/SPIRVExtension.h"
+#include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/IR/OperandList.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -130,7 +131,7 @@ void ModuleWriter::encode(Words &words, ArrayRef<grammar::Operand> expected,
     } else {
       words.push_back(isa<StringAttr>(entry) ? operand.value : getWord(entry));
       for (const grammar::Enumerant *enumerant : operand.enumerants)
-        if (kind != "BuiltIn" || !features.isCoveredByImport(enumerant->name))
+        if (!features.isCoveredByImport(kind, enumerant->name))
           require(enumerant->name, enumerant->requirements);
     }
   }
@@ -363,6 +364,9 @@ std::vector<uint32_t> ModuleWriter::assemble() {
   }
   llvm::append_range(binary, imports);
   emit(binary, spv::Op::OpMemoryModel, model);
+  if (auto bits =
+          module->getParentOp()->getAttrOfType<IntegerAttr>(kHandleBitsName))
+    emit(binary, spv::Op::OpSamplerImageAddressingModeNV, getWord(bits));
   for (const Section *section :
        {&entryPoints, &modes, &strings, &sources, &names, &annotations,
         &declarations, &functions})

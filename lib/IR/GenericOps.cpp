@@ -1,5 +1,6 @@
 #include "ShaderDialect/IR/OperandList.h"
 #include "ShaderDialect/IR/ShaderOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -45,6 +46,40 @@ void InstrOp::getEffects(
     effects.emplace_back(MemoryEffects::Write::get());
 }
 
+/// The grammar says nothing of types, but passes compute with these operands,
+/// and may do so before spirv-val has seen them.
+static LogicalResult verifyOperandsThatPassesRead(InstrOp op) {
+  TypeRange types = op.getValues().getTypes();
+  auto isNumber = [&](size_t index) {
+    return index < types.size() && types[index].isInteger() &&
+           !types[index].isInteger(1);
+  };
+  auto expect = [&](bool fits, StringRef what) -> LogicalResult {
+    if (!fits)
+      return op.emitError() << op.getOpcode() << " takes " << what;
+    return success();
+  };
+  StringRef name = op.getOpcode();
+  if (name == "OpVectorExtractDynamic" || name == "OpVectorInsertDynamic") {
+    size_t last = name == "OpVectorExtractDynamic" ? 1 : 2;
+    return expect(isNumber(last) && isa<VectorType, GenericType>(types[0]),
+                  "a vector, and an integer as its index");
+  }
+  if (name == "OpSetMeshOutputsEXT")
+    return expect(isNumber(0) && isNumber(1), "two integers");
+  if (name == "OpCopyObject")
+    return expect(types.size() == 1 &&
+                      isa<PointerType>(types[0]) ==
+                          isa<PointerType>(op.getResult().getType()),
+                  "a value of its result's type");
+  if (name == "OpImageRead" || name == "OpImageWrite" ||
+      name == "OpImageSparseRead" || name == "OpImageTexelPointer")
+    return expect(types.size() > 1 &&
+                      getElementTypeOrSelf(types[1]).isInteger(),
+                  "an image and integer coordinates");
+  return success();
+}
+
 LogicalResult InstrOp::verify() {
   auto info = verifyInstruction([&] { return emitOpError(); }, getOpcodeAttr(),
                                 getLayoutAttr(), getValues().size());
@@ -64,7 +99,7 @@ LogicalResult InstrOp::verify() {
   if (instruction.set.empty() && instruction.hasType != bool(getResult()))
     return emitOpError() << instruction.name
                          << (getResult() ? " has no result" : " has a result");
-  return success();
+  return verifyOperandsThatPassesRead(*this);
 }
 
 LogicalResult DefineOp::verify() {

@@ -6,6 +6,7 @@
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
 #include <array>
+#include <set>
 #include <string>
 
 using namespace mlir;
@@ -59,7 +60,62 @@ LogicalResult Binary::read(StringRef bytes, Location loc, bool validate) {
   return success();
 }
 
+/// Before 2026.4, spirv-val never ends if a module with descriptor heaps
+/// follows a pointer that it has loaded through a typed one.
+static bool stallsValidator(Words rest) {
+  if (StringRef(spvSoftwareVersionString()).compare_numeric("v2026.4") >= 0)
+    return false;
+  bool hasHeaps = false;
+  // Ids are not yet known to be in range, so they cannot be DenseSet's keys.
+  std::set<Id> untypedTypes;
+  std::set<Id> untyped;
+  std::set<Id> loaded;
+  while (!rest.empty()) {
+    auto opcode = static_cast<spv::Op>(rest.front() & spv::OpCodeMask);
+    size_t count = rest.front() >> spv::WordCountShift;
+    if (count == 0 || count > rest.size() ||
+        (!hasHeaps && opcode != spv::Op::OpCapability))
+      return false;
+    Inst inst;
+    inst.operands = rest.slice(1, count - 1);
+    rest = rest.drop_front(count);
+    if (untypedTypes.count(inst[0]))
+      untyped.insert(inst[1]);
+    switch (opcode) {
+    case spv::Op::OpCapability:
+      hasHeaps |=
+          inst[0] == llvm::to_underlying(spv::Capability::DescriptorHeapEXT);
+      break;
+    case spv::Op::OpTypeUntypedPointerKHR:
+      untypedTypes.insert(inst[0]);
+      break;
+    case spv::Op::OpLoad:
+      if (loaded.count(inst[2]))
+        return true;
+      if (!untyped.count(inst[2]))
+        loaded.insert(inst[1]);
+      break;
+    case spv::Op::OpUntypedAccessChainKHR:
+    case spv::Op::OpUntypedInBoundsAccessChainKHR:
+    case spv::Op::OpUntypedPtrAccessChainKHR:
+    case spv::Op::OpUntypedInBoundsPtrAccessChainKHR:
+      if (loaded.count(inst[3]))
+        loaded.insert(inst[1]);
+      break;
+    default:
+      break;
+    }
+  }
+  return false;
+}
+
 LogicalResult Binary::runValidator(Location loc) {
+  if (stallsValidator(Words(words).drop_front(kHeaderWords)))
+    return emitError(loc)
+           << "spirv-val " << spvSoftwareVersionString()
+           << " would never end on this module, which has descriptor heaps and "
+              "follows a loaded pointer; use --no-validate, or build with "
+              "SPIRV-Tools 2026.4";
   constexpr std::array kEnvironments = {SPV_ENV_VULKAN_1_0, SPV_ENV_VULKAN_1_1,
                                         SPV_ENV_VULKAN_1_2, SPV_ENV_VULKAN_1_3,
                                         SPV_ENV_VULKAN_1_4};

@@ -367,6 +367,8 @@ Attribute ModuleImporter::getReference(Id id) {
     return getSymbol(inst);
   if (inst.type)
     return failUndefined(id, "constant");
+  if (inst.info && inst.info->name.starts_with("OpAlias"))
+    return fail("cannot import " + inst.info->name);
   Type type = getType(id);
   return type ? TypeAttr::get(type) : TypeAttr();
 }

@@ -2,6 +2,7 @@
 
 #include "ShaderDialect/Import/Import.h"
 #include "FunctionImporter.h"
+#include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -110,7 +111,12 @@ void ModuleImporter::scan() {
       functions[&binary[inst[0]]].modes.push_back(inst.from(1));
       break;
     case spv::Op::OpString:
-      isChecked |= readString(inst.operands).starts_with(kCheckedString);
+      isChecked |=
+          readString(inst.operands).starts_with(kCheckedString) ||
+          shaderdialect::report::isSiteTableString(readString(inst.operands));
+      break;
+    case spv::Op::OpSamplerImageAddressingModeNV:
+      module->setAttr(kHandleBitsName, builder.getI64IntegerAttr(inst[0]));
       break;
     case spv::Op::OpFunction:
       firstFunction = std::min(firstFunction, &inst);

@@ -12,6 +12,9 @@ using namespace mlir::shader::importer;
 /// share/shaderdialect use it with compilers that have no abort.
 constexpr StringLiteral kAbortMarker = "shaderdialect.abort";
 
+/// How rust-gpu starts the print that it makes of a panic, before it returns.
+constexpr StringLiteral kRustPanic = "[Rust panicked at ";
+
 static bool isPrintable(Type type) {
   return type && getElementTypeOrSelf(type).isIntOrFloat();
 }
@@ -40,8 +43,13 @@ void FunctionImporter::importPrintf(const Inst &inst) {
       argument.value = getSignlessValue(id);
   }
   ArrayRef<PrintfArgument> rest = arguments;
-  TranslatedMessage message = translatePrintf(format, rest);
-  PrintOp::create(builder, loc, message.text, message.values);
+  bool panics = format.ltrim().starts_with(kRustPanic);
+  TranslatedMessage message =
+      translatePrintf(panics ? format.ltrim() : format, rest);
+  if (panics)
+    AbortOp::create(builder, loc, message.text, message.values);
+  else
+    PrintOp::create(builder, loc, message.text, message.values);
 }
 
 /// The text that a constant array of integers of any width spells.

@@ -12,6 +12,7 @@ add_shader_library(ShaderTransforms
   Aborts/TextStrategies.cpp
   Aborts/Workgroup.cpp
   Atomics.cpp
+  Callbacks.cpp
   Checks/ExposeScalars.cpp
   Checks/Facts.cpp
   Checks/HoistInvariants.cpp

@@ -68,8 +68,34 @@ GlobalOp Globals::findBuiltin(EntryOp entry, StringRef name,
   return {};
 }
 
+/// The builtin as a member of an input block of `entry`; null if it is none.
+static Value accessBuiltinMember(Emitter &emit, EntryOp entry, StringRef name,
+                                 SymbolTable &symbols) {
+  if (!entry.getInterface())
+    return {};
+  for (auto symbol : entry.getInterfaceAttr().getAsRange<FlatSymbolRefAttr>()) {
+    auto global = symbols.lookup<GlobalOp>(symbol.getAttr());
+    auto block =
+        global && global.getType().getStorage() == spv::StorageClass::Input
+            ? dyn_cast<StructType>(global.getType().getPointee())
+            : nullptr;
+    if (!block)
+      continue;
+    for (auto [index, member] : llvm::enumerate(block.getMemberDecorations()))
+      if (member.get("BuiltIn") == emit.getStringAttr(name))
+        return emit.access(
+            emit.addressOf(global),
+            {emit.getI64IntegerAttr(static_cast<int64_t>(index))});
+  }
+  return {};
+}
+
 Value Globals::loadBuiltin(Emitter &emit, EntryOp entry, StringRef name,
                            Type type) {
+  if (Value member = accessBuiltinMember(emit, entry, name, symbols);
+      member &&
+      getSignless(cast<PointerType>(member.getType()).getPointee()) == type)
+    return emit.signless(emit.load(member));
   GlobalOp global = findBuiltin(entry, name, spv::StorageClass::Input);
   if (!global) {
     SmallVector<NamedAttribute> decorations{

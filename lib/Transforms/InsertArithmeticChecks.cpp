@@ -1,3 +1,4 @@
+#include "Callbacks.h"
 #include "ShaderDialect/Grammar/Grammar.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Passes.h"
@@ -34,6 +35,18 @@ static void require(Emitter &emit, Value holds, const Twine &message,
   AssertOp::create(emit, all, message.str(), values);
 }
 
+/// Whether `op` has `count` operands that are integers of its result's shape.
+/// A cooperative matrix or a long vector has no components that a check can
+/// read.
+static bool takesIntegers(Operation *op, unsigned count) {
+  Type result = op->getResult(0).getType();
+  return op->getNumOperands() == count &&
+         llvm::all_of(op->getOperandTypes(), [&](Type type) {
+           return getElementTypeOrSelf(type).isInteger() &&
+                  getPartCount(type) == getPartCount(result);
+         });
+}
+
 static bool isSignedDivision(StringRef name) {
   return llvm::is_contained(
       {"arith.divsi", "arith.ceildivsi", "arith.floordivsi", "OpSDiv"}, name);
@@ -51,7 +64,7 @@ static bool checkDivisor(Emitter &emit, Operation *op) {
                  "attempt to take the remainder of {} by zero")
           .Default(isSignedDivision(name) ? "attempt to divide {} by zero"
                                           : "");
-  if (message.empty() || op->getNumOperands() != 2)
+  if (message.empty() || !takesIntegers(op, 2))
     return false;
   Value divisor = emit.signless(op->getOperand(1));
   require(emit, emit.unequal(divisor, emit.like(divisor, 0)), message,
@@ -60,8 +73,9 @@ static bool checkDivisor(Emitter &emit, Operation *op) {
 }
 
 static bool checkShift(Emitter &emit, Operation *op) {
-  if (!isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
-      (!getOpName(op).starts_with("OpShift") || op->getNumOperands() != 2))
+  if ((!isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
+       !getOpName(op).starts_with("OpShift")) ||
+      !takesIntegers(op, 2))
     return false;
   Value amount = emit.signless(op->getOperand(1));
   unsigned width = getWidth(op->getOperand(0));
@@ -104,7 +118,7 @@ static Value fits(Emitter &emit, Operation *op, bool isSigned) {
 }
 
 static bool checkOverflow(Emitter &emit, Operation *op) {
-  if (getOpName(op) == "GLSL.std.450.SAbs" && op->getNumOperands() == 1) {
+  if (getOpName(op) == "GLSL.std.450.SAbs" && takesIntegers(op, 1)) {
     Value a = emit.signless(op->getOperand(0));
     require(emit, emit.unequal(a, emit.like(a, llvm::minIntN(getWidth(a)))),
             "overflow in abs({})", a);
@@ -113,7 +127,7 @@ static bool checkOverflow(Emitter &emit, Operation *op) {
   bool isRemainder =
       llvm::is_contained({"arith.remsi", "OpSRem", "OpSMod"}, getOpName(op));
   if ((isRemainder || isSignedDivision(getOpName(op))) &&
-      op->getNumOperands() == 2) {
+      takesIntegers(op, 2)) {
     Value a = emit.signless(op->getOperand(0));
     Value b = emit.signless(op->getOperand(1));
     Value other = emit.unequal(a, emit.like(a, llvm::minIntN(getWidth(a))));
@@ -201,12 +215,15 @@ struct InsertArithmeticChecks
 
     Globals globals(getOperation());
     SmallVector<Operation *> ops;
+    DenseSet<Operation *> callbacks =
+        findCallbacks(getOperation(), globals.getSymbols());
     getOperation().walk([&](Operation *op) {
       auto isIndex = [](Type type) {
         return getElementTypeOrSelf(type).isIndex();
       };
       if (op->getNumResults() != 0 &&
-          llvm::none_of(op->getResultTypes(), isIndex))
+          llvm::none_of(op->getResultTypes(), isIndex) &&
+          !callbacks.contains(op->getParentOfType<func::FuncOp>()))
         ops.push_back(op);
     });
     for (const Check &check : checks) {

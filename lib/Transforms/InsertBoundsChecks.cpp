@@ -1,5 +1,7 @@
+#include "Callbacks.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Analysis/Pointers.h"
+#include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Passes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -232,9 +234,10 @@ private:
     if (auto name = dyn_cast_if_present<FlatSymbolRefAttr>(
             cast<ArrayType>(type).getLength())) {
       auto definition = symbols.lookup<DefineOp>(name.getAttr());
-      return definition ? emit.signless(
-                              GetOp::create(emit, definition.getType(), name))
-                        : Value();
+      return definition && definition.getType().isInteger()
+                 ? emit.signless(
+                       GetOp::create(emit, definition.getType(), name))
+                 : Value();
     }
     if (walk.getStruct)
       return ArrayLengthOp::create(emit, walk.getStruct());
@@ -256,9 +259,11 @@ private:
     if (opcode == "OpVectorExtractDynamic" ||
         opcode == "OpVectorInsertDynamic") {
       OpOperand &index = op->getOpOperands().back();
-      Value length =
-          emit.i32(getPartCount(op->getOperand(0).getType()).value_or(0));
-      Value safe = bound(emit.signless(index.get()), length, "a vector");
+      std::optional<uint32_t> count = getPartCount(op->getOperand(0).getType());
+      if (!count)
+        return findings.unchecked.push_back(op->getLoc());
+      Value safe =
+          bound(emit.signless(index.get()), emit.i32(*count), "a vector");
       if (policy.clamps)
         index.set(safe);
     } else if (llvm::is_contained({"OpImageRead", "OpImageWrite",
@@ -286,6 +291,11 @@ private:
                        .Default(0);
     if (rank == 0)
       return;
+    auto load = image.getDefiningOp<LoadOp>();
+    // Nothing may ask for the size of a tile.
+    if (load && load.getPointer().getType().getStorage() ==
+                    StorageClass::TileAttachmentQCOM)
+      return findings.unchecked.push_back(op->getLoc());
     rank += isArrayed;
     Type sizeType = emit.getI32Type();
     if (rank > 1)
@@ -297,7 +307,6 @@ private:
     else if (dim == "Cube")
       sizes.push_back(emit.i32(6));
 
-    auto load = image.getDefiningOp<LoadOp>();
     GlobalOp global =
         load ? getRootGlobal(load.getPointer(), symbols) : GlobalOp();
     std::string name = global && !global.getDisplayName().empty()
@@ -345,25 +354,6 @@ private:
   Values mayBeEmpty;
 };
 
-/// The functions that an instruction calls, as those of cooperative matrices
-/// do. The driver decides who runs them, so they cannot abort.
-DenseSet<Operation *> findCallbacks(ModuleOp module, SymbolTable &symbols) {
-  SetVector<Operation *> found;
-  auto add = [&](FlatSymbolRefAttr name) {
-    if (auto function = symbols.lookup<func::FuncOp>(name.getAttr()))
-      found.insert(function);
-  };
-  module.walk([&](InstrOp instr) {
-    if (ArrayAttr list = instr.getLayoutAttr())
-      for (Attribute entry : list)
-        if (auto name = dyn_cast<FlatSymbolRefAttr>(entry))
-          add(name);
-  });
-  for (size_t next = 0; next < found.size(); ++next)
-    found[next]->walk([&](func::CallOp call) { add(call.getCalleeAttr()); });
-  return {found.begin(), found.end()};
-}
-
 /// Makes the counts that an imported mesh shader sets obey its limits, as
 /// shader.set_mesh_outputs does. Returns whether there was anything to check.
 bool boundMeshCounts(ModuleOp module, BoundsMode mode) {
@@ -376,9 +366,10 @@ bool boundMeshCounts(ModuleOp module, BoundsMode mode) {
   // A function that several entry points share gets the widest limits.
   shader::CallGraph graph(module);
   DenseMap<Operation *, std::array<uint32_t, 2>> limits;
+  constexpr std::array<StringLiteral, 2> kModes{"OutputVertices",
+                                                "OutputPrimitivesEXT"};
   for (EntryOp entry : entries)
-    for (auto [index, name] : llvm::enumerate(
-             ArrayRef<StringRef>{"OutputVertices", "OutputPrimitivesEXT"}))
+    for (auto [index, name] : llvm::enumerate(kModes))
       if (auto most = entry.getModes()
                           ? entry.getModesAttr().getAs<IntegerAttr>(name)
                           : IntegerAttr())
@@ -431,6 +422,16 @@ struct InsertBoundsChecks
 
     Globals globals(module);
     BoundsMode chosen = globals.hasString(kMark) ? BoundsMode::Off : mode;
+    // Checks in the code that writes reports would need a second buffer.
+    if (chosen != BoundsMode::Off &&
+        llvm::any_of(module.getOps<StringOp>(), [](StringOp op) {
+          return shaderdialect::report::isSiteTableString(op.getText());
+        })) {
+      emitWarning(module.getLoc(),
+                  "this module reports already, so it takes no bounds checks; "
+                  "compile its source instead");
+      chosen = BoundsMode::Off;
+    }
     DenseSet<Operation *> goOn;
     if (chosen == BoundsMode::Abort)
       goOn = findFunctionsThatGoOn(shader::CallGraph(module));
@@ -455,7 +456,12 @@ struct InsertBoundsChecks
         Checker(op, policy, globals, counts, findings).run();
       });
     }
-    if (findings.changed)
+    // A module that may come to report is marked even if it needed no check.
+    auto isSite = [](Operation *op) {
+      return WalkResult(failure(isa<AbortOp, AssertOp, PrintOp>(op)));
+    };
+    if (findings.changed ||
+        (chosen != BoundsMode::Off && module.walk(isSite).wasInterrupted()))
       globals.addString(kMark);
     remark(findings);
   }

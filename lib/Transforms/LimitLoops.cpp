@@ -1,3 +1,4 @@
+#include "Callbacks.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Passes.h"
 #include "ShaderDialect/Transforms/Variables.h"
@@ -38,7 +39,11 @@ struct LimitLoops : shader::impl::LimitLoopsBase<LimitLoops> {
       return signalPassFailure();
     Globals globals(module);
     SmallVector<scf::WhileOp> loops;
-    module.walk([&](scf::WhileOp loop) { loops.push_back(loop); });
+    DenseSet<Operation *> callbacks =
+        findCallbacks(module, globals.getSymbols());
+    for (Operation &function : module.getOps())
+      if (!callbacks.contains(&function))
+        function.walk([&](scf::WhileOp loop) { loops.push_back(loop); });
     if (loops.empty() || !globals.addString(kMark))
       return;
     for (scf::WhileOp loop : loops)

@@ -67,7 +67,8 @@ static LogicalResult verifyBody(Operation *parent, unsigned depth) {
 static bool hasWorkgroupSize(EntryOp entry) {
   DictionaryAttr modes = entry.getModesAttr();
   if (entry.getWorkgroupSize() ||
-      (modes && (modes.contains("LocalSizeId") || modes.contains("LocalSize"))))
+      (modes && (modes.contains("LocalSizeId") || modes.contains("LocalSize") ||
+                 modes.contains("TileShadingRateQCOM"))))
     return true;
   return llvm::any_of(entry->getBlock()->getOps<DefineOp>(), [](DefineOp op) {
     return op.getDecorations() && op.getDecorationsAttr().contains("BuiltIn");

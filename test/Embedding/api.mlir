@@ -5,7 +5,12 @@
 // CHECK: dst = [10, 11, 0, 0]
 
 // RUN: test-embed passes %s %t.spv
-// RUN: shader-run --no-compile %t.spv --buffer dst=zeros:4 | FileCheck %s
+// RUN: not shader-run --no-compile %t.spv --buffer dst=zeros:4 2>&1 | FileCheck %s --check-prefix=MAPPED
+// MAPPED-DAG: dst = [10, 11, 0, 0]
+// MAPPED-DAG: at main (mapped/api.mlir:
+
+// RUN: not test-embed no-strategy %s %t.spv | FileCheck %s --check-prefix=NONE
+// NONE: handled: the factory of the abort strategy gave none
 
 // RUN: test-embed strategy %s %t.spv | FileCheck %s --check-prefix=OWN
 // RUN: %newest-spirv-val --target-env vulkan1.2 %t.spv

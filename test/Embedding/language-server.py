@@ -11,6 +11,8 @@ FILES = {
     "message": ENTRY % '  shader.abort "{}"',
     "symbol": ENTRY % "  func.call @f() : () -> ()",
     "recursion": ENTRY % "  func.call @f() : () -> ()" + RECURSIVE,
+    "no-return": ENTRY.replace("shader.return", "ub.unreachable") % "  func.call @f() : () -> ()"
+    + RECURSIVE,
     "kernel": "gpu.module @m {\n  gpu.func @k() kernel {\n    gpu.return\n  }\n}\n",
 }
 
@@ -43,6 +45,7 @@ assert found == {
     "message": [(1, "'shader.abort' op has 1 placeholders in its message, but 0 values")],
     "symbol": [(1, "'func.call' op 'f' does not reference a valid function")],
     "recursion": [(5, "recursion is not possible in a shader: f -> f")],
+    "no-return": [(5, "recursion is not possible in a shader: f -> f")],
     "kernel": [(1, "kernel 'k' has no one block size, which Vulkan needs")],
 }, found
 [hovered] = [reply["result"] for reply in replies if reply.get("id") == 1]

@@ -10,6 +10,7 @@
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -79,7 +80,14 @@ inOneCall(ModuleOp module, const CompileOptions &options) {
 static FailureOr<std::vector<uint32_t>> inOwnPassManager(ModuleOp module) {
   PassManager passes(module.getContext());
   passes.addPass(createVerifyProgram());
-  buildPipeline(passes, CompileOptions());
+  CompileOptions options;
+  options.abort.mode = AbortMode::Report;
+  options.pathPrefixMap = {
+      {llvm::sys::path::parent_path(
+           cast<FileLineColLoc>(module.getLoc()).getFilename())
+           .str(),
+       "mapped"}};
+  buildPipeline(passes, options);
   if (failed(passes.run(module)))
     return failure();
   return exportBinary(module);
@@ -98,6 +106,8 @@ int main(int argc, char **argv) {
   CompileOptions options;
   if (mode == "strategy")
     options.abort.strategy = [] { return std::make_unique<SumStrategy>(); };
+  if (mode == "no-strategy")
+    options.abort.strategy = [] { return nullptr; };
   if (mode == "invalid")
     module->walk([](AssertOp op) { op.setMessage("{} {}"); });
 

@@ -7,6 +7,9 @@
 # CHECK: --bounds=off: [[#COUNT]] passed, 0 failed
 # CHECK: --abort=report: [[#COUNT]] passed, 0 failed
 
+# A value with no components to read, such as a cooperative matrix, gets no arithmetic check.
+# RUN: shader-compile %t/*.spv -o %t.checked/ --abort=report --check=div-zero,overflow,shift,nan --loop-limit=9
+
 import sys
 from pathlib import Path
 

@@ -101,3 +101,37 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m {
+  gpu.func @k(%x: i32) kernel attributes {known_block_size = array<i32: 8, 1, 1>} {
+    // expected-error @below {{'gpu.all_reduce' cannot be compiled for Vulkan}}
+    %sum = gpu.all_reduce %x uniform {
+    ^bb0(%a: i32, %b: i32):
+      gpu.yield %a : i32
+    } : (i32) -> i32
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m {
+  // expected-error @below {{a kernel's argument cannot be workgroup or private memory}}
+  gpu.func @k(%tile: memref<8xi32, #gpu.address_space<workgroup>>) kernel
+      attributes {known_block_size = array<i32: 8, 1, 1>} {
+    gpu.return
+  }
+}
+
+// -----
+
+func.func @host(%n: index) {
+  // expected-error @below {{run --gpu-kernel-outlining}}
+  gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n)
+             threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
+    gpu.terminator
+  }
+  return
+}

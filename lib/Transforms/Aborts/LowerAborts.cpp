@@ -1,3 +1,4 @@
+#include "../Callbacks.h"
 #include "../Cleanup.h"
 #include "ShaderDialect/Report/Message.h"
 #include "ShaderDialect/Transforms/Passes.h"
@@ -41,6 +42,22 @@ static void expandChecks(ModuleOp module) {
     });
     op->erase();
   });
+}
+
+static LogicalResult verifyCallbacks(Globals &globals) {
+  DenseSet<Operation *> callbacks =
+      findCallbacks(globals.getModule(), globals.getSymbols());
+  if (callbacks.empty())
+    return success();
+  WalkResult result = globals.getModule().walk([&](AbortOp abort)
+                                                   -> WalkResult {
+    if (!callbacks.contains(abort->getParentOfType<func::FuncOp>()))
+      return WalkResult::advance();
+    return emitError(
+        abort.getLoc(),
+        "a function that a cooperative-matrix instruction calls cannot abort");
+  });
+  return failure(result.wasInterrupted());
 }
 
 static void assumeNoAborts(ModuleOp module) {
@@ -434,8 +451,11 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
     expandChecks(module);
     Globals globals(module);
     if (module.walk([](AbortOp) { return WalkResult::interrupt(); })
-            .wasInterrupted())
+            .wasInterrupted()) {
+      if (failed(verifyCallbacks(globals)))
+        return signalPassFailure();
       separateStages(globals);
+    }
     std::unique_ptr<AbortStrategy> strategy = createStrategy();
     if (!strategy)
       emitError(module.getLoc(), "the factory of the abort strategy gave none");

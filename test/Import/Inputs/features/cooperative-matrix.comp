@@ -20,5 +20,5 @@ void main() {
     c = coopMatMulAdd(a, b, c) + c;
   }
   for (int i = 0; i < c.length(); ++i) c[i] += c[0];
-  coopMatStore(-c, sums, 0, 16, gl_CooperativeMatrixLayoutRowMajor);
+  coopMatStore(-c / c, sums, 0, 16, gl_CooperativeMatrixLayoutRowMajor);
 }

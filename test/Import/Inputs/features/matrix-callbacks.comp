@@ -7,7 +7,11 @@
 layout(local_size_x = 32) in;
 layout(binding = 0) buffer B { float x[]; };
 float f(const in uint r, const in uint c, const in float v) { return v * x[r]; }
-float g(const in float a, const in float b) { return a + b; }
+float g(const in float a, const in float b) {
+  float sum = a;
+  while (sum < b) sum += 1;
+  return sum;
+}
 
 void main() {
   coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator> m;
