@@ -137,10 +137,15 @@ private:
     key = emit.max(key, emit.i32(1));
     Value probes = emit.variable(emit.getI32Type());
     Value counter = emit.variable(emit.getI32Type());
+    Value position = emit.variable(emit.getI32Type());
     emit.store(emit.i32(0), probes);
+    emit.store(emit.rem(key, slots), position);
     emit.repeat([&] {
       Value probe = emit.load(probes);
-      Value slot = emit.rem(emit.add(emit.rem(key, slots), probe), slots);
+      Value slot = emit.load(position);
+      Value after = emit.add(slot, emit.i32(1));
+      emit.store(emit.select(emit.below(after, slots), after, emit.i32(0)),
+                 position);
       Value at = emit.add(start, emit.mul(slot, emit.i32(kSlotWords)));
       // naga cannot use the result of the exchange. A key never changes once it
       // is set, so a load tells the same.
@@ -233,14 +238,41 @@ private:
     llvm::append_range(fields, event.invocation);
     llvm::append_range(fields, event.path);
     llvm::append_range(fields, event.words);
-    // Words past the record's end go first, onto its last word, which the right
-    // value then replaces. So no store needs a branch.
-    Value last = emit.sub(size, one);
-    for (size_t index : llvm::reverse(llvm::seq(fields.size()))) {
-      Value at = emit.i32(static_cast<int64_t>(index));
-      if (isAbort && index >= fixed)
-        at = emit.min(at, last);
-      emit.store(fields[index], word(emit, emit.add(start, at)));
+    if (isAbort)
+      return storeInLoops(emit, fields, start, size);
+    for (auto [index, field] : llvm::enumerate(fields))
+      emit.store(
+          field,
+          word(emit, emit.add(start, emit.i32(static_cast<int64_t>(index)))));
+  }
+
+  /// Stores the first `size` of `fields`. A driver spends far longer compiling
+  /// a store than a select, and this code runs once for a site.
+  void storeInLoops(Emitter &emit, ArrayRef<Value> fields, Value start,
+                    Value size) {
+    constexpr size_t kFieldsPerLoop = 32;
+    auto number = [&](size_t index) {
+      return emit.i32(static_cast<int64_t>(index));
+    };
+    Value position = emit.variable(emit.getI32Type());
+    for (size_t first = 0; first < fields.size(); first += kFieldsPerLoop) {
+      if (first != 0)
+        emit.ifThen(emit.atMost(size, number(first)),
+                    [&] { LeaveOp::create(emit, ValueRange()); });
+      size_t end = std::min(fields.size(), first + kFieldsPerLoop);
+      Value stop = end == fields.size() ? size : emit.min(size, number(end));
+      emit.store(number(first), position);
+      emit.repeat([&] {
+        Value at = emit.load(position);
+        Value field = fields[first];
+        for (size_t index : llvm::seq(first + 1, end))
+          field =
+              emit.select(emit.equal(at, number(index)), fields[index], field);
+        emit.store(field, word(emit, emit.add(start, at)));
+        Value next = emit.add(at, emit.i32(1));
+        emit.store(next, position);
+        return emit.below(next, stop);
+      });
     }
   }
 
