@@ -39,6 +39,19 @@ func.func @infinity() -> f32 {
 
 // -----
 
+// CHECK-LABEL: spirv.func @like_a_minimum
+// CHECK-SAME: (%[[A:.*]]: f32, %[[B:.*]]: f32)
+// CHECK: %[[LESS:.*]] = spirv.Select %{{.*}}, %[[A]], %[[B]]
+// CHECK: %[[NAN:.*]] = spirv.IsNan %[[B]]
+// CHECK: spirv.Select %[[NAN]], %[[B]], %[[LESS]]
+func.func @like_a_minimum(%a: f32, %b: f32) -> f32 {
+  %less = arith.cmpf olt, %a, %b : f32
+  %r = arith.select %less, %a, %b : f32
+  return %r : f32
+}
+
+// -----
+
 func.func @scaled(%a: f16, %scale: f32) -> f32 {
   // expected-error @+1 {{'arith.scaling_extf' op cannot be compiled for Vulkan}}
   %r = arith.scaling_extf %a, %scale : f16, f32 to f32

@@ -241,6 +241,17 @@ def conversion_tables(t):
             yield Table(f"%r = arith.fpto{sign}i %a : {t} to i{w}", [t], [f"i{w}"], rows)
 
 
+def choice_tables(t):
+    """A choice between the two numbers compared looks like a minimum, but may choose a NaN."""
+    pairs = list(itertools.product(numbers(t, [1.0, 2.0, np.nan]), repeat=2))
+    for predicate, f in [
+        ("olt", lambda a, b: a if a < b else b),
+        ("ugt", lambda a, b: b if a <= b else a),
+    ]:
+        body = f"%c = arith.cmpf {predicate}, %a, %b : {t}\n%r = arith.select %c, %a, %b : {t}"
+        yield Table(body, [t, t], [t], tabulate(f, pairs), signed_zeros=False)
+
+
 def approximate_tables():
     """With `afn` a function is the device's own."""
     for name, f in FUNCTIONS.items():
@@ -254,5 +265,5 @@ if __name__ == "__main__":
     functions = [table for t in FLOATS for table in function_tables(t)]
     vectors = [in_vectors(table, (2, 3, 5)[i % 3]) for i, table in enumerate(simple)]
     vectors += [in_vectors(table, 2) for table in functions[::7]]
-    constants = [table for t in FLOATS for table in constant_tables(t)]
+    constants = [table for t in FLOATS for table in (*constant_tables(t), *choice_tables(t))]
     check([*simple, *functions, *vectors, *constants, *approximate_tables()], per_shader=20)

@@ -276,7 +276,7 @@ static Term lowerBasic(Operation *op, Term a, Term b) {
   if (cancels && !allows(op, Flags::nnan)) {
     Term isDefined = abs(a) < kInfinity;
     if (isa<arith::DivFOp>(op))
-      isDefined = isDefined & (a != 0);
+      return select(isDefined & (a != 0), 1, a.like(kNan));
     return select(isDefined, result, a.like(kNan));
   }
   if (allows(op, Flags::nsz | Flags::nnan) ||

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -130,6 +131,42 @@ static void disguiseNonFinite(arith::ConstantOp op) {
   op.erase();
 }
 
+static bool isSameNumber(Value a, Value b) {
+  Attribute first;
+  Attribute second;
+  return a == b || (matchPattern(a, m_Constant(&first)) &&
+                    matchPattern(b, m_Constant(&second)) && first == second);
+}
+
+/// Drivers turn `a < b ? a : b` into a minimum, in which a NaN loses. That
+/// differs where the arm that a NaN chooses is the NaN itself.
+static void keepNan(arith::SelectOp op) {
+  using namespace spirv;
+  Operation *test = op.getCondition().getDefiningOp();
+  Value yes = op.getTrueValue();
+  Value no = op.getFalseValue();
+  bool isOrdered =
+      isa_and_present<FOrdLessThanOp, FOrdLessThanEqualOp, FOrdGreaterThanOp,
+                      FOrdGreaterThanEqualOp>(test);
+  if (!isOrdered &&
+      !isa_and_present<FUnordLessThanOp, FUnordLessThanEqualOp,
+                       FUnordGreaterThanOp, FUnordGreaterThanEqualOp>(test))
+    return;
+  auto compares = [&](Value a, Value b) {
+    return isSameNumber(test->getOperand(0), a) &&
+           isSameNumber(test->getOperand(1), b);
+  };
+  Value chosen = isOrdered ? no : yes;
+  if (!(compares(yes, no) || compares(no, yes)) ||
+      matchPattern(chosen, m_Constant()))
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  builder.setInsertionPointAfter(op);
+  Term number(builder, chosen);
+  Value guarded = select(isNan(number), number, number.with(op)).getValue();
+  op.getResult().replaceAllUsesExcept(guarded, guarded.getDefiningOp());
+}
+
 LogicalResult mlir::shader::convertNumericOps(ModuleOp module) {
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
@@ -139,6 +176,7 @@ LogicalResult mlir::shader::convertNumericOps(ModuleOp module) {
   for (Operation *op : ops)
     if (failed(lower(op)))
       return failure();
+  module.walk(keepNan);
   module.walk(disguiseNonFinite);
   return success();
 }

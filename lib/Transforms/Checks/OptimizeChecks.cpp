@@ -1,5 +1,5 @@
 #include "../Cleanup.h"
-#include "ShaderDialect/Transforms/Emitter.h"
+#include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Passes.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "Steps.h"
@@ -158,7 +158,8 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
       return;
     inlineIntoLoops(module, SymbolTable(module));
 
-    SymbolTable symbols(module);
+    Globals globals(module);
+    const SymbolTable &symbols = globals.getSymbols();
     shader::CallGraph graph(module);
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
       exposeScalars(function, symbols);
@@ -167,10 +168,11 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
       if (wrapBodyWithBarriers(function))
         hoistInvariants(function, symbols);
     }
-    optimizeFunctions(module, symbols);
+    optimizeFunctions(module, globals);
   }
 
-  void optimizeFunctions(ModuleOp module, const SymbolTable &symbols) {
+  void optimizeFunctions(ModuleOp module, Globals &globals) {
+    const SymbolTable &symbols = globals.getSymbols();
     shader::CallGraph graph(module);
     DenseSet<Operation *> convergent = graph.findUsers(isConvergent);
     DenseSet<Operation *> goOn = findFunctionsThatGoOn(graph);
@@ -184,9 +186,21 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
       Facts facts(symbols, sizes[function]);
       facts.removeProvenChecks(function);
-      versionLoops(function, {facts, graph, convergent,
-                              uniformity ? &*uniformity : nullptr,
-                              goOn.contains(function), reasons, coldLoops});
+      // A builtin belongs to an entry point, so it must be clear to which.
+      auto loadWorkgroupId = [&](Emitter &emit) -> Value {
+        auto entries = module.getOps<EntryOp>();
+        auto entry = llvm::hasSingleElement(entries)
+                         ? *entries.begin()
+                         : dyn_cast<EntryOp>(*function);
+        return entry
+                   ? globals.loadBuiltin(emit, entry, "WorkgroupId",
+                                         VectorType::get(3, emit.getI32Type()))
+                   : Value();
+      };
+      versionLoops(function,
+                   {facts, graph, convergent,
+                    uniformity ? &*uniformity : nullptr, loadWorkgroupId,
+                    goOn.contains(function), reasons, coldLoops});
     }
     if (remarks)
       remarkOnChecks(module, reasons,

@@ -60,7 +60,12 @@ Spans::Found Spans::compute(Value value) {
       isOutside && name == "GlobalInvocationId" &&
       !facts.workgroupSize.empty() && value.getType().isSignlessInteger(32)) {
     int64_t size = facts.workgroupSize[component];
-    return Span{emit.sub(value, emit.rem(value, emit.i32(size))),
+    // Both give the same number, but a driver sees only the first to be
+    // uniform, and makes every barrier under the test pay for the second.
+    Value group = loadWorkgroupId(emit);
+    return Span{group ? emit.mul(ExtractOp::create(emit, group, component),
+                                 emit.i32(size))
+                      : emit.sub(value, emit.rem(value, emit.i32(size))),
                 emit.i32(size - 1),
                 static_cast<uint64_t>(size) - 1,
                 {}};

@@ -9,6 +9,9 @@
 
 namespace mlir::shader {
 
+/// Emits a load of the WorkgroupId builtin, or gives null if it cannot.
+using WorkgroupIdLoader = function_ref<Value(Emitter &)>;
+
 /// Bounds each i32 of a loop nest by a *span*: the value is base + d, modulo
 /// 2^32, for some d from 0 to extent. Bases may wrap as the program's own
 /// arithmetic does; only extents must not, and the test says so.
@@ -17,8 +20,9 @@ public:
   /// With `uniformity`, the spans cover the whole workgroup, so that all its
   /// invocations get the same answer.
   Spans(Emitter &emit, scf::WhileOp loop, const Facts &facts,
-        const Uniformity *uniformity)
-      : emit(emit), loop(loop), facts(facts), uniformity(uniformity) {}
+        const Uniformity *uniformity, WorkgroupIdLoader loadWorkgroupId)
+      : emit(emit), loop(loop), facts(facts), uniformity(uniformity),
+        loadWorkgroupId(loadWorkgroupId) {}
 
   /// Adds to the test that `index` is always below `length`, if that can be
   /// said.
@@ -73,6 +77,7 @@ private:
   scf::WhileOp loop;
   const Facts &facts;
   const Uniformity *uniformity;
+  WorkgroupIdLoader loadWorkgroupId;
   DenseMap<Value, Found> known;
   unsigned depth = 0;
   SetVector<Value> required;

@@ -3,8 +3,7 @@
 #ifndef SHADERDIALECT_LIB_TRANSFORMS_CHECKS_STEPS_H
 #define SHADERDIALECT_LIB_TRANSFORMS_CHECKS_STEPS_H
 
-#include "Facts.h"
-#include "ShaderDialect/Analysis/Uniformity.h"
+#include "Spans.h"
 
 namespace mlir::shader {
 
@@ -32,6 +31,7 @@ struct LoopContext {
   const DenseSet<Operation *> &convergent;
   /// There is one if any function is convergent.
   const Uniformity *uniformity;
+  WorkgroupIdLoader loadWorkgroupId;
   /// Whether a failed invocation goes on, and so indices are clamped already.
   bool goesOn;
   Reasons &reasons;

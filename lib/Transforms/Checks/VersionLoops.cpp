@@ -70,7 +70,8 @@ public:
                 bool mustBeUniform)
       : loop(loop), whole(getWhole(loop)), context(context), emit(whole),
         spans(emit, loop, context.facts,
-              mustBeUniform ? context.uniformity : nullptr),
+              mustBeUniform ? context.uniformity : nullptr,
+              context.loadWorkgroupId),
         mustBeUniform(mustBeUniform) {}
 
   /// Returns whether the loop was copied.
