@@ -135,6 +135,17 @@ def tree_walk(large: bool) -> Workload:
     return Workload(n // LANES, buffers, (n, 4 / leaves))
 
 
+def gather(large: bool) -> Workload:
+    n = 2**23 if large else 2**16
+    buffers = [_floats(8 * n, 1), _integers(n, 8 * n, 2), _float_output(n)]
+    return Workload(n // 16 // LANES, buffers, (n // 16,))
+
+
+def bitonic(large: bool) -> Workload:
+    n = 2**26 if large else 2**14
+    return Workload(n // LANES, [_floats(n, 1), _float_output(n)], (n,))
+
+
 def reduce(large: bool) -> Workload:
     n = 2**27 if large else 2**17
     return Workload(n // LANES, [_floats(n, 1), _float_output(n // LANES)], (n,))
@@ -154,6 +165,8 @@ BOUNDS: Workloads = {
     "histogram": histogram,
     "radix": radix,
     "stencil": stencil,
+    "gather": gather,
+    "bitonic": bitonic,
     "tree-walk": tree_walk,
 }
 BARRIERS: Workloads = {"matmul-assert": matmul, "reduce-assert": reduce}

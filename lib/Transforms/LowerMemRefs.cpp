@@ -25,8 +25,6 @@ constexpr size_t kMostChoices = 256;
 /// A function may be specialized this many times.
 constexpr size_t kMostSpecializations = 4096;
 
-static bool isMemRef(Type type) { return isa<BaseMemRefType>(type); }
-
 /// Whether `type` is that of a memref, or of a variable that holds one.
 static bool carriesMemRef(Type type) {
   auto pointer = dyn_cast<PointerType>(type);

@@ -17,8 +17,6 @@ using spv::StorageClass;
 /// Inlining the functions that return memrefs may add this many ops.
 constexpr size_t kMostInlinedOps = 1 << 20;
 
-static bool isMemRef(Type type) { return isa<BaseMemRefType>(type); }
-
 bool mlir::shader::isWritable(GlobalOp global) {
   StorageClass storage = global.getType().getStorage();
   auto block = dyn_cast<StructType>(global.getType().getPointee());

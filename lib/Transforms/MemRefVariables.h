@@ -8,6 +8,8 @@
 
 namespace mlir::shader {
 
+inline bool isMemRef(Type type) { return isa<BaseMemRefType>(type); }
+
 LogicalResult createMemRefVariables(Globals &globals);
 
 /// For a global of floats that may need a compare-exchange, one of integers

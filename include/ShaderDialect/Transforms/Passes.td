@@ -203,7 +203,8 @@ def OptimizeChecks : Shader_Pass<"optimize-checks"> {
     Stores and reports stay exactly the same. A check goes if ranges, guards,
     earlier checks or loop bounds prove it. A loop whose indices are affine is
     versioned: one test before it picks a copy without checks. A loop without
-    stores runs with clamped indices, and again with checks only if one failed.
+    stores runs with clamped indices, and again with checks only if one failed;
+    a short one with stores is first rehearsed without them.
   }];
   let options = [
     Option<"remarks", "remarks", "bool", "false",

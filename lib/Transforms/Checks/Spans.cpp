@@ -417,6 +417,17 @@ bool Spans::requireFewIterations() {
   return true;
 }
 
+bool Spans::endsWithin(int64_t count) {
+  std::optional<Counter> counter = matchCounter(loop);
+  if (!counter)
+    return false;
+  std::optional<int64_t> first = matchConstant(counter->recurrence.first);
+  std::optional<int64_t> bound = matchConstant(counter->test.right);
+  std::optional<int64_t> step = counter->recurrence.getConstantStep();
+  return first && bound && step &&
+         std::abs(*bound - *first) <= count * std::abs(*step);
+}
+
 Value Spans::finish() {
   Value all = emit.boolean(true);
   for (Value condition : required)

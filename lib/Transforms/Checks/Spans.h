@@ -34,6 +34,9 @@ public:
   /// Adds that the loop ends after few iterations, if it counts them.
   bool requireFewIterations();
 
+  /// Whether the loop is known to run at most `count` times.
+  bool endsWithin(int64_t count);
+
   /// `value` as it is before the loop, if it is the same throughout.
   Value getFixed(Value value);
 

@@ -19,6 +19,12 @@ constexpr size_t kLargestLoop = 2000;
 /// Copies may add this many times a function's size, and kLargestLoop besides.
 constexpr size_t kMostGrowth = 2;
 
+/// The most iterations of a loop that is rehearsed.
+constexpr int64_t kLongestRehearsal = 32;
+
+constexpr StringLiteral kHasEffects =
+    "its index is not affine, and its loop has stores or other effects";
+
 size_t mlir::shader::countOps(Operation *op) {
   size_t count = 0;
   op->walk([&](Operation *) { ++count; });
@@ -57,6 +63,25 @@ static bool needsGoodValues(Operation *op, scf::WhileOp loop) {
   });
 }
 
+/// Whether `load` gives nothing but the values of stores.
+static bool onlyFeedsStores(LoadOp load) {
+  SetVector<Value> reached;
+  reached.insert(load);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    for (OpOperand &use : reached[next].getUses()) {
+      Operation *user = use.getOwner();
+      if (auto store = dyn_cast<StoreOp>(user);
+          store && &use == &store.getValueMutable())
+        continue;
+      if (user->getNumRegions() != 0 || user->getNumResults() == 0 ||
+          isa<AccessOp>(user) || !isMemoryEffectFree(user))
+        return false;
+      reached.insert_range(user->getResults());
+    }
+  }
+  return true;
+}
+
 namespace {
 /// An index of a load that a replayed loop keeps below `length`.
 struct Clamp {
@@ -74,8 +99,8 @@ public:
               context.loadWorkgroupId),
         mustBeUniform(mustBeUniform) {}
 
-  /// Returns whether the loop was copied.
-  bool run(ArrayRef<Operation *> checks) {
+  /// Returns how many copies of the loop it made.
+  size_t run(ArrayRef<Operation *> checks) {
     SmallVector<Operation *> tested;
     SmallVector<Operation *> left;
     for (Operation *check : checks) {
@@ -91,7 +116,7 @@ public:
         context.reasons[check] = obstacle;
     bool replays = !left.empty() && obstacle.empty();
     if (tested.empty() && !replays)
-      return false;
+      return 0;
 
     IRMapping mapping;
     Operation *exact = OpBuilder(whole->getContext()).clone(*whole, mapping);
@@ -110,13 +135,17 @@ public:
     if (replays) {
       for (Operation *check : left)
         context.reasons[mapping.lookup(check)] =
-            "its loop runs with clamped indices, and again with checks if one "
-            "was out of bounds";
+            !stores.empty()
+                ? "its loop is rehearsed without its stores, and runs with "
+                  "checks only if an index was out of bounds"
+                : "its loop runs with clamped indices, and again with checks "
+                  "if one "
+                  "was out of bounds";
       replay(exact, left);
     } else {
       choose(exact);
     }
-    return true;
+    return replays && !stores.empty() ? 2 : 1;
   }
 
 private:
@@ -163,6 +192,8 @@ private:
       auto jump = dyn_cast<BreakOp>(op);
       if (auto load = dyn_cast<LoadOp>(op); load && !load.isVolatile())
         loads.push_back(load);
+      else if (auto store = dyn_cast<StoreOp>(op))
+        stores.push_back(store);
       else if (isa<scf::WhileOp>(op) && op != loop)
         obstacle = "its index is not affine, and its loop holds another";
       else if (needsGoodValues(op, loop))
@@ -171,16 +202,28 @@ private:
       else if (op->getNumRegions() == 0 && !isCheck(op) &&
                !isMemoryEffectFree(op) &&
                !(jump && whole->isAncestor(jump.getTarget())))
-        obstacle =
-            "its index is not affine, and its loop has stores or other effects";
+        obstacle = kHasEffects;
     });
     if (!obstacle.empty())
       return obstacle;
+    if (!stores.empty() && !canRehearse(loads))
+      return kHasEffects;
     if (!llvm::all_of(
             loads, [&](LoadOp load) { return findClamps(load.getPointer()); }))
       return "its index is not affine, and its loop has a load that cannot be "
              "clamped";
     return "";
+  }
+
+  /// Whether a run without the stores takes the same path and uses the same
+  /// indices. That pays in a loop so short that a driver unrolls both runs and
+  /// loads once for the two.
+  bool canRehearse(ArrayRef<LoadOp> loads) {
+    return spans.endsWithin(kLongestRehearsal) &&
+           llvm::all_of(loads, [&](LoadOp load) {
+             return readsImmutableMemory(load, context.facts.symbols) ||
+                    onlyFeedsStores(load);
+           });
   }
 
   /// The loads are made safe by themselves, whichever check stood for them.
@@ -242,6 +285,16 @@ private:
   }
 
   void replay(Operation *exact, ArrayRef<Operation *> checks) {
+    // After a rehearsal, a copy with the stores and without checks does the
+    // work.
+    Operation *real = nullptr;
+    if (!stores.empty()) {
+      real = whole->clone();
+      real->walk([](CheckIndexOp check) { check.erase(); });
+      for (StoreOp store : stores)
+        store.erase();
+    }
+
     // On bad values a loop could run for long. One that counts is tested for
     // that beforehand, so that it can be unrolled; any other stops on failure.
     bool isBounded = spans.requireFewIterations();
@@ -277,7 +330,8 @@ private:
         });
     Operation *first = whole->getParentOp();
     Values results = emit.ifElse(
-        emit.load(passed), [&] { return fast; }, [&] { return place(exact); });
+        emit.load(passed), [&] { return real ? place(real) : fast; },
+        [&] { return place(exact); });
     replaceResults(results, first);
   }
 
@@ -287,6 +341,7 @@ private:
   Emitter emit;
   Spans spans;
   bool mustBeUniform;
+  SmallVector<StoreOp> stores;
   SmallVector<Clamp> clamps;
   DenseSet<Value> visited;
 };
@@ -353,9 +408,10 @@ void mlir::shader::versionLoops(FunctionOpInterface function,
       for (Operation *check : checks)
         context.reasons[check] = canMerge ? "its loop is too large to copy"
                                           : "its loop carries a pointer";
-    } else if (!checks.empty() &&
-               LoopVersioner(loop, context, mustBeUniform).run(checks)) {
-      budget -= size;
+    } else if (!checks.empty()) {
+      budget -= std::min(
+          budget,
+          size * LoopVersioner(loop, context, mustBeUniform).run(checks));
     }
   }
 }

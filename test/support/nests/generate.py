@@ -242,6 +242,24 @@ class _Generator:
         body = [*self.block(inner), m.Load(node, self.pick("one", "two"), node), self.mix(node)]
         return [m.Assign(node, self.affine(scope)), m.Loop(body, ("ugt", node, 1), [])]
 
+    def scatter(self, scope: _Scope) -> list[Statement]:
+        """A short loop that stores where its loads say, some from the memory that it writes."""
+        counter, place, value = self.fresh("i"), self.fresh("v"), self.fresh("v")
+        inner = replace(scope, counters=(*scope.counters, counter), depth=3, is_uniform=False)
+        source = self.pick("one", "two", "two", "local")
+        body: list[Statement] = [m.Load(place, source, self.index(inner, source))]
+        inner = replace(inner, data=(place,))
+        target = self.pick("own", "local")
+        source = self.pick("one", "two", target)
+        body.append(m.Load(value, source, self.index(inner, source)))
+        body.append(m.Store(target, self.index(inner, target), _add(value, place)))
+        if self.chance(0.4):
+            body.insert(self.pick(1, 3), m.Exit("break", self.condition(inner, False)))
+        if self.chance(0.3):
+            body.append(self.mix(self.pick(place, value)))
+        step = m.Assign(counter, _add(counter, 1))
+        return [m.Assign(counter, 0), m.Loop(body, ("ult", counter, self.pick(2, 4, 5)), [step])]
+
     def call(self, scope: _Scope) -> tuple[list[Statement], _Scope]:
         callee = self.pick(*self.program.functions, None)
         if callee is None:
@@ -270,7 +288,7 @@ class _Generator:
     def loop(self, scope: _Scope) -> list[Statement]:
         if self.chance(0.15):
             scope = replace(scope, is_uniform=False)
-        return self.pick(*[self.counted_loop] * 8, self.search, self.chase)(scope)
+        return self.pick(*[self.counted_loop] * 8, self.search, self.chase, self.scatter)(scope)
 
     def block(self, scope: _Scope) -> list[Statement]:
         body: list[Statement] = []
