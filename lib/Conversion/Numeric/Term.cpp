@@ -140,6 +140,16 @@ Term roundEven(Term x) { return x.apply<spirv::GLRoundEvenOp>(); }
 Term isNan(Term x) { return x.test<spirv::IsNanOp>(); }
 Term isInf(Term x) { return x.test<spirv::IsInfOp>(); }
 
+/// Whether `value` comes straight from memory that no optimizer sees into.
+static bool isLoaded(Value value) {
+  if (auto cast = value.getDefiningOp<CastOp>())
+    value = cast->getOperand(0);
+  auto load = value.getDefiningOp<LoadOp>();
+  return load && !llvm::is_contained(
+                     {spv::StorageClass::Function, spv::StorageClass::Private},
+                     load.getPointer().getType().getStorage());
+}
+
 Term resize(Term x, unsigned width, bool isSigned) {
   if (x.getWidth() == width)
     return x;
@@ -155,6 +165,10 @@ Term resize(Term x, unsigned width, bool isSigned) {
     return (x & 1) != 0;
   if (x.isBool())
     return select(x, isSigned ? -1 : 1, x.constant(type, 0));
+  // spirv-opt folds the OpSConvert of an unsigned type without the sign. Wider
+  // types are cast to signed first, but for a byte that would need Int8.
+  if (isSigned && x.getWidth() == 8 && !isLoaded(x.getValue()))
+    return (x.to<spirv::UConvertOp>(type) ^ 0x80) - 0x80;
   return isSigned ? x.to<spirv::SConvertOp>(type)
                   : x.to<spirv::UConvertOp>(type);
 }
