@@ -1,4 +1,5 @@
 #include "Bytecode.h"
+#include "ShaderDialect/IR/ModuleAttributes.h"
 
 #include <array>
 
@@ -10,7 +11,7 @@ using namespace mlir::shader;
 /// and a sample to test/Formats.
 static constexpr std::array<LogicalResult (*)(Operation *), 0> kUpgrades = {};
 
-static constexpr uint64_t kVersion = kUpgrades.size() + 1;
+static_assert(kUpgrades.size() + 1 == kDialectVersion);
 
 namespace {
 struct StoredVersion : DialectVersion {
@@ -20,7 +21,7 @@ struct StoredVersion : DialectVersion {
 } // namespace
 
 void BytecodeVersioning::writeVersion(DialectBytecodeWriter &writer) const {
-  writer.writeVarInt(kVersion);
+  writer.writeVarInt(kDialectVersion);
 }
 
 std::unique_ptr<DialectVersion>
@@ -28,13 +29,13 @@ BytecodeVersioning::readVersion(DialectBytecodeReader &reader) const {
   uint64_t number = 0;
   if (failed(reader.readVarInt(number)))
     return nullptr;
-  if (number >= 1 && number <= kVersion)
+  if (number >= 1 && number <= kDialectVersion)
     return std::make_unique<StoredVersion>(number);
   InFlightDiagnostic error = reader.emitError()
                              << "the bytecode has version " << number
                              << " of the shader dialect, but this build reads "
-                             << "versions 1 to " << kVersion;
-  if (number > kVersion)
+                             << "versions 1 to " << kDialectVersion;
+  if (number > kDialectVersion)
     error.attachNote() << "use a newer release of ShaderDialect";
   return nullptr;
 }

@@ -1,4 +1,5 @@
 #include "Bytecode.h"
+#include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/IR/OperandList.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -52,6 +53,16 @@ LogicalResult ShaderDialect::verifyOperationAttribute(Operation *op,
       return op->emitError() << attr.getName() << " must be " << what;
     return success();
   };
+  if (attr.getName() == kVersionName) {
+    auto number = dyn_cast<IntegerAttr>(attr.getValue());
+    if (number && number.getValue().uge(1) &&
+        number.getValue().ule(kDialectVersion))
+      return success();
+    return op->emitError()
+           << "the text has version " << attr.getValue()
+           << " of the shader dialect, but this build reads versions 1 to "
+           << kDialectVersion;
+  }
   if (attr.getName() == getTargetAttrHelper().getName())
     return expect(isa<TargetAttr>(attr.getValue()), "a #shader.target");
   if (attr.getName() == getControlAttrHelper().getName())

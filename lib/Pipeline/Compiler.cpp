@@ -1,5 +1,6 @@
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "ShaderDialect/Export/Export.h"
+#include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -31,6 +32,8 @@ static void warnIfCheckedSilently(ModuleOp module,
 static std::string print(ModuleOp module, const CompileOptions &options) {
   // An imported module has its names and lines in nothing but its locations.
   bool wasImported = static_cast<bool>(TargetAttr::lookup(module).getMemory());
+  module->setAttr(kVersionName,
+                  Builder(module).getI64IntegerAttr(kDialectVersion));
   std::string text;
   llvm::raw_string_ostream stream(text);
   module.print(stream, OpPrintingFlags().enableDebugInfo(

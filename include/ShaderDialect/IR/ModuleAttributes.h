@@ -1,4 +1,4 @@
-// What an imported module says of itself beyond its `#shader.target`.
+// What a module says of itself beyond its `#shader.target`.
 
 #ifndef SHADERDIALECT_IR_MODULEATTRIBUTES_H
 #define SHADERDIALECT_IR_MODULEATTRIBUTES_H
@@ -6,6 +6,11 @@
 #include "llvm/ADT/StringRef.h"
 
 namespace mlir::shader {
+
+/// The version of the dialect, in bytecode and in text. Text that does not
+/// state one has the first.
+constexpr uint64_t kDialectVersion = 1;
+constexpr llvm::StringLiteral kVersionName = "shader.version";
 
 /// The width of a bindless handle: the operand of
 /// OpSamplerImageAddressingModeNV.

@@ -253,7 +253,7 @@ class _Generator:
         source = self.pick("one", "two", target)
         body.append(m.Load(value, source, self.index(inner, source)))
         body.append(m.Store(target, self.index(inner, target), _add(value, place)))
-        if self.chance(0.4):
+        if self.chance(0.4) and scope.may_exit:
             body.insert(self.pick(1, 3), m.Exit("break", self.condition(inner, False)))
         if self.chance(0.3):
             body.append(self.mix(self.pick(place, value)))
