@@ -306,12 +306,15 @@ def main() -> int:
     add = parser.add_argument_group("run").add_argument
     add("--device", default="", help="an index, or a part of a name or type")
     add("--size", choices=["small", "large"], help="by default small on a CPU")
-    add("--rounds", type=int, default=31)
+    add("--rounds", type=int, default=31, help="timings of each form, whose median counts")
     add("--extra", type=Path, action="append", default=[], help="a form: a folder of KERNEL.spv")
     add("--json", type=Path, default=Path("build/run-time.json"), help="where the results go")
     options = parser.parse_args()
     if options.step and not options.folder:
         parser.error(f"{options.step} needs a folder")
+    kernels = [kernel for suite in SUITES for kernel in suite.kernels]
+    if not any(chosen(kernel, options.kernels) for kernel in kernels):
+        parser.error(f"--kernels matches none of {', '.join(kernels)}")
     if options.rounds < 2:
         parser.error("--rounds must be at least 2")
     try:

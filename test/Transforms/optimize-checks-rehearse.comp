@@ -17,6 +17,7 @@
 layout(binding = 0) readonly buffer Order { uint order[]; };
 layout(binding = 1) buffer Data { uint data[]; };
 layout(binding = 2) buffer Chain { uint chain[]; };
+layout(binding = 2) readonly buffer Links { uint links[]; };
 
 void main() {
   // REMARK: :[[#@LINE+1]]:{{.*}} `data` remains: its loop is rehearsed without its stores
@@ -24,4 +25,7 @@ void main() {
   // Here a store changes the next index.
   // REMARK: :[[#@LINE+1]]:{{.*}} `chain` remains: its index is not affine, and its loop has stores
   for (uint i = 0; i < 2; ++i) chain[chain[i]] = i;
+  // So it does here, through another block at the same binding.
+  // REMARK: :[[#@LINE+1]]:{{.*}} `chain` remains: its index is not affine, and its loop has stores
+  for (uint i = 0; i < 2; ++i) chain[links[i + 2]] += 0;
 }

@@ -88,7 +88,9 @@ static void inlineIntoLoops(ModuleOp module, const SymbolTable &symbols) {
 }
 
 /// A constant with the WorkgroupSize builtin overrides every entry point's own.
+/// A linked module may have several, and then the driver chooses.
 static WorkgroupSize getWorkgroupSize(EntryOp entry) {
+  std::optional<WorkgroupSize> stated;
   for (auto definition : entry->getBlock()->getOps<DefineOp>()) {
     if (!definition.getDecorations() ||
         !definition.getDecorationsAttr().contains("BuiltIn"))
@@ -98,8 +100,12 @@ static WorkgroupSize getWorkgroupSize(EntryOp entry) {
       if (auto number = dyn_cast<IntegerAttr>(part);
           number && !number.getValue().isZero())
         size.push_back(number.getValue().getZExtValue());
-    return size.size() == 3 ? size : WorkgroupSize();
+    if (size.size() != 3 || (stated && *stated != size))
+      return {};
+    stated = size;
   }
+  if (stated)
+    return *stated;
   return llvm::to_vector_of<uint32_t, 3>(
       entry.getWorkgroupSize().value_or(ArrayRef<int32_t>()));
 }

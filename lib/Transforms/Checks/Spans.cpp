@@ -35,6 +35,13 @@ Spans::Found Spans::computeFromRange(Value value) {
       return Span{emit.i32(0), emit.sub(top->base, emit.i32(1)), UINT32_MAX,
                   top->conditions};
   }
+  // That an index is stored in a narrow type says nothing of its array's
+  // length.
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::ExtSIOp>(op) ||
+      (isa_and_present<arith::ExtUIOp>(op) &&
+       op->getOperand(0).getType().isInteger(16)))
+    return std::nullopt;
   ConstantIntRanges range = facts.getRange(value);
   uint64_t unsignedWidth = (range.umax() - range.umin()).getZExtValue();
   uint64_t width =
@@ -424,8 +431,16 @@ bool Spans::endsWithin(int64_t count) {
   std::optional<int64_t> first = matchConstant(counter->recurrence.first);
   std::optional<int64_t> bound = matchConstant(counter->test.right);
   std::optional<int64_t> step = counter->recurrence.getConstantStep();
-  return first && bound && step &&
-         std::abs(*bound - *first) <= count * std::abs(*step);
+  if (!first || !bound || !step)
+    return false;
+  auto widen = [&](int64_t number) -> int64_t {
+    return counter->test.isSigned() ? number : static_cast<uint32_t>(number);
+  };
+  bool includesBound = llvm::is_contained(
+      {Predicate::ule, Predicate::sle, Predicate::uge, Predicate::sge},
+      counter->test.predicate);
+  return std::abs(widen(*bound) - widen(*first)) + includesBound <=
+         count * std::abs(*step);
 }
 
 Value Spans::finish() {

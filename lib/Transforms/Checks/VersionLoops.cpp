@@ -4,11 +4,15 @@
 
 #include "ShaderDialect/Analysis/BreakTargets.h"
 #include "ShaderDialect/Analysis/Pointers.h"
+#include "ShaderDialect/Transforms/Globals.h"
+#include "ShaderDialect/Transforms/Options.h"
 #include "Spans.h"
 #include "Steps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -21,9 +25,6 @@ constexpr size_t kMostGrowth = 2;
 
 /// The most iterations of a loop that is rehearsed.
 constexpr int64_t kLongestRehearsal = 32;
-
-constexpr StringLiteral kHasEffects =
-    "its index is not affine, and its loop has stores or other effects";
 
 size_t mlir::shader::countOps(Operation *op) {
   size_t count = 0;
@@ -202,12 +203,14 @@ private:
       else if (op->getNumRegions() == 0 && !isCheck(op) &&
                !isMemoryEffectFree(op) &&
                !(jump && whole->isAncestor(jump.getTarget())))
-        obstacle = kHasEffects;
+        obstacle = "its index is not affine, and its loop has atomics, calls "
+                   "or other effects";
     });
     if (!obstacle.empty())
       return obstacle;
     if (!stores.empty() && !canRehearse(loads))
-      return kHasEffects;
+      return "its index is not affine, and its loop has stores but is not a "
+             "short one whose indices come from read-only memory";
     if (!llvm::all_of(
             loads, [&](LoadOp load) { return findClamps(load.getPointer()); }))
       return "its index is not affine, and its loop has a load that cannot be "
@@ -219,10 +222,25 @@ private:
   /// indices. That pays in a loop so short that a driver unrolls both runs and
   /// loads once for the two.
   bool canRehearse(ArrayRef<LoadOp> loads) {
+    const SymbolTable &symbols = context.facts.symbols;
+    auto findBinding = [&](Value pointer) {
+      GlobalOp global = getRootGlobal(pointer, symbols);
+      return global ? getBinding(global) : std::nullopt;
+    };
+    std::set<std::optional<Binding>> written;
+    for (StoreOp store : stores)
+      written.insert(findBinding(store.getPointer()));
+    written.erase(std::nullopt);
     return spans.endsWithin(kLongestRehearsal) &&
-           llvm::all_of(loads, [&](LoadOp load) {
-             return readsImmutableMemory(load, context.facts.symbols) ||
-                    onlyFeedsStores(load);
+           llvm::all_of(
+               loads,
+               [&](LoadOp load) {
+                 return (readsImmutableMemory(load, symbols) &&
+                         !written.count(findBinding(load.getPointer()))) ||
+                        onlyFeedsStores(load);
+               }) &&
+           llvm::all_of(stores, [&](StoreOp store) {
+             return findClamps(store.getPointer());
            });
   }
 
@@ -285,16 +303,6 @@ private:
   }
 
   void replay(Operation *exact, ArrayRef<Operation *> checks) {
-    // After a rehearsal, a copy with the stores and without checks does the
-    // work.
-    Operation *real = nullptr;
-    if (!stores.empty()) {
-      real = whole->clone();
-      real->walk([](CheckIndexOp check) { check.erase(); });
-      for (StoreOp store : stores)
-        store.erase();
-    }
-
     // On bad values a loop could run for long. One that counts is tested for
     // that beforehand, so that it can be unrolled; any other stops on failure.
     bool isBounded = spans.requireFewIterations();
@@ -306,6 +314,17 @@ private:
       Emitter inner(index->getOwner());
       index->set(inner.min(index->get(), last));
     }
+    // After a rehearsal, a copy with the stores and without checks does the
+    // work. It keeps the clamps, in case the host has bound read-only memory
+    // for writing too.
+    Operation *real = nullptr;
+    if (!stores.empty()) {
+      real = whole->clone();
+      real->walk([](CheckIndexOp check) { check.erase(); });
+      for (StoreOp store : stores)
+        store.erase();
+    }
+
     for (Operation *op : checks) {
       Emitter inner(op);
       Value fits = inner.below(op->getOperand(0), op->getOperand(1));
