@@ -32,8 +32,7 @@ static void warnIfCheckedSilently(ModuleOp module,
 static std::string print(ModuleOp module, const CompileOptions &options) {
   // An imported module has its names and lines in nothing but its locations.
   bool wasImported = static_cast<bool>(TargetAttr::lookup(module).getMemory());
-  module->setAttr(kVersionName,
-                  Builder(module).getI64IntegerAttr(kDialectVersion));
+  stateVersion(module);
   std::string text;
   llvm::raw_string_ostream stream(text);
   module.print(stream, OpPrintingFlags().enableDebugInfo(

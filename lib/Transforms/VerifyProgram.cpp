@@ -1,5 +1,6 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/IR/Limits.h"
+#include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -118,6 +119,7 @@ static LogicalResult setTarget(ModuleOp module, int vulkan) {
                              target.getCapabilities(), target.getExtensions());
   }
   getDialect(module).getTargetAttrHelper().setAttr(module, target);
+  stateVersion(module);
   return success();
 }
 

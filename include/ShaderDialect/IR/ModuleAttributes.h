@@ -3,7 +3,8 @@
 #ifndef SHADERDIALECT_IR_MODULEATTRIBUTES_H
 #define SHADERDIALECT_IR_MODULEATTRIBUTES_H
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::shader {
 
@@ -11,6 +12,11 @@ namespace mlir::shader {
 /// state one has the first.
 constexpr uint64_t kDialectVersion = 1;
 constexpr llvm::StringLiteral kVersionName = "shader.version";
+
+inline void stateVersion(ModuleOp module) {
+  module->setAttr(kVersionName,
+                  Builder(module).getI64IntegerAttr(kDialectVersion));
+}
 
 /// The width of a bindless handle: the operand of
 /// OpSamplerImageAddressingModeNV.
