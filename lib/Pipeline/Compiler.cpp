@@ -1,7 +1,6 @@
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "ShaderDialect/Export/Export.h"
 #include "ShaderDialect/IR/ModuleAttributes.h"
-#include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Pass/PassManager.h"
@@ -20,9 +19,7 @@ static void warnIfCheckedSilently(ModuleOp module,
                    [](StringOp op) {
                      return op.getText().starts_with("shaderdialect.checked");
                    }) &&
-      llvm::none_of(strings, [](StringOp op) {
-        return shaderdialect::report::isSiteTableString(op.getText());
-      }))
+      !hasSiteTable(module))
     emitWarning(
         module.getLoc(),
         "this module has its checks already, and they report "

@@ -1,5 +1,6 @@
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Analysis/Pointers.h"
+#include "ShaderDialect/Report/SiteFile.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -131,6 +132,12 @@ bool Globals::addString(StringRef text) {
   auto builder = OpBuilder::atBlockEnd(module.getBody());
   StringOp::create(builder, module.getLoc(), text);
   return true;
+}
+
+bool mlir::shader::hasSiteTable(ModuleOp module) {
+  return llvm::any_of(module.getOps<StringOp>(), [](StringOp op) {
+    return shaderdialect::report::isSiteTableString(op.getText());
+  });
 }
 
 std::optional<std::pair<uint32_t, uint32_t>>

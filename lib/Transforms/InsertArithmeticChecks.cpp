@@ -52,6 +52,10 @@ static bool isSignedDivision(StringRef name) {
       {"arith.divsi", "arith.ceildivsi", "arith.floordivsi", "OpSDiv"}, name);
 }
 
+static bool isSignedRemainder(StringRef name) {
+  return llvm::is_contained({"arith.remsi", "OpSRem", "OpSMod"}, name);
+}
+
 static bool checkDivisor(Emitter &emit, Operation *op) {
   StringRef name = getOpName(op);
   StringRef message =
@@ -60,10 +64,11 @@ static bool checkDivisor(Emitter &emit, Operation *op) {
                  "attempt to divide {:u} by zero")
           .Cases({"arith.remui", "OpUMod"},
                  "attempt to take the remainder of {:u} by zero")
-          .Cases({"arith.remsi", "OpSRem", "OpSMod"},
-                 "attempt to take the remainder of {} by zero")
-          .Default(isSignedDivision(name) ? "attempt to divide {} by zero"
-                                          : "");
+          .Default("");
+  if (isSignedDivision(name))
+    message = "attempt to divide {} by zero";
+  else if (isSignedRemainder(name))
+    message = "attempt to take the remainder of {} by zero";
   if (message.empty() || !takesIntegers(op, 2))
     return false;
   Value divisor = emit.signless(op->getOperand(1));
@@ -124,8 +129,7 @@ static bool checkOverflow(Emitter &emit, Operation *op) {
             "overflow in abs({})", a);
     return true;
   }
-  bool isRemainder =
-      llvm::is_contained({"arith.remsi", "OpSRem", "OpSMod"}, getOpName(op));
+  bool isRemainder = isSignedRemainder(getOpName(op));
   if ((isRemainder || isSignedDivision(getOpName(op))) &&
       takesIntegers(op, 2)) {
     Value a = emit.signless(op->getOperand(0));

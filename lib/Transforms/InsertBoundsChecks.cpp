@@ -1,7 +1,6 @@
 #include "Callbacks.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Analysis/Pointers.h"
-#include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Passes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -423,10 +422,7 @@ struct InsertBoundsChecks
     Globals globals(module);
     BoundsMode chosen = globals.hasString(kMark) ? BoundsMode::Off : mode;
     // Checks in the code that writes reports would need a second buffer.
-    if (chosen != BoundsMode::Off &&
-        llvm::any_of(module.getOps<StringOp>(), [](StringOp op) {
-          return shaderdialect::report::isSiteTableString(op.getText());
-        })) {
+    if (chosen != BoundsMode::Off && hasSiteTable(module)) {
       emitWarning(module.getLoc(),
                   "this module reports already, so it takes no bounds checks; "
                   "compile its source instead");

@@ -47,6 +47,9 @@ private:
   llvm::StringMap<unsigned> suffixes;
 };
 
+/// Whether `module` is our own output, and writes reports.
+bool hasSiteTable(ModuleOp module);
+
 /// The descriptor binding of `global`, if it has one.
 std::optional<std::pair<uint32_t, uint32_t>> getBinding(GlobalOp global);
 

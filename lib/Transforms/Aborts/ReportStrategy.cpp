@@ -21,9 +21,7 @@ public:
     globals = &owner;
     sites = &table;
     ModuleOp module = owner.getModule();
-    if (llvm::any_of(module.getOps<StringOp>(), [](StringOp op) {
-          return isSiteTableString(op.getText());
-        })) {
+    if (hasSiteTable(module)) {
       for (auto global : module.getOps<GlobalOp>())
         if (chosen && global.getDisplayName() == "shader_report" &&
             getBinding(global) != chosen)

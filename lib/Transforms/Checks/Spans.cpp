@@ -14,6 +14,12 @@ constexpr unsigned kDeepestSearch = 64;
 /// An index with more conditions than this is cheaper to check.
 constexpr size_t kMostConditions = 32;
 
+static bool includesBound(Predicate predicate) {
+  return llvm::is_contained(
+      {Predicate::ule, Predicate::sle, Predicate::uge, Predicate::sge},
+      predicate);
+}
+
 Spans::Found Spans::find(Value value) {
   if (auto found = known.find(value); found != known.end())
     return found->second;
@@ -295,9 +301,7 @@ Spans::Found Spans::computeCounter(const Counter &counter) {
              : climbs == recurrence.subtracts)
     return std::nullopt;
 
-  bool isStrict = !llvm::is_contained(
-      {Predicate::ule, Predicate::sle, Predicate::uge, Predicate::sge},
-      predicate);
+  bool isStrict = !includesBound(predicate);
   int64_t direction = climbs ? 1 : -1;
   Value size = stride ? emit.i32(std::abs(*stride)) : step->base;
   auto order = [&](Value a, Value b) {
@@ -436,10 +440,8 @@ bool Spans::endsWithin(int64_t count) {
   auto widen = [&](int64_t number) -> int64_t {
     return counter->test.isSigned() ? number : static_cast<uint32_t>(number);
   };
-  bool includesBound = llvm::is_contained(
-      {Predicate::ule, Predicate::sle, Predicate::uge, Predicate::sge},
-      counter->test.predicate);
-  return std::abs(widen(*bound) - widen(*first)) + includesBound <=
+  return std::abs(widen(*bound) - widen(*first)) +
+             includesBound(counter->test.predicate) <=
          count * std::abs(*step);
 }
 

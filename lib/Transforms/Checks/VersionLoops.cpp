@@ -140,8 +140,7 @@ public:
                 ? "its loop is rehearsed without its stores, and runs with "
                   "checks only if an index was out of bounds"
                 : "its loop runs with clamped indices, and again with checks "
-                  "if one "
-                  "was out of bounds";
+                  "if one was out of bounds";
       replay(exact, left);
     } else {
       choose(exact);
