@@ -40,6 +40,7 @@ endif()
 
 if(SHADER_DECODER_ONLY)
   include(cmake/ShaderTargets.cmake)
+  add_subdirectory(lib/Support)
   add_subdirectory(lib/Report)
   add_subdirectory(lib/CAPI)
   add_subdirectory(tools/shader-report)

@@ -30,7 +30,7 @@ foreach(target IN LISTS targets)
   endif()
 endforeach()
 # Every other library with C++ headers links this one.
-target_compile_features(ShaderReport INTERFACE cxx_std_17)
+target_compile_features(ShaderSupport INTERFACE cxx_std_17)
 
 set_property(GLOBAL PROPERTY SHADERDIALECT_SHADER_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/share)
 include(${CMAKE_CURRENT_LIST_DIR}/AddShaders.cmake)
@@ -56,7 +56,7 @@ set_property(TARGET ${targets} APPEND PROPERTY INSTALL_RPATH ${rpath})
 set_property(TARGET ${targets} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
 
 # A host needs neither MLIR nor SPIRV-Tools' package to use these.
-set(host_pattern "^(ShaderReport|ShaderDecoder|shader-.*)$")
+set(host_pattern "^(ShaderSupport|ShaderReport|ShaderDecoder|shader-.*)$")
 foreach(target IN LISTS targets)
   set(part Compiler)
   if(target MATCHES "${host_pattern}")
@@ -69,7 +69,8 @@ endforeach()
 install(EXPORT ShaderDialectHost NAMESPACE ShaderDialect:: DESTINATION ${package_dir})
 
 if(SHADER_DECODER_ONLY)
-  install(DIRECTORY include/ShaderDialect/Report DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ShaderDialect)
+  install(DIRECTORY include/ShaderDialect/Report include/ShaderDialect/Support
+    DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ShaderDialect)
   install(FILES include/ShaderDialect-c/Report.h include/ShaderDialect-c/Support.h
     DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ShaderDialect-c)
 else()

@@ -10,6 +10,7 @@ macro(add_shader_tablegen name)
 endmacro()
 
 add_subdirectory(IR)
-add_subdirectory(Legalize)
 add_subdirectory(Transforms)
+add_subdirectory(Checks)
+add_subdirectory(Aborts)
 add_subdirectory(Conversion)

@@ -2,7 +2,7 @@
 // command line is global, so only the spellings of values are shared with it.
 
 #include "Options.h"
-#include "ShaderDialect/Transforms/Passes.h"
+#include "ShaderDialect/Transforms/CorePasses.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Error.h"

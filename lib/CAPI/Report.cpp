@@ -1,7 +1,8 @@
 #include "ShaderDialect-c/Report.h"
-#include "ShaderDialect/Report/File.h"
-#include "ShaderDialect/Report/Scalar.h"
 #include "ShaderDialect/Report/SiteFile.h"
+#include "ShaderDialect/Report/Sources.h"
+#include "ShaderDialect/Support/File.h"
+#include "ShaderDialect/Support/Scalar.h"
 #include "Wrap.h"
 
 #include <algorithm>
@@ -30,9 +31,9 @@ static SdValueKind wrapKind(Kind kind) {
 static SdScalar wrapScalar(uint64_t bits, report::ValueType type) {
   SdScalar scalar;
   if (type.kind == Kind::Float)
-    scalar.f = report::decodeFloat(bits, type.bits);
+    scalar.f = decodeFloat(bits, type.bits);
   else if (type.kind == Kind::Signed)
-    scalar.i = report::signExtend(bits, type.bits);
+    scalar.i = signExtend(bits, type.bits);
   else
     scalar.u = bits;
   return scalar;

@@ -8,6 +8,6 @@ add_shader_library(ShaderImport
   Locations.cpp
   Messages.cpp
   Operands.cpp
-  LINK ShaderIR ShaderTransforms SPIRV-Tools
+  LINK ShaderCoreTransforms SPIRV-Tools
   MLIR MLIRFuncDialect MLIRSCFDialect
 )

@@ -7,8 +7,7 @@ add_shader_library(ShaderPipeline
   Pipeline.cpp
   Registration.cpp
   LINK
-    ShaderConversion ShaderExport ShaderImport ShaderLegalize ShaderReflection
-    ShaderTransforms
+    ShaderAborts ShaderChecks ShaderConversion ShaderExport ShaderImport ShaderReflection
   MLIR
     MLIRAffineDialect MLIRControlFlowDialect MLIRFuncDialect MLIRGPUDialect
     MLIRIndexDialect MLIRMathDialect MLIRMemRefDialect MLIRParser MLIRPass

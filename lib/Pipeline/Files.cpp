@@ -1,6 +1,6 @@
 #include "ShaderDialect/Pipeline/Files.h"
 #include "ShaderDialect/IR/Limits.h"
-#include "ShaderDialect/Legalize/Passes.h"
+#include "ShaderDialect/Transforms/Legalize.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/BuryPointer.h"

@@ -1,8 +1,8 @@
 // The one place that orders the passes.
 
 #include "ShaderDialect/Conversion/Passes.h"
-#include "ShaderDialect/Legalize/Passes.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
+#include "ShaderDialect/Transforms/Legalize.h"
 #include "ShaderDialect/Transforms/Passes.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Pass/PassManager.h"

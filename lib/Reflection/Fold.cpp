@@ -1,5 +1,5 @@
 #include "Module.h"
-#include "ShaderDialect/Report/Scalar.h"
+#include "ShaderDialect/Support/Scalar.h"
 
 namespace shaderdialect::reflection {
 
@@ -12,8 +12,8 @@ std::optional<uint64_t> foldOperation(spv::Op opcode,
   const Constant &last = operands.back();
   uint64_t a = first.bits;
   uint64_t b = last.bits;
-  int64_t signedA = report::signExtend(a, first.width);
-  int64_t signedB = report::signExtend(b, last.width);
+  int64_t signedA = signExtend(a, first.width);
+  int64_t signedB = signExtend(b, last.width);
   // SPIR-V leaves a division by zero undefined, so any result will do. Dividing
   // by -1 can trap, and is a negation with no remainder.
   bool divides = signedB != 0 && signedB != -1;

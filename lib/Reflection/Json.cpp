@@ -1,7 +1,7 @@
 #include "ShaderDialect/Reflection/Reflection.h"
-#include "ShaderDialect/Report/JsonWriter.h"
 #include "ShaderDialect/Report/Report.h"
-#include "ShaderDialect/Report/Scalar.h"
+#include "ShaderDialect/Support/JsonWriter.h"
+#include "ShaderDialect/Support/Scalar.h"
 
 #include <algorithm>
 
@@ -137,7 +137,7 @@ private:
   void writeConstant(const SpecializationConstant &constant) {
     json.key("name").string(constant.name);
     json.key("id").number(constant.id);
-    json.key("type").string(report::formatType(constant.type));
+    json.key("type").string(formatType(constant.type));
     json.key("default").scalar(constant.defaultBits, constant.type);
   }
 
@@ -155,7 +155,7 @@ private:
     const Type &type = reflection.types[index];
     json.key(key);
     if (type.kind == Type::Kind::Scalar || type.kind == Type::Kind::Vector)
-      json.string(report::formatType(
+      json.string(formatType(
           {type.scalar.kind, type.scalar.bits, std::max(type.count, 1U)}));
     else
       json.object([&] { writeCompoundType(type, index); });
@@ -191,7 +191,7 @@ private:
     }
     case Type::Kind::Image:
     case Type::Kind::SampledImage:
-      json.key("texel").string(report::formatType(type.scalar));
+      json.key("texel").string(formatType(type.scalar));
       json.key("dim").string(spv::DimToString(type.image.dim));
       json.key("format").string(spv::ImageFormatToString(type.image.format));
       json.key("depth").boolean(type.image.depth);
@@ -220,7 +220,7 @@ private:
   }
 
   const Reflection &reflection;
-  report::JsonWriter json;
+  JsonWriter json;
   std::vector<TypeIndex> structs;
   std::map<TypeIndex, size_t> structNumbers;
 };

@@ -1,5 +1,5 @@
 #include "Module.h"
-#include "ShaderDialect/Report/Scalar.h"
+#include "ShaderDialect/Support/Scalar.h"
 
 #include "spirv-tools/libspirv.h"
 
@@ -297,14 +297,14 @@ private:
     default:
       return;
     }
-    constant.bits = report::truncateBits(constant.bits, type.bits);
+    constant.bits = truncateBits(constant.bits, type.bits);
     if (auto specId = module.decoration(id, Decoration::SpecId)) {
       constant.specializationId = specId;
       module.specializationConstants.push_back(
           {module.name(id), *specId, type, constant.bits});
       if (auto given = specialization.find(*specId);
           given != specialization.end())
-        constant.bits = report::truncateBits(given->second, type.bits);
+        constant.bits = truncateBits(given->second, type.bits);
     }
     if (module.decoration(id, Decoration::BuiltIn) ==
         static_cast<uint32_t>(spv::BuiltIn::WorkgroupSize))

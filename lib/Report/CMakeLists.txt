@@ -1,10 +1,9 @@
 add_shader_library(ShaderReport
   Decode.cpp
-  File.cpp
-  JsonWriter.cpp
   Message.cpp
   Print.cpp
-  Scalar.cpp
   SiteFile.cpp
   SiteTable.cpp
+  Sources.cpp
+  LINK ShaderSupport
 )

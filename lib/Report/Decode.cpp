@@ -1,7 +1,7 @@
 #include "ShaderDialect/Report/Format.h"
 #include "ShaderDialect/Report/Message.h"
 #include "ShaderDialect/Report/Report.h"
-#include "ShaderDialect/Report/Scalar.h"
+#include "ShaderDialect/Support/Scalar.h"
 #include "SiteText.h"
 
 #include <cstring>

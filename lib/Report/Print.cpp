@@ -1,6 +1,6 @@
-#include "ShaderDialect/Report/JsonWriter.h"
 #include "ShaderDialect/Report/Report.h"
-#include "ShaderDialect/Report/Scalar.h"
+#include "ShaderDialect/Support/JsonWriter.h"
+#include "ShaderDialect/Support/Scalar.h"
 #include "SiteText.h"
 
 #include <algorithm>

@@ -3,8 +3,8 @@
 #ifndef SHADERDIALECT_LIB_REPORT_SITETEXT_H
 #define SHADERDIALECT_LIB_REPORT_SITETEXT_H
 
-#include "ShaderDialect/Report/Result.h"
 #include "ShaderDialect/Report/SiteTable.h"
+#include "ShaderDialect/Support/Result.h"
 
 #include <charconv>
 #include <cstddef>

@@ -1,4 +1,4 @@
-#include "ShaderDialect/Report/Scalar.h"
+#include "ShaderDialect/Support/Scalar.h"
 #include "Vulkan.h"
 
 #include <algorithm>
@@ -344,7 +344,7 @@ Result<std::vector<double>> Commands::readTimestamps() const {
   for (uint64_t tick : ticks)
     times.push_back(
         vk.limits.timestampPeriod *
-        static_cast<double>(report::truncateBits(
+        static_cast<double>(truncateBits(
             tick - ticks.front(), vk.queueProperties.timestampValidBits)));
   return times;
 }

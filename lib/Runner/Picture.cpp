@@ -1,6 +1,6 @@
 #include "ShaderDialect/Runner/Picture.h"
 
-#include "ShaderDialect/Report/Scalar.h"
+#include "ShaderDialect/Support/Scalar.h"
 
 #include <algorithm>
 #include <cmath>
@@ -53,11 +53,10 @@ Color Picture::get(size_t pixel) const {
     std::memcpy(&bits, &bytes[(pixel * format.channels + channel) * size],
                 size);
     if (isFloat(format))
-      color[channel] = report::decodeFloat(bits, format.bits);
+      color[channel] = decodeFloat(bits, format.bits);
     else if (isSigned(format))
       color[channel] =
-          static_cast<double>(report::signExtend(bits, format.bits)) /
-          unit(format);
+          static_cast<double>(signExtend(bits, format.bits)) / unit(format);
     else
       color[channel] = static_cast<double>(bits) / unit(format);
   }
@@ -70,7 +69,7 @@ void Picture::set(size_t pixel, const Color &color) {
   for (size_t channel = 0; channel < format.channels; ++channel) {
     uint64_t bits = 0;
     if (isFloat(format))
-      bits = report::encodeFloat(color[channel], format.bits);
+      bits = encodeFloat(color[channel], format.bits);
     else if (!std::isnan(color[channel]))
       bits = std::llround(std::clamp(color[channel] * unit(format),
                                      isSigned(format) ? -largest - 1 : 0,

@@ -1,5 +1,5 @@
-#include "ShaderDialect/Report/Scalar.h"
 #include "ShaderDialect/Runner/Pipeline.h"
+#include "ShaderDialect/Support/Scalar.h"
 
 #include "spirv-tools/libspirv.hpp"
 
@@ -88,8 +88,8 @@ Result<Shader> makeFullScreenShader(const Stage &fragment) {
       return Error{"the input '" + input.name +
                    "' needs a vertex shader: only scalars and vectors of 32 "
                    "bits get a value without one"};
-    std::string typeId = '%' + report::formatType({type.scalar.kind, 32,
-                                                   std::max(type.count, 1U)});
+    std::string typeId =
+        '%' + formatType({type.scalar.kind, 32, std::max(type.count, 1U)});
     std::string id = "%out" + std::to_string(input.location) + '_' +
                      std::to_string(input.component);
     bool isFloat = type.scalar.kind == ValueType::Kind::Float;

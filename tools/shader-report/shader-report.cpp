@@ -1,8 +1,9 @@
 // Decodes a report buffer that the user's own host has read back.
 
-#include "ShaderDialect/Report/File.h"
 #include "ShaderDialect/Report/Report.h"
 #include "ShaderDialect/Report/SiteFile.h"
+#include "ShaderDialect/Report/Sources.h"
+#include "ShaderDialect/Support/File.h"
 
 #include <iostream>
 #include <iterator>

@@ -2,9 +2,10 @@
 
 #include "ShaderDialect/Pipeline/CommandLine.h"
 #include "ShaderDialect/Pipeline/Files.h"
-#include "ShaderDialect/Report/File.h"
 #include "ShaderDialect/Report/SiteFile.h"
+#include "ShaderDialect/Report/Sources.h"
 #include "ShaderDialect/Run/Run.h"
+#include "ShaderDialect/Support/File.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"

@@ -1,23 +1,8 @@
-// The passes that take away the upstream ops and types that SPIR-V lacks.
+// A released path, kept for the programs that include it.
 
 #ifndef SHADERDIALECT_LEGALIZE_PASSES_H
 #define SHADERDIALECT_LEGALIZE_PASSES_H
 
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/Pass/Pass.h"
-
-namespace mlir::shader {
-
-#define GEN_PASS_DECL
-#define GEN_PASS_REGISTRATION
-#include "ShaderDialect/Legalize/Passes.h.inc"
-
-/// Does what --shader-lower-gpu-modules does.
-LogicalResult lowerGPUModules(ModuleOp module);
-
-/// Whether that pass or --shader-expand-ops would change or refuse `module`.
-bool needsExpansion(ModuleOp module);
-
-} // namespace mlir::shader
+#include "ShaderDialect/Transforms/Legalize.h"
 
 #endif // SHADERDIALECT_LEGALIZE_PASSES_H

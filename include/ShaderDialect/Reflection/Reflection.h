@@ -3,8 +3,8 @@
 #ifndef SHADERDIALECT_REFLECTION_REFLECTION_H
 #define SHADERDIALECT_REFLECTION_REFLECTION_H
 
-#include "ShaderDialect/Report/Result.h"
 #include "ShaderDialect/Report/SiteTable.h"
+#include "ShaderDialect/Support/Result.h"
 
 #include "spirv/unified1/spirv.hpp11"
 

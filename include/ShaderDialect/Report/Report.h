@@ -3,8 +3,8 @@
 #ifndef SHADERDIALECT_REPORT_REPORT_H
 #define SHADERDIALECT_REPORT_REPORT_H
 
-#include "ShaderDialect/Report/Result.h"
 #include "ShaderDialect/Report/SiteTable.h"
+#include "ShaderDialect/Support/Result.h"
 
 #include <array>
 #include <cstdint>

@@ -1,35 +1,18 @@
-// Scalars as a shader stores them: zero-extended bit patterns.
+// A released path, kept for the programs that include it.
 
 #ifndef SHADERDIALECT_REPORT_SCALAR_H
 #define SHADERDIALECT_REPORT_SCALAR_H
 
 #include "ShaderDialect/Report/SiteTable.h"
-
-#include <cstdint>
-#include <string>
+#include "ShaderDialect/Support/Scalar.h"
 
 namespace shaderdialect::report {
-
-/// The low `width` bits of `bits`; `width` is 1 to 64.
-inline uint64_t truncateBits(uint64_t bits, uint32_t width) {
-  return bits & (~uint64_t{0} >> (64 - width));
-}
-
-inline int64_t signExtend(uint64_t bits, uint32_t width) {
-  uint64_t sign = uint64_t{1} << (width - 1);
-  return static_cast<int64_t>((truncateBits(bits, width) ^ sign) - sign);
-}
-
-/// For IEEE floats of 16, 32 or 64 bits. Encoding rounds to nearest even.
-double decodeFloat(uint64_t bits, uint32_t width);
-uint64_t encodeFloat(double value, uint32_t width);
-
-/// One component of `type`. A float has the fewest digits that identify it.
-std::string formatScalar(uint64_t bits, ValueType type);
-
-/// "bool", "i32", "u64", "f16"; "f32x3" for a vector.
-std::string formatType(ValueType type);
-
+using shaderdialect::decodeFloat;
+using shaderdialect::encodeFloat;
+using shaderdialect::formatScalar;
+using shaderdialect::formatType;
+using shaderdialect::signExtend;
+using shaderdialect::truncateBits;
 } // namespace shaderdialect::report
 
 #endif // SHADERDIALECT_REPORT_SCALAR_H

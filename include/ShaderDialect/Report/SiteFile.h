@@ -3,8 +3,8 @@
 #ifndef SHADERDIALECT_REPORT_SITEFILE_H
 #define SHADERDIALECT_REPORT_SITEFILE_H
 
-#include "ShaderDialect/Report/Result.h"
 #include "ShaderDialect/Report/SiteTable.h"
+#include "ShaderDialect/Support/Result.h"
 
 #include <cstdint>
 #include <string>

@@ -4,6 +4,8 @@
 #ifndef SHADERDIALECT_REPORT_SITETABLE_H
 #define SHADERDIALECT_REPORT_SITETABLE_H
 
+#include "ShaderDialect/Support/Scalar.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -18,13 +20,7 @@ struct Frame {
   uint32_t column = 0;
 };
 
-struct ValueType {
-  enum class Kind : uint8_t { Bool, Signed, Unsigned, Float };
-  /// Says how `{}` prints the value. Signless integers are Signed.
-  Kind kind = Kind::Signed;
-  uint32_t bits = 32;
-  uint32_t components = 1;
-};
+using shaderdialect::ValueType;
 
 /// An abort or a print.
 struct Site {

@@ -8,8 +8,8 @@
 #define SHADERDIALECT_RUNNER_DEVICE_H
 
 #include "ShaderDialect/Reflection/Reflection.h"
-#include "ShaderDialect/Report/Result.h"
 #include "ShaderDialect/Runner/Picture.h"
+#include "ShaderDialect/Support/Result.h"
 
 #include <memory>
 #include <optional>

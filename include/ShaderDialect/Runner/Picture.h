@@ -3,7 +3,7 @@
 #ifndef SHADERDIALECT_RUNNER_PICTURE_H
 #define SHADERDIALECT_RUNNER_PICTURE_H
 
-#include "ShaderDialect/Report/Result.h"
+#include "ShaderDialect/Support/Result.h"
 
 #include <array>
 #include <cstddef>

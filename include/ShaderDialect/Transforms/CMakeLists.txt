@@ -1,3 +1,5 @@
-set(LLVM_TARGET_DEFINITIONS Passes.td)
-mlir_tablegen(Passes.h.inc -gen-pass-decls -name ShaderTransforms)
+set(LLVM_TARGET_DEFINITIONS CorePasses.td)
+mlir_tablegen(CorePasses.h.inc -gen-pass-decls -name ShaderCore)
+set(LLVM_TARGET_DEFINITIONS Legalize.td)
+mlir_tablegen(Legalize.h.inc -gen-pass-decls -name ShaderLegalize)
 add_shader_tablegen(ShaderTransformsGenerated)

@@ -1,44 +1,21 @@
-// The passes from the shader dialect to the shader dialect.
+// The passes of the Transforms, Checks and Aborts folders together. Link
+// ShaderDialect::Transforms.
 
 #ifndef SHADERDIALECT_TRANSFORMS_PASSES_H
 #define SHADERDIALECT_TRANSFORMS_PASSES_H
 
-#include "ShaderDialect/IR/ShaderOps.h"
-#include "ShaderDialect/Transforms/Options.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Pass/Pass.h"
-
-/// MLIR reads the elements of a pass's list option with a second parser, which
-/// never sees the option's cl::values. So this one knows the spellings itself.
-template <>
-class llvm::cl::parser<mlir::shader::CheckKind>
-    : public basic_parser<mlir::shader::CheckKind> {
-public:
-  using basic_parser::basic_parser;
-  bool parse(Option &option, StringRef name, StringRef text,
-             mlir::shader::CheckKind &kind);
-  static void print(raw_ostream &stream, mlir::shader::CheckKind kind);
-};
+#include "ShaderDialect/Aborts/Passes.h"
+#include "ShaderDialect/Checks/Passes.h"
+#include "ShaderDialect/Transforms/CorePasses.h"
 
 namespace mlir::shader {
 
-/// The spellings of the options' values, for passes and tools alike.
-llvm::cl::ValuesClass getAbortModeValues();
-llvm::cl::ValuesClass getBoundsModeValues();
-llvm::cl::ValuesClass getCheckKindValues();
-
-#define GEN_PASS_DECL
-#include "ShaderDialect/Transforms/Passes.h.inc"
-
-/// --shader-lower-aborts with options that may hold an embedder's strategy.
-std::unique_ptr<Pass> createLowerAborts(const AbortOptions &options);
-
 /// Makes the passes of this header available to textual pipelines.
-void registerTransforms();
-
-/// Reports the first op that --shader-structurize would not have left.
-LogicalResult requireStructured(ModuleOp module);
+inline void registerTransforms() {
+  registerShaderCorePasses();
+  registerShaderCheckPasses();
+  registerShaderAbortPasses();
+}
 
 } // namespace mlir::shader
 

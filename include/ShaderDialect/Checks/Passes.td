@@ -1,0 +1,85 @@
+// The passes that insert and optimize checks.
+
+#ifndef SHADERDIALECT_CHECKS_PASSES_TD
+#define SHADERDIALECT_CHECKS_PASSES_TD
+
+include "ShaderDialect/Transforms/PassBase.td"
+
+def AbortEndlessLoops : Shader_Pass<"abort-endless-loops"> {
+  let summary = "Turns a loop that never ends into an abort";
+  let description = [{
+    Optimizers delete such a loop and run the code that it guarded, or the GPU
+    hangs. If a loop's only effects are barriers and prints, and nothing that
+    decides its exits can change, the invocation aborts where the second
+    iteration would start. Its prints run once. Each such loop gets a warning.
+  }];
+}
+
+def InsertBoundsChecks : Shader_Pass<"insert-bounds-checks"> {
+  let summary = "Checks or clamps every index";
+  let description = [{
+    Covers subscripts of memrefs, each access through a pointer, dynamic
+    positions in vectors, descriptor arrays and storage-image coordinates. The
+    check is a `shader.check_index` just before the access.
+
+    ```mlir
+                                    %n = shader.array_length %src
+    %p = shader.access %src[0, %i]  %p = shader.access %src[0, %i]
+    %v = shader.load %p         =>  shader.check_index %i, %n, "`src`"
+                                    %v = shader.load %p
+    ```
+
+    A fragment shader with derivatives gets both the check and the clamp, since
+    a failed invocation goes on for the sake of its neighbours.
+  }];
+  let options = [
+    Option<"mode", "bounds", "::mlir::shader::BoundsMode",
+           "::mlir::shader::BoundsMode::Abort",
+           "What an index out of bounds does", "::mlir::shader::getBoundsModeValues()">,
+    ListOption<"descriptorCounts", "descriptor-count", "std::string",
+               "SET:BINDING=N, the length of a runtime descriptor array">
+  ];
+}
+
+def InsertArithmeticChecks : Shader_Pass<"insert-arithmetic-checks"> {
+  let summary = "Asserts that arithmetic is defined";
+  let description = [{
+    `div-zero` checks integer divisors. `overflow` checks ops marked `nsw` or
+    `nuw`, imported arithmetic of signed type, and signed division. `shift`
+    checks that a shift is below the width. `nan` checks that arithmetic on
+    floats gives no NaN.
+  }];
+  let options = [
+    ListOption<"kinds", "check", "::mlir::shader::CheckKind",
+               "Any of div-zero, overflow, shift and nan">
+  ];
+}
+
+def LimitLoops : Shader_Pass<"limit-loops"> {
+  let summary = "Aborts past a number of iterations of one loop";
+  let description = [{
+    The count starts anew each time the loop is entered.
+  }];
+  let options = [
+    Option<"limit", "limit", "uint32_t", "1000000", "The most iterations">
+  ];
+}
+
+def OptimizeChecks : Shader_Pass<"optimize-checks"> {
+  let summary = "Removes checks that cannot fail, and takes the rest out of loops";
+  let description = [{
+    Stores and reports stay exactly the same. A check goes if ranges, guards,
+    earlier checks or loop bounds prove it. A loop whose indices are affine is
+    versioned: one test before it picks a copy without checks. A loop without
+    stores runs with clamped indices, and again with checks only if one failed;
+    a short one with stores is first rehearsed without them.
+  }];
+  let options = [
+    Option<"remarks", "remarks", "bool", "false",
+           "Say which checks remain, and why">,
+    Option<"optimize", "optimize", "bool", "true",
+           "Whether to change anything; without, it only remarks">
+  ];
+}
+
+#endif // SHADERDIALECT_CHECKS_PASSES_TD

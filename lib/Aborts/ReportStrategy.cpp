@@ -1,0 +1,288 @@
+// Writes records into a storage buffer, in the format of Report/Format.h. No
+// invocation ever waits for another, and the code exists once in a module.
+
+#include "ShaderDialect/Aborts/AbortStrategy.h"
+#include "ShaderDialect/Report/Format.h"
+#include "ShaderDialect/Report/SiteFile.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::shader;
+using namespace shaderdialect::report;
+using Values = Emitter::Values;
+
+namespace {
+class ReportStrategy : public AbortStrategy {
+public:
+  explicit ReportStrategy(std::optional<Binding> binding) : chosen(binding) {}
+
+  LogicalResult prepare(Globals &owner, SiteTable &table) override {
+    globals = &owner;
+    sites = &table;
+    ModuleOp module = owner.getModule();
+    if (hasSiteTable(module)) {
+      for (auto global : module.getOps<GlobalOp>())
+        if (chosen && global.getDisplayName() == "shader_report" &&
+            getBinding(global) != chosen)
+          emitWarning(
+              module.getLoc(),
+              "this module reports already, and keeps its report binding");
+      if (table.sites.empty())
+        return success();
+      return emitError(module.getLoc(),
+                       "this module reports already, so it cannot "
+                       "take further checks; compile its source instead");
+    }
+
+    SmallVector<Binding> used;
+    for (auto global : module.getOps<GlobalOp>()) {
+      std::optional<Binding> binding = getBinding(global);
+      if (binding && binding == chosen)
+        return emitError(global.getLoc())
+               << "binding " << binding->first << ":" << binding->second
+               << " of '" << global.getDisplayName()
+               << "' is also that of the report buffer; "
+               << "choose another with --report-binding";
+      if (binding)
+        used.push_back(*binding);
+    }
+    if (table.sites.empty())
+      return success();
+    if (table.pathWords > kMaximumRecordWords / 2)
+      return emitError(module.getLoc())
+             << "a path of calls takes more than the limit of "
+             << kMaximumRecordWords / 2 << " words";
+    std::tie(table.set, table.binding) =
+        chosen.value_or(chooseReportBinding(used));
+    table.hash = computeHash(table);
+    auto builder = OpBuilder::atBlockEnd(module.getBody());
+    for (const std::string &text : encodeAsStrings(table))
+      StringOp::create(builder, module.getLoc(), text);
+    declareBuffer(builder);
+    return success();
+  }
+
+  void emitAbort(Emitter &emit, EntryOp, const Event &event) override {
+    call(emit, kAbortRecord, event);
+  }
+
+  void emitPrint(Emitter &emit, size_t, const Event &event) override {
+    call(emit, kPrintRecord, event);
+  }
+
+private:
+  void declareBuffer(Builder &builder) {
+    // Before SPIR-V 1.3 a storage buffer is a kind of uniform one.
+    bool isLegacy = TargetAttr::lookup(globals->getModule()).getSpirv() < 3;
+    auto type = StructType::get(
+        builder.getContext(), builder.getStringAttr(""),
+        Type(ArrayType::get(builder.getI32Type(), std::nullopt, 4)),
+        builder.getStringAttr(""),
+        builder.getDictionaryAttr(
+            NamedAttribute("Offset", builder.getI64IntegerAttr(0))),
+        builder.getDictionaryAttr(NamedAttribute(
+            isLegacy ? "BufferBlock" : "Block", builder.getUnitAttr())));
+    buffer = globals->create(
+        builder.getUnknownLoc(), "shader_report", type,
+        isLegacy ? spv::StorageClass::Uniform
+                 : spv::StorageClass::StorageBuffer,
+        {{"DescriptorSet", builder.getI64IntegerAttr(sites->set)},
+         {"Binding", builder.getI64IntegerAttr(sites->binding)}});
+  }
+
+  Value word(Emitter &emit, Value index) {
+    return emit.access(emit.addressOf(buffer),
+                       {emit.getI64IntegerAttr(0), index});
+  }
+
+  Value add(Emitter &emit, Value index, Value amount) {
+    return emit.atomic("OpAtomicIAdd", word(emit, index), amount);
+  }
+
+  /// Events of one kind and size share a function.
+  void call(Emitter &emit, RecordKind kind, const Event &event) {
+    Values parts{event.site, event.model, event.wordCount};
+    llvm::append_range(parts, event.invocation);
+    llvm::append_range(parts, event.path);
+    llvm::append_range(parts, event.words);
+    // One array, since a function has at most 255 parameters.
+    auto type = ArrayType::get(emit.getI32Type(), parts.size());
+    func::FuncOp &function = writers[{kind, parts.size()}];
+    if (!function) {
+      function = globals->createFunction(
+          emit.getUnknownLoc(),
+          kind == kAbortRecord ? "shader_abort" : "shader_print", type, {});
+      Emitter inner(emit.getUnknownLoc(), emit.getContext());
+      inner.setInsertionPointToStart(&function.front());
+      Values got;
+      for (int64_t index : llvm::seq<int64_t>(parts.size()))
+        got.push_back(ExtractOp::create(inner, function.getArgument(0), index));
+      ValueRange all(got);
+      write(inner, kind,
+            {all[0], all[1], all.slice(3, 3), all.slice(6, event.path.size()),
+             all.take_back(event.words.size()), all[2]});
+      func::ReturnOp::create(inner);
+    }
+    func::CallOp::create(emit, function,
+                         ConstructOp::create(emit, type, parts).getResult());
+  }
+
+  /// Counts a failure under `key` in the table at `start`. Returns the word
+  /// that counts it, or 0 if the table is full, and whether it was the first.
+  std::pair<Value, Value> claim(Emitter &emit, Value key, Value start,
+                                Value slots) {
+    key = emit.max(key, emit.i32(1));
+    Value probes = emit.variable(emit.getI32Type());
+    Value counter = emit.variable(emit.getI32Type());
+    Value position = emit.variable(emit.getI32Type());
+    emit.store(emit.i32(0), probes);
+    emit.store(emit.rem(key, slots), position);
+    emit.repeat([&] {
+      Value probe = emit.load(probes);
+      Value slot = emit.load(position);
+      Value after = emit.add(slot, emit.i32(1));
+      emit.store(emit.select(emit.below(after, slots), after, emit.i32(0)),
+                 position);
+      Value at = emit.add(start, emit.mul(slot, emit.i32(kSlotWords)));
+      // naga cannot use the result of the exchange. A key never changes once it
+      // is set, so a load tells the same.
+      Value slotKey = word(emit, at);
+      emit.atomic("OpAtomicCompareExchange", slotKey, {key, emit.i32(0)});
+      Value isOurs = emit.equal(emit.atomic("OpAtomicLoad", slotKey), key);
+      emit.store(emit.select(isOurs, emit.add(at, emit.i32(1)), emit.i32(0)),
+                 counter);
+      Value next = emit.add(probe, emit.i32(1));
+      emit.store(next, probes);
+      Value mayGoOn = emit.below(next, emit.i32(kMaximumProbes));
+      return emit.both(mayGoOn, emit.negate(isOurs));
+    });
+    // With no slot this adds nothing to word 0, which is no longer zero.
+    Value at = emit.load(counter);
+    Value before = add(emit, at, emit.min(at, emit.i32(1)));
+    return {at, emit.equal(before, emit.i32(0))};
+  }
+
+  /// A multiplication by an odd number and a shift, so that two values that
+  /// differ in one word never give the same key.
+  static Value mix(Emitter &emit, Value key, Value more) {
+    Value product = emit.mul(emit.differ(key, more), emit.i32(0x9E3779B1));
+    return emit.differ(product, emit.shr(product, emit.i32(15)));
+  }
+
+  void write(Emitter &emit, RecordKind kind, const Event &event) {
+    auto giveUpIf = [&](Value condition) {
+      emit.ifThen(condition, [&] { LeaveOp::create(emit, ValueRange()); });
+    };
+    bool isAbort = kind == kAbortRecord;
+    Value one = emit.i32(1);
+    Value length = ArrayLengthOp::create(emit, emit.addressOf(buffer));
+    if (isAbort)
+      add(emit, emit.i32(kAbortCount), one);
+    giveUpIf(emit.below(length, emit.i32(kMinimumWords)));
+    emit.atomic("OpAtomicStore", word(emit, emit.i32(kVersionWord)),
+                emit.i32(kMagic | kFormatVersion));
+    emit.atomic("OpAtomicStore", word(emit, emit.i32(kBufferWords)), length);
+    Value slots = emit.shr(length, emit.i32(kSlotShift));
+    Value tableWords = emit.mul(slots, emit.i32(kSlotWords));
+    Value pathTable = emit.add(emit.i32(kHeaderWords), tableWords);
+    Value heap = emit.add(pathTable, tableWords);
+    Value room = emit.sub(length, heap);
+    size_t fixed = kRecordFixedWords + event.path.size();
+    Value size =
+        emit.add(event.wordCount, emit.i32(static_cast<int64_t>(fixed)));
+
+    Value hash = emit.i32(sites->hash);
+    Value siteCount = emit.i32(0);
+    Value pathCount = siteCount;
+    auto reserveOptional = [&] {
+      // The first test keeps the sum from wrapping round.
+      Value half = emit.shr(room, one);
+      Value used = emit.i32(kOptionalUsed);
+      giveUpIf(emit.below(half, add(emit, used, emit.i32(0))));
+      giveUpIf(emit.below(half, emit.add(add(emit, used, size), size)));
+    };
+    if (isAbort) {
+      Value key = emit.add(hash, event.site);
+      Value isFirst;
+      std::tie(siteCount, isFirst) =
+          claim(emit, key, emit.i32(kHeaderWords), slots);
+      if (event.path.empty()) {
+        giveUpIf(emit.negate(isFirst));
+      } else {
+        giveUpIf(emit.equal(siteCount, emit.i32(0)));
+        key = mix(emit, key, emit.i32(0));
+        for (Value part : event.path)
+          key = mix(emit, key, part);
+        Value isNewPath;
+        std::tie(pathCount, isNewPath) = claim(emit, key, pathTable, slots);
+        emit.ifThen(emit.negate(isFirst), [&] {
+          giveUpIf(emit.negate(isNewPath));
+          reserveOptional();
+        });
+      }
+    } else {
+      add(emit, emit.i32(kPrintCount), one);
+      reserveOptional();
+    }
+
+    Value offset = add(emit, emit.i32(kHeapUsed), size);
+    giveUpIf(emit.below(room, emit.add(offset, size)));
+    Value start = emit.add(heap, offset);
+    Value tag =
+        emit.either(emit.shl(size, emit.i32(kTagSizeShift)), emit.i32(kind));
+    tag = emit.either(tag, emit.shl(event.model, emit.i32(kTagModelShift)));
+    Values fields{tag, hash, event.site, siteCount, pathCount};
+    llvm::append_range(fields, event.invocation);
+    llvm::append_range(fields, event.path);
+    llvm::append_range(fields, event.words);
+    if (isAbort)
+      return storeInLoops(emit, fields, start, size);
+    for (auto [index, field] : llvm::enumerate(fields))
+      emit.store(
+          field,
+          word(emit, emit.add(start, emit.i32(static_cast<int64_t>(index)))));
+  }
+
+  /// Stores the first `size` of `fields`. A driver spends far longer compiling
+  /// a store than a select, and this code runs once for a site.
+  void storeInLoops(Emitter &emit, ArrayRef<Value> fields, Value start,
+                    Value size) {
+    constexpr size_t kFieldsPerLoop = 32;
+    auto number = [&](size_t index) {
+      return emit.i32(static_cast<int64_t>(index));
+    };
+    Value position = emit.variable(emit.getI32Type());
+    for (size_t first = 0; first < fields.size(); first += kFieldsPerLoop) {
+      if (first != 0)
+        emit.ifThen(emit.atMost(size, number(first)),
+                    [&] { LeaveOp::create(emit, ValueRange()); });
+      size_t end = std::min(fields.size(), first + kFieldsPerLoop);
+      Value stop = end == fields.size() ? size : emit.min(size, number(end));
+      emit.store(number(first), position);
+      emit.repeat([&] {
+        Value at = emit.load(position);
+        Value field = fields[first];
+        for (size_t index : llvm::seq(first + 1, end))
+          field =
+              emit.select(emit.equal(at, number(index)), fields[index], field);
+        emit.store(field, word(emit, emit.add(start, at)));
+        Value next = emit.add(at, emit.i32(1));
+        emit.store(next, position);
+        return emit.below(next, stop);
+      });
+    }
+  }
+
+  std::optional<Binding> chosen;
+  Globals *globals = nullptr;
+  SiteTable *sites = nullptr;
+  GlobalOp buffer;
+  std::map<std::pair<RecordKind, size_t>, func::FuncOp> writers;
+};
+} // namespace
+
+std::unique_ptr<AbortStrategy>
+mlir::shader::createReportStrategy(std::optional<Binding> binding) {
+  return std::make_unique<ReportStrategy>(binding);
+}

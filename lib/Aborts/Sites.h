@@ -1,0 +1,34 @@
+// Numbers the aborts, prints and calls of a module.
+
+#ifndef SHADERDIALECT_LIB_ABORTS_SITES_H
+#define SHADERDIALECT_LIB_ABORTS_SITES_H
+
+#include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Report/SiteTable.h"
+#include "ShaderDialect/Transforms/Emitter.h"
+
+namespace mlir::shader {
+
+namespace report = shaderdialect::report;
+
+struct Sites {
+  /// Takes functions whose only aborts are shader.abort ops.
+  Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort);
+
+  report::SiteTable table;
+  /// The index of the site of each abort and print.
+  DenseMap<Operation *, uint32_t> indexOf;
+  /// For a call that may abort, a word of the path and the bits that it sets.
+  DenseMap<Operation *, std::pair<uint32_t, uint32_t>> pathBitsOf;
+  /// The most words that the values of an abort take.
+  size_t abortWords = 0;
+};
+
+size_t countWords(const report::Site &site);
+
+/// `values` as the words of a record.
+Emitter::Values packWords(Emitter &emit, ValueRange values);
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_LIB_ABORTS_SITES_H

@@ -1,0 +1,396 @@
+// The strategies that hand the host a printf format: `printf` and `native`.
+
+#include "ShaderDialect/Aborts/AbortStrategy.h"
+#include "ShaderDialect/Report/Message.h"
+#include "ShaderDialect/Report/Report.h"
+#include "Sites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/JSON.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+using Kind = report::ValueType::Kind;
+using Values = Emitter::Values;
+
+/// A site with at most this many chains of calls has a message for each.
+constexpr uint64_t kMostChains = 16;
+/// Well below SPIR-V's limit on the cases of a switch.
+constexpr size_t kMostCases = 4096;
+
+namespace {
+/// A printf format with its arguments. Users' text stays text.
+class Format {
+public:
+  explicit Format(Emitter &emit) : emit(emit) {}
+
+  void addText(StringRef piece) {
+    // The validation layer skips the character after a specifier, and so drops
+    // a message with `%%` there. A specifier that prints nothing takes that
+    // place.
+    if (piece.starts_with("%") && hidesNext)
+      addValue("%.0u", emit.i32(0));
+    hidesNext &= piece.empty();
+    for (char c :
+         llvm::json::isUTF8(piece) ? piece.str() : llvm::json::fixUTF8(piece))
+      text += c == '%' ? "%%" : c == '\0' ? "\\0" : std::string(1, c);
+  }
+
+  void addValue(StringRef specifier, Value value) {
+    text += specifier;
+    arguments.push_back(value);
+    hidesNext = !hidesNext;
+  }
+
+  void addMessage(const report::Site &site, ArrayRef<Value> words) {
+    report::ParsedMessage parsed = report::parseMessage(site.message);
+    for (auto [index, type] : llvm::enumerate(site.values)) {
+      addText(parsed.texts[index]);
+      for (uint32_t component : llvm::seq(type.components)) {
+        if (type.components > 1)
+          addText(component == 0 ? "(" : ", ");
+        addNumber(type, parsed.placeholders[index], words);
+      }
+      if (type.components > 1)
+        addText(")");
+    }
+    addText(parsed.texts.back());
+  }
+
+  void addFrames(ArrayRef<report::Frame> frames) {
+    for (const report::Frame &frame : frames) {
+      std::string place = frame.file;
+      if (frame.line != 0)
+        place += ":" + std::to_string(frame.line);
+      if (frame.line != 0 && frame.column != 0)
+        place += ":" + std::to_string(frame.column);
+      addText("  at " + frame.function +
+              (place.empty() ? "" : " (" + place + ")") + "\n");
+    }
+  }
+
+  void addInvocation(Stage stage, ArrayRef<Value> invocation) {
+    StringRef form = report::invocationForm(static_cast<uint32_t>(stage));
+    addText("  in ");
+    for (; form.contains('#'); form = form.split('#').second) {
+      addText(form.split('#').first);
+      addValue("%u", invocation.consume_front());
+    }
+    addText(form.str() + "\n");
+  }
+
+  std::string text;
+  Values arguments;
+
+private:
+  void addNumber(const report::ValueType &type, report::Placeholder placeholder,
+                 ArrayRef<Value> &words) {
+    Value value = words.consume_front();
+    bool isWide = type.bits == 64;
+    if (isWide) {
+      Value pair =
+          ConstructOp::create(emit, VectorType::get(2, emit.getI32Type()),
+                              ValueRange{value, words.consume_front()});
+      value = emit.instr(type.kind == Kind::Float ? Type(emit.getF64Type())
+                                                  : emit.getI64Type(),
+                         "OpBitcast", pair);
+    }
+    // As many digits as tell any two floats of the width apart.
+    if (type.kind == Kind::Float && isWide)
+      return addValue("%.17g", value);
+    if (type.kind == Kind::Float && type.bits == 32)
+      return addValue("%.9g", emit.reinterpret(value, emit.getF32Type()));
+    if (type.kind == Kind::Float)
+      return addValue("%.5g", emit.split(emit.instr(
+                                  VectorType::get(2, emit.getF32Type()),
+                                  "GLSL.std.450.UnpackHalf2x16", value))[0]);
+
+    using report::Placeholder;
+    bool isSigned =
+        type.kind != Kind::Bool &&
+        (placeholder == Placeholder::Signed ||
+         (placeholder == Placeholder::Default && type.kind == Kind::Signed));
+    if (!isSigned)
+      return addValue(placeholder == Placeholder::Hex ? (isWide ? "%lx" : "%x")
+                                                      : (isWide ? "%lu" : "%u"),
+                      value);
+    if (type.bits < 32) {
+      Value spare = emit.i32(32 - type.bits);
+      value = arith::ShRSIOp::create(emit, emit.shl(value, spare), spare);
+    }
+    addValue(isWide ? "%ld" : "%d",
+             emit.reinterpret(value, emit.getIntegerType(isWide ? 64 : 32,
+                                                         /*isSigned=*/true)));
+  }
+
+  Emitter &emit;
+  bool hidesNext = false;
+};
+
+/// Runs `body` for the one of `cases` that `selector` equals.
+void switchOn(Emitter &emit, Value selector, ArrayRef<int64_t> cases,
+              function_ref<void(int64_t)> body) {
+  Value index = emit.resize(selector, emit.getIndexType());
+  for (; !cases.empty();
+       cases = cases.drop_front(std::min(cases.size(), kMostCases))) {
+    ArrayRef<int64_t> some = cases.take_front(kMostCases);
+    auto op =
+        scf::IndexSwitchOp::create(emit, TypeRange(), index, some, some.size());
+    OpBuilder::InsertionGuard guard(emit);
+    for (Region &region : op->getRegions()) {
+      emit.createBlock(&region);
+      scf::YieldOp::create(emit);
+    }
+    for (auto [number, region] : llvm::zip(some, op.getCaseRegions())) {
+      emit.setInsertionPointToStart(&region.front());
+      body(number);
+    }
+  }
+}
+
+class PrintfStrategy : public AbortStrategy {
+public:
+  LogicalResult prepare(Globals &owner, report::SiteTable &table) override {
+    globals = &owner;
+    sites = &table;
+    chains.resize(table.functions.size());
+    for (size_t index : llvm::reverse(llvm::seq(chains.size()))) {
+      chains[index] = table.functions[index].callers.empty();
+      for (const report::CallEdge &edge : table.functions[index].callers)
+        chains[index] =
+            std::min(chains[index] + chains[edge.caller], kMostChains + 1);
+    }
+    return success();
+  }
+
+  void emitPrint(Emitter &emit, size_t index, const Event &event) override {
+    Format format(emit);
+    format.addMessage(sites->sites[index], event.words);
+    format.addText("\n");
+    print(emit, format);
+  }
+
+  void emitAbort(Emitter &emit, EntryOp entry, const Event &event) override {
+    SmallVector<int64_t> cases;
+    bool hasLongChains = false;
+    for (auto [index, site] : llvm::enumerate(sites->sites)) {
+      if (site.isPrint)
+        continue;
+      cases.push_back(static_cast<int64_t>(index) + 1);
+      hasLongChains |= chains[site.function] > kMostChains;
+    }
+    if (hasLongChains)
+      beginLongChains(emit, event);
+    // The function whose caller is still to be told, or none.
+    Value current = emit.variable(emit.getI32Type());
+    emit.store(emit.i32(-1), current);
+    switchOn(emit, event.site, cases, [&](int64_t number) {
+      const report::Site &site = sites->sites[number - 1];
+      Format format(emit);
+      format.addText("error: ");
+      format.addMessage(site, event.words);
+      format.addText("\n");
+      format.addFrames(site.frames);
+      if (chains[site.function] <= kMostChains)
+        return sendChains(emit, entry, event, format, site.function);
+      emit.store(emit.i32(site.function), current);
+      sendHead(emit, entry, event, format);
+    });
+    if (hasLongChains)
+      sendTail(emit, entry, event, current);
+  }
+
+protected:
+  static void print(Emitter &emit, const Format &format) {
+    SmallVector<Attribute> layout{emit.getStringAttr(format.text)};
+    layout.append(format.arguments.size(), emit.getUnitAttr());
+    InstrOp::create(emit, Type(), "NonSemantic.DebugPrintf.DebugPrintf",
+                    format.arguments, emit.getArrayAttr(layout));
+  }
+
+  /// Sends a whole message.
+  virtual void send(Emitter &emit, const Format &format) {
+    print(emit, format);
+  }
+
+  virtual void beginLongChains(Emitter &, const Event &) {}
+
+  /// Where the chains are too many to have a message each, the first frame is
+  /// one message and each further one another.
+  virtual void sendHead(Emitter &emit, EntryOp, const Event &, Format &format) {
+    print(emit, format);
+  }
+
+  virtual void sendTail(Emitter &emit, EntryOp entry, const Event &event,
+                        Value current) {
+    for (uint32_t function : llvm::seq<uint32_t>(sites->functions.size())) {
+      emit.ifThen(emit.equal(emit.load(current), emit.i32(function)), [&] {
+        Format last(emit);
+        last.addInvocation(entry.getStage(), event.invocation);
+        if (sites->functions[function].callers.empty())
+          return print(emit, last);
+        forCaller(emit, event, function, [&](const report::CallEdge &edge) {
+          Format format(emit);
+          format.addFrames(edge.frames);
+          print(emit, format);
+          emit.store(emit.i32(edge.caller), current);
+        });
+      });
+    }
+  }
+
+  /// Runs `body` for the edge that called `index`.
+  void forCaller(Emitter &emit, const Event &event, uint32_t index,
+                 function_ref<void(const report::CallEdge &)> body) const {
+    const report::Function &function = sites->functions[index];
+    if (function.callers.size() == 1)
+      return body(function.callers.front());
+    Value word = emit.shr(event.path[function.pathOffset / 32],
+                          emit.i32(function.pathOffset % 32));
+    switchOn(emit,
+             emit.both(word, emit.i32((int64_t{1} << function.pathBits) - 1)),
+             llvm::to_vector(llvm::seq<int64_t>(function.callers.size())),
+             [&](int64_t edge) { body(function.callers[edge]); });
+  }
+
+  Globals *globals = nullptr;
+  const report::SiteTable *sites = nullptr;
+
+private:
+  void sendChains(Emitter &emit, EntryOp entry, const Event &event,
+                  Format format, uint32_t function) {
+    for (; sites->functions[function].callers.size() == 1;
+         function = sites->functions[function].callers.front().caller)
+      format.addFrames(sites->functions[function].callers.front().frames);
+    if (sites->functions[function].callers.empty()) {
+      format.addInvocation(entry.getStage(), event.invocation);
+      return send(emit, format);
+    }
+    forCaller(emit, event, function, [&](const report::CallEdge &edge) {
+      Format longer = format;
+      longer.addFrames(edge.frames);
+      sendChains(emit, entry, event, longer, edge.caller);
+    });
+  }
+
+  /// For each function, how many chains of calls lead to it.
+  std::vector<uint64_t> chains;
+};
+
+/// Prints go through DebugPrintf, since OpAbortKHR is the only native channel.
+class NativeStrategy : public PrintfStrategy {
+public:
+  void emitAbort(Emitter &emit, EntryOp entry, const Event &event) override {
+    if (entry.getStage() != Stage::Fragment)
+      return PrintfStrategy::emitAbort(emit, entry, event);
+    Value isHelper =
+        globals->loadBuiltin(emit, entry, "HelperInvocation", emit.getI1Type());
+    emit.ifThen(emit.negate(isHelper),
+                [&] { PrintfStrategy::emitAbort(emit, entry, event); });
+  }
+
+private:
+  /// The message is a struct of the format, as words, and its arguments.
+  void send(Emitter &emit, const Format &format) override {
+    std::string bytes = format.text;
+    bytes.resize(llvm::alignTo(bytes.size() + 1, 4));
+    SmallVector<int32_t> words;
+    for (size_t at = 0; at < bytes.size(); at += 4)
+      words.push_back(
+          static_cast<int32_t>(llvm::support::endian::read32le(&bytes[at])));
+    Values parts{createConstant(
+        emit, emit.getLoc(), ArrayType::get(emit.getI32Type(), words.size(), 4),
+        emit.getI32TensorAttr(words))};
+    llvm::append_range(parts, format.arguments);
+
+    SmallVector<DictionaryAttr> offsets;
+    uint64_t end = 0;
+    for (Value part : parts) {
+      bool isFormat = offsets.empty();
+      uint64_t size =
+          isFormat ? bytes.size() : part.getType().getIntOrFloatBitWidth() / 8;
+      uint64_t offset = isFormat ? 0 : llvm::alignTo(end, size);
+      offsets.push_back(emit.getDictionaryAttr(NamedAttribute(
+          "Offset", emit.getI64IntegerAttr(static_cast<int64_t>(offset)))));
+      end = offset + size;
+    }
+    StringAttr unnamed = emit.getStringAttr("");
+    auto type = StructType::get(emit.getContext(), unnamed,
+                                llvm::to_vector(ValueRange(parts).getTypes()),
+                                SmallVector<StringAttr>(parts.size(), unnamed),
+                                offsets, emit.getDictionaryAttr({}));
+    TerminateOp::create(
+        emit, "OpAbortKHR", ConstructOp::create(emit, type, parts).getResult(),
+        emit.getArrayAttr({TypeAttr::get(type), emit.getUnitAttr()}));
+  }
+
+  /// There is only one message, so where the chains are too many it gives the
+  /// lines of the innermost calls, which can be values. Line 0 ends the chain.
+  Values traceLines(Emitter &emit, const Event &event) const {
+    Type word = emit.getI32Type();
+    std::vector<size_t> depths(sites->functions.size());
+    for (size_t index : llvm::reverse(llvm::seq(depths.size())))
+      for (const report::CallEdge &edge : sites->functions[index].callers)
+        depths[index] = std::max(depths[index], depths[edge.caller] + 1);
+    size_t count = std::min(*llvm::max_element(depths), kMostLines);
+    auto type = ArrayType::get(word, count + 1);
+    Value found = emit.variable(type);
+    Value next = emit.variable(word);
+    Value current = emit.variable(word);
+    emit.store(emit.zero(type), found);
+    emit.store(emit.i32(0), next);
+    SmallVector<int64_t> numbers =
+        llvm::to_vector(llvm::seq<int64_t>(1, sites->sites.size() + 1));
+    switchOn(emit, event.site, numbers, [&](int64_t number) {
+      emit.store(emit.i32(sites->sites[number - 1].function), current);
+    });
+    for (uint32_t function : llvm::seq<uint32_t>(depths.size())) {
+      if (depths[function] == 0)
+        continue;
+      emit.ifThen(emit.equal(emit.load(current), emit.i32(function)), [&] {
+        Value index = emit.load(next);
+        emit.store(emit.min(emit.add(index, emit.i32(1)),
+                            emit.i32(static_cast<int64_t>(count))),
+                   next);
+        forCaller(emit, event, function, [&](const report::CallEdge &edge) {
+          emit.store(emit.i32(edge.frames.front().line),
+                     emit.access(found, {index}));
+          emit.store(emit.i32(edge.caller), current);
+        });
+      });
+    }
+    return llvm::map_to_vector(llvm::seq<int64_t>(count), [&](int64_t index) {
+      return emit.load(emit.access(found, {emit.getI64IntegerAttr(index)}));
+    });
+  }
+
+  void beginLongChains(Emitter &emit, const Event &event) override {
+    lines = traceLines(emit, event);
+  }
+
+  void sendHead(Emitter &emit, EntryOp entry, const Event &event,
+                Format &format) override {
+    format.addText("  called from lines");
+    for (Value line : lines) {
+      format.addText(" ");
+      format.addValue("%u", line);
+    }
+    format.addText("\n");
+    format.addInvocation(entry.getStage(), event.invocation);
+    send(emit, format);
+  }
+
+  void sendTail(Emitter &, EntryOp, const Event &, Value) override {}
+
+  static constexpr size_t kMostLines = 64;
+  Values lines;
+};
+} // namespace
+
+std::unique_ptr<AbortStrategy> mlir::shader::createPrintfStrategy() {
+  return std::make_unique<PrintfStrategy>();
+}
+
+std::unique_ptr<AbortStrategy> mlir::shader::createNativeStrategy() {
+  return std::make_unique<NativeStrategy>();
+}

@@ -1,0 +1,55 @@
+#include "ShaderDialect/Checks/Passes.h"
+#include "ShaderDialect/Transforms/Callbacks.h"
+#include "ShaderDialect/Transforms/Globals.h"
+#include "ShaderDialect/Transforms/Variables.h"
+
+namespace mlir::shader {
+#define GEN_PASS_DEF_LIMITLOOPS
+#include "ShaderDialect/Checks/Passes.h.inc"
+} // namespace mlir::shader
+
+using namespace mlir;
+using namespace mlir::shader;
+
+constexpr StringLiteral kMark = "shaderdialect.checked loop-limit";
+
+static void limitLoop(scf::WhileOp loop, uint32_t limit) {
+  Emitter emit(loop);
+  Value counter = emit.variable(emit.getI32Type());
+  emit.store(emit.i32(0), counter);
+  // A loop that tests first has done nothing yet when its last test fails.
+  bool testsLast = llvm::hasSingleElement(*loop.getAfterBody());
+  emit.setInsertionPointToStart(testsLast ? loop.getBeforeBody()
+                                          : loop.getAfterBody());
+  Value count = emit.load(counter);
+  AssertOp::create(emit, emit.below(count, emit.i32(limit)),
+                   "the loop ran past the limit of " + std::to_string(limit) +
+                       " iterations",
+                   ValueRange());
+  emit.store(emit.add(count, emit.i32(1)), counter);
+}
+
+namespace {
+struct LimitLoops : shader::impl::LimitLoopsBase<LimitLoops> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(requireStructured(module)))
+      return signalPassFailure();
+    Globals globals(module);
+    SmallVector<scf::WhileOp> loops;
+    DenseSet<Operation *> callbacks =
+        findCallbacks(module, globals.getSymbols());
+    for (Operation &function : module.getOps())
+      if (!callbacks.contains(&function))
+        function.walk([&](scf::WhileOp loop) { loops.push_back(loop); });
+    if (loops.empty() || !globals.addString(kMark))
+      return;
+    for (scf::WhileOp loop : loops)
+      limitLoop(loop, limit);
+    for (auto function : module.getOps<FunctionOpInterface>())
+      promoteVariables(function);
+  }
+};
+} // namespace

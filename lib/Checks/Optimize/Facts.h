@@ -1,0 +1,95 @@
+// What is known of the integers of a function, and which checks that proves.
+
+#ifndef SHADERDIALECT_LIB_CHECKS_OPTIMIZE_FACTS_H
+#define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_FACTS_H
+
+#include "ShaderDialect/Analysis/Induction.h"
+#include "ShaderDialect/IR/ShaderOps.h"
+#include "mlir/Interfaces/InferIntRangeInterface.h"
+
+namespace mlir::shader {
+
+/// The size of every workgroup that runs a function; empty if it is not known.
+using WorkgroupSize = SmallVector<uint32_t, 3>;
+
+/// The builtin that `value` is a component of, and which; empty for no builtin.
+std::pair<StringRef, int64_t> matchBuiltin(Value value,
+                                           const SymbolTable &symbols);
+
+/// One walk in program order. A guard, a loop's test or a check is a fact for
+/// the code that it dominates. All arithmetic is taken to wrap, whatever its
+/// flags say, and a specialization constant may be anything.
+class Facts {
+public:
+  Facts(const SymbolTable &symbols, ArrayRef<uint32_t> workgroupSize)
+      : symbols(symbols), workgroupSize(workgroupSize) {}
+
+  /// Erases the checks and asserts of `function` that cannot fail.
+  void removeProvenChecks(FunctionOpInterface function);
+
+  /// The range of an integer: after the walk, that which holds at all its uses.
+  ConstantIntRanges getRange(Value value) const;
+
+  /// A value from outside `loop` that `index` stays below, because it is below
+  /// a carried value that never grows, as in a binary search. Null if none is
+  /// known.
+  Value getCeiling(Value index, scf::WhileOp loop) const;
+
+  const SymbolTable &symbols;
+  ArrayRef<uint32_t> workgroupSize;
+
+private:
+  /// A value that another is below, or at most.
+  struct Bound {
+    Value value;
+    bool isStrict, isSigned;
+  };
+
+  void visit(Block &block);
+  void visitBranch(scf::IfOp op);
+  void visitLoop(scf::WhileOp loop);
+  bool simulate(scf::WhileOp loop);
+  void enterBody(scf::WhileOp loop);
+  void visitCheck(Operation *check);
+  void infer(Operation *op);
+  std::optional<ConstantIntRanges> inferArithmetic(Operation *op,
+                                                   unsigned depth) const;
+  ConstantIntRanges refine(Value value, unsigned depth) const;
+  std::optional<ConstantIntRanges> inferFromSource(Operation *op) const;
+  void inferCounter(scf::WhileOp loop);
+
+  template <typename Body>
+  void inScope(Body body);
+  void assume(Value condition, bool value, unsigned depth = 0);
+  void assume(Comparison comparison);
+  void narrow(Value value, const ConstantIntRanges &range);
+  void addBound(Value value, Bound bound);
+
+  bool proves(Value condition, unsigned depth = 0) const;
+  /// Whether `a` is below `b`, or at most `b`, as unsigned numbers.
+  bool isBelow(Value a, Value b, bool isStrict, unsigned depth = 0) const;
+  bool isBelowByForm(Value a, Value b, bool isStrict, unsigned depth) const;
+  bool isBelowByNeighbours(Value a, Value b) const;
+
+  DenseMap<Value, ConstantIntRanges> defined, narrowed;
+  DenseMap<Value, SmallVector<Bound, 2>> bounds;
+  /// For a value and a length, the constants c with value + c below the length.
+  DenseMap<std::pair<Value, Value>, SmallVector<int64_t, 2>> offsets;
+  SmallVector<std::function<void()>> undoLog;
+  DenseMap<Value, BlockArgument> ceilings;
+  DenseSet<Value> neverGrowing;
+
+  /// For each loop around the current op that was simulated, whether a check
+  /// held in every iteration. Nothing is erased while one is still `running`.
+  struct Simulation {
+    DenseMap<Operation *, bool> held;
+    bool running = true;
+  };
+  SmallVector<Simulation, 0> simulations;
+  /// How many more ops simulations may visit.
+  int64_t fuel = 0;
+};
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_LIB_CHECKS_OPTIMIZE_FACTS_H

@@ -1,0 +1,224 @@
+#include "ShaderDialect/Checks/Passes.h"
+#include "ShaderDialect/Transforms/Cleanup.h"
+#include "ShaderDialect/Transforms/Globals.h"
+#include "ShaderDialect/Transforms/Variables.h"
+#include "Steps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::shader {
+#define GEN_PASS_DEF_OPTIMIZECHECKS
+#include "ShaderDialect/Checks/Passes.h.inc"
+} // namespace mlir::shader
+
+using namespace mlir;
+using namespace mlir::shader;
+
+/// The most ops of a callee that is inlined, and of all that are in a module
+/// beyond its own size.
+constexpr size_t kLargestCallee = 300;
+constexpr size_t kInlineAllowance = 2000;
+/// The most ops of a callee without checks, which may compute an index.
+constexpr size_t kLargestHelper = 40;
+
+/// `if (c) abort` is how other languages write an assert.
+static void raiseAsserts(ModuleOp module) {
+  module.walk([](scf::IfOp branch) {
+    for (unsigned arm : {0, 1}) {
+      Region &own = branch->getRegion(arm);
+      Region &other = branch->getRegion(1 - arm);
+      auto abort =
+          own.empty() ? AbortOp() : dyn_cast<AbortOp>(own.front().front());
+      if (!abort || branch.getNumResults() != 0 ||
+          !(other.empty() || llvm::hasSingleElement(other.front())))
+        continue;
+      Emitter emit(abort.getLoc(), branch);
+      AssertOp::create(emit,
+                       arm == 0 ? emit.negate(branch.getCondition())
+                                : branch.getCondition(),
+                       abort.getMessage(), abort.getValues());
+      return branch.erase();
+    }
+  });
+}
+
+/// A check can leave a loop only if it stands in the loop's own function.
+static void inlineIntoLoops(ModuleOp module, const SymbolTable &symbols) {
+  shader::CallGraph graph(module);
+  DenseSet<Operation *> checking = graph.findUsers(isCheck);
+  DenseSet<Operation *> repeated;
+  auto isRepeated = [&](func::CallOp call, Operation *caller) {
+    return repeated.contains(caller) || call->getParentOfType<scf::WhileOp>();
+  };
+  for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst()))
+    for (func::CallOp call : graph.getCallsIn(function))
+      if (isRepeated(call, function))
+        repeated.insert(graph.getCallee(call));
+  if (repeated.empty())
+    return;
+
+  size_t budget = countOps(module) + kInlineAllowance;
+  DenseMap<Operation *, size_t> sizes;
+  for (FunctionOpInterface function : graph.getCalleesFirst()) {
+    bool changed = false;
+    for (func::CallOp call : graph.getCallsIn(function)) {
+      func::FuncOp callee = graph.getCallee(call);
+      bool mayMakeIndex = checking.contains(function) &&
+                          sizes[callee] <= kLargestHelper &&
+                          llvm::any_of(call.getResultTypes(), [](Type type) {
+                            return isa<IntegerType>(getElementTypeOrSelf(type));
+                          });
+      if (!isRepeated(call, function) ||
+          !(checking.contains(callee) || mayMakeIndex) ||
+          sizes[callee] > std::min(kLargestCallee, budget) ||
+          !llvm::all_of(call.getResultTypes(), isStorable))
+        continue;
+      budget -= sizes[callee];
+      inlineStructuredCall(call, callee);
+      changed = true;
+    }
+    if (changed) {
+      simplifyStructure(function);
+      promoteVariables(function);
+      foldFunction(function, symbols);
+      eraseDeadValues(function);
+    }
+    sizes[function] = countOps(function);
+  }
+  eraseUnreachableFunctions(module);
+}
+
+/// A constant with the WorkgroupSize builtin overrides every entry point's own.
+/// A linked module may have several, and then the driver chooses.
+static WorkgroupSize getWorkgroupSize(EntryOp entry) {
+  std::optional<WorkgroupSize> stated;
+  for (auto definition : entry->getBlock()->getOps<DefineOp>()) {
+    if (!definition.getDecorations() ||
+        !definition.getDecorationsAttr().contains("BuiltIn"))
+      continue;
+    WorkgroupSize size;
+    for (Attribute part : definition.getLayout())
+      if (auto number = dyn_cast<IntegerAttr>(part);
+          number && !number.getValue().isZero())
+        size.push_back(number.getValue().getZExtValue());
+    if (size.size() != 3 || (stated && *stated != size))
+      return {};
+    stated = size;
+  }
+  if (stated)
+    return *stated;
+  return llvm::to_vector_of<uint32_t, 3>(
+      entry.getWorkgroupSize().value_or(ArrayRef<int32_t>()));
+}
+
+static DenseMap<Operation *, WorkgroupSize>
+findWorkgroupSizes(const shader::CallGraph &graph) {
+  DenseMap<Operation *, WorkgroupSize> sizes;
+  for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst())) {
+    if (auto entry = dyn_cast<EntryOp>(*function))
+      sizes[function] = getWorkgroupSize(entry);
+    WorkgroupSize own = sizes[function];
+    for (func::CallOp call : graph.getCallsIn(function))
+      if (auto [known, isNew] = sizes.try_emplace(graph.getCallee(call), own);
+          known->second != own)
+        known->second.clear();
+  }
+  return sizes;
+}
+
+static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
+                           StringRef otherwise) {
+  DenseSet<std::tuple<Location, Attribute, StringRef>> told;
+  module.walk([&](Operation *op) {
+    if (!isCheck(op))
+      return;
+    auto index = dyn_cast<CheckIndexOp>(op);
+    StringRef reason = reasons.lookup_or(op, otherwise);
+    if (reason.empty() ||
+        !told.insert({op->getLoc(), index ? index.getSubjectAttr() : nullptr,
+                      reason})
+             .second)
+      return;
+    emitRemark(op->getLoc())
+        << (index ? "the check of " + index.getSubject().str() : "this assert")
+        << " remains: " << reason;
+  });
+}
+
+namespace {
+struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(requireStructured(module)))
+      return signalPassFailure();
+    if (!optimize)
+      return remarks ? remarkOnChecks(module, Reasons(), "optimization is off")
+                     : void();
+    raiseAsserts(module);
+    if (!module
+             .walk([](Operation *op) {
+               return WalkResult(success(!isCheck(op)));
+             })
+             .wasInterrupted())
+      return;
+    inlineIntoLoops(module, SymbolTable(module));
+
+    Globals globals(module);
+    const SymbolTable &symbols = globals.getSymbols();
+    shader::CallGraph graph(module);
+    for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      exposeScalars(function, symbols);
+      hoistInvariants(function, symbols);
+      foldFunction(function, symbols);
+      if (wrapBodyWithBarriers(function))
+        hoistInvariants(function, symbols);
+    }
+    optimizeFunctions(module, globals);
+  }
+
+  void optimizeFunctions(ModuleOp module, Globals &globals) {
+    const SymbolTable &symbols = globals.getSymbols();
+    shader::CallGraph graph(module);
+    DenseSet<Operation *> convergent = graph.findUsers(isConvergent);
+    DenseSet<Operation *> goOn = findFunctionsThatGoOn(graph);
+    DenseMap<Operation *, WorkgroupSize> sizes = findWorkgroupSizes(graph);
+    std::optional<Uniformity> uniformity;
+    if (!convergent.empty())
+      uniformity.emplace(graph, symbols, /*trustsSharedMemory=*/false);
+
+    Reasons reasons;
+    DenseSet<Operation *> coldLoops;
+    for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      Facts facts(symbols, sizes[function]);
+      facts.removeProvenChecks(function);
+      // A builtin belongs to an entry point, so it must be clear to which.
+      auto loadWorkgroupId = [&](Emitter &emit) -> Value {
+        auto entries = module.getOps<EntryOp>();
+        auto entry = llvm::hasSingleElement(entries)
+                         ? *entries.begin()
+                         : dyn_cast<EntryOp>(*function);
+        return entry
+                   ? globals.loadBuiltin(emit, entry, "WorkgroupId",
+                                         VectorType::get(3, emit.getI32Type()))
+                   : Value();
+      };
+      versionLoops(function,
+                   {facts, graph, convergent,
+                    uniformity ? &*uniformity : nullptr, loadWorkgroupId,
+                    goOn.contains(function), reasons, coldLoops});
+    }
+    if (remarks)
+      remarkOnChecks(module, reasons,
+                     "no range, guard or earlier check proves it");
+    for (FunctionOpInterface function : graph.getCalleesFirst())
+      mergeChecks(function.front(), symbols, coldLoops);
+    for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      promoteVariables(function);
+      foldFunction(function, symbols);
+      eraseDeadValues(function);
+      sinkInvariants(function);
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,59 @@
+// The steps of --shader-optimize-checks.
+
+#ifndef SHADERDIALECT_LIB_CHECKS_OPTIMIZE_STEPS_H
+#define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_STEPS_H
+
+#include "Spans.h"
+
+namespace mlir::shader {
+
+inline bool isCheck(Operation *op) { return isa<CheckIndexOp, AssertOp>(op); }
+
+size_t countOps(Operation *op);
+
+/// Why each check is still there, for --remarks.
+using Reasons = DenseMap<Operation *, StringRef>;
+
+/// Takes the integers that indices are made of out of vectors and structs.
+void exposeScalars(FunctionOpInterface function, const SymbolTable &symbols);
+
+/// Moves what does not change out of the loops that hold checks.
+void hoistInvariants(FunctionOpInterface function, const SymbolTable &symbols);
+
+/// Returns the arithmetic among that to its uses, once the analysis is done. A
+/// driver hoists what pays; what is shared by force costs it registers.
+void sinkInvariants(FunctionOpInterface function);
+
+struct LoopContext {
+  const Facts &facts;
+  const CallGraph &graph;
+  /// The functions with an op that other invocations take part in.
+  const DenseSet<Operation *> &convergent;
+  /// There is one if any function is convergent.
+  const Uniformity *uniformity;
+  WorkgroupIdLoader loadWorkgroupId;
+  /// Whether a failed invocation goes on, and so indices are clamped already.
+  bool goesOn;
+  Reasons &reasons;
+  /// The copies of loops that run only when a check is about to fail.
+  DenseSet<Operation *> &coldLoops;
+};
+
+bool isConvergent(Operation *op);
+
+/// Makes the body of an entry point with barriers a loop that runs once, which
+/// folding undoes. A failure ahead of a barrier is costly to keep safe, so
+/// there even the checks outside loops are worth a copy without them. Says
+/// whether it did.
+bool wrapBodyWithBarriers(FunctionOpInterface function);
+
+/// Gives loops a copy without checks, and a test that picks it.
+void versionLoops(FunctionOpInterface function, const LoopContext &context);
+
+/// Tests neighbouring checks with one branch, ahead of the loads between them.
+void mergeChecks(Block &block, const SymbolTable &symbols,
+                 const DenseSet<Operation *> &coldLoops);
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_LIB_CHECKS_OPTIMIZE_STEPS_H

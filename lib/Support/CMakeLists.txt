@@ -1,0 +1,5 @@
+add_shader_library(ShaderSupport
+  File.cpp
+  JsonWriter.cpp
+  Scalar.cpp
+)

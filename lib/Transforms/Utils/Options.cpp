@@ -1,0 +1,81 @@
+#include "ShaderDialect/Transforms/CorePasses.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace mlir::shader;
+
+llvm::cl::ValuesClass mlir::shader::getAbortModeValues() {
+  return llvm::cl::values(
+      clEnumValN(AbortMode::Exit, "exit", "Leave the entry point"),
+      clEnumValN(AbortMode::Report, "report", "Record it in a storage buffer"),
+      clEnumValN(AbortMode::Printf, "printf", "Print it through DebugPrintf"),
+      clEnumValN(AbortMode::Native, "native", "OpAbortKHR; the device is lost"),
+      clEnumValN(AbortMode::Assume, "assume", "Assume that none happens"));
+}
+
+llvm::cl::ValuesClass mlir::shader::getBoundsModeValues() {
+  return llvm::cl::values(
+      clEnumValN(BoundsMode::Abort, "abort", "Abort the invocation"),
+      clEnumValN(BoundsMode::Clamp, "clamp", "Keep it in bounds and go on"),
+      clEnumValN(BoundsMode::Off, "off", "Check nothing"));
+}
+
+llvm::cl::ValuesClass mlir::shader::getCheckKindValues() {
+  return llvm::cl::values(
+      clEnumValN(CheckKind::DivZero, "div-zero", "Integer division by zero"),
+      clEnumValN(CheckKind::Overflow, "overflow", "Integer overflow"),
+      clEnumValN(CheckKind::Shift, "shift", "A shift by the width or more"),
+      clEnumValN(CheckKind::Nan, "nan", "Arithmetic that gives NaN"));
+}
+
+namespace {
+/// Stands in for an option, to receive the spellings of CheckKind in order.
+struct CheckNames : SmallVector<StringRef> {
+  CheckNames() { getCheckKindValues().apply(*this); }
+  CheckNames &getParser() { return *this; }
+  void addLiteralOption(StringRef name, int, StringRef) { push_back(name); }
+};
+} // namespace
+
+bool llvm::cl::parser<CheckKind>::parse(Option &option, StringRef,
+                                        StringRef text, CheckKind &kind) {
+  CheckNames names;
+  const auto *found = llvm::find(names, text);
+  if (found == names.end())
+    return option.error("'" + text + "' is none of " + llvm::join(names, ", "));
+  kind = static_cast<CheckKind>(found - names.begin());
+  return false;
+}
+
+void llvm::cl::parser<CheckKind>::print(raw_ostream &stream, CheckKind kind) {
+  stream << CheckNames()[static_cast<size_t>(kind)];
+}
+
+Binding mlir::shader::chooseReportBinding(ArrayRef<Binding> used) {
+  std::set<Binding> taken(used.begin(), used.end());
+  Binding binding(taken.empty() ? 0 : taken.rbegin()->first, 0);
+  while (taken.count(binding))
+    ++binding.second;
+  return binding;
+}
+
+std::optional<Binding> mlir::shader::parseBinding(StringRef text) {
+  auto [set, number] = text.split(':');
+  Binding binding;
+  if (set.getAsInteger(10, binding.first) ||
+      number.getAsInteger(10, binding.second))
+    return std::nullopt;
+  return binding;
+}
+
+std::optional<DescriptorCount>
+mlir::shader::parseDescriptorCount(StringRef text) {
+  auto [place, number] = text.split('=');
+  std::optional<Binding> binding = parseBinding(place);
+  uint32_t count = 0;
+  if (!binding || number.getAsInteger(10, count))
+    return std::nullopt;
+  return DescriptorCount{*binding, count};
+}

@@ -1,0 +1,50 @@
+#include "ShaderDialect/Analysis/Uniformity.h"
+#include "ShaderDialect/Transforms/CorePasses.h"
+
+namespace mlir::shader {
+#define GEN_PASS_DEF_WARNDIVERGENTBARRIERS
+#include "ShaderDialect/Transforms/CorePasses.h.inc"
+} // namespace mlir::shader
+
+using namespace mlir;
+using namespace mlir::shader;
+
+namespace {
+struct WarnDivergentBarriers
+    : shader::impl::WarnDivergentBarriersBase<WarnDivergentBarriers> {
+  void runOnOperation() override {
+    markAllAnalysesPreserved();
+    ModuleOp module = getOperation();
+    if (failed(requireStructured(module)))
+      return signalPassFailure();
+    shader::CallGraph graph(module);
+    DenseSet<Operation *> collective = graph.findUsers(isCollective);
+    // Our own output branches on private state that is uniform by construction.
+    bool wasCompiled =
+        llvm::any_of(module.getOps<GlobalOp>(), [](GlobalOp global) {
+          return global.getDisplayName() == "shader_flags";
+        });
+    if (collective.empty() || wasCompiled)
+      return;
+    Uniformity uniformity(graph, SymbolTable(module));
+    DenseSet<Location> warned;
+    module.walk([&](Operation *op) {
+      auto call = dyn_cast<func::CallOp>(op);
+      if (!isCollective(op) &&
+          !(call && collective.contains(graph.getCallee(call))))
+        return;
+      Operation *cause = uniformity.findDivergentControl(op);
+      if (!cause || !warned.insert(op->getLoc()).second)
+        return;
+      InFlightDiagnostic warning =
+          emitWarning(op->getLoc(), "only part of a workgroup may reach ")
+          << (call                 ? "the barrier in this call"
+              : isa<BarrierOp>(op) ? "this barrier"
+                                   : "this op")
+          << ", which is undefined behaviour";
+      warning.attachNote(cause->getLoc())
+          << "invocations may go different ways here";
+    });
+  }
+};
+} // namespace
