@@ -76,7 +76,8 @@ if(SHADER_DECODER_ONLY)
 else()
   install(EXPORT ShaderDialectCompiler NAMESPACE ShaderDialect:: DESTINATION ${package_dir})
   install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE
-    FILES_MATCHING PATTERN *.h PATTERN *.td PATTERN *.h.inc PATTERN CMakeFiles EXCLUDE)
+    FILES_MATCHING PATTERN *.h PATTERN *.td PATTERN *.def PATTERN *.h.inc PATTERN Opcodes.inc
+    PATTERN CMakeFiles EXCLUDE)
   install(DIRECTORY share/ TYPE DATA)
   get_directory_property(has_png DIRECTORY lib/Runner DEFINITION PNG_FOUND)
 endif()

@@ -94,9 +94,7 @@ private:
   scf::IfOp findSoleBranch(ArrayRef<Operation *> ops) const {
     auto guarded = llvm::filter_to_vector(ops, [&](Operation *op) {
       return !skeleton.isHoisted(op) &&
-             !isa<arith::ConstantOp, arith::AddIOp, arith::SubIOp,
-                  arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
-                  arith::CmpIOp>(op);
+             getSemantics(op).mobility != Mobility::Speculatable;
     });
     auto branch =
         guarded.size() == 1 ? dyn_cast<scf::IfOp>(guarded.front()) : nullptr;

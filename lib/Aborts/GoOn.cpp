@@ -17,21 +17,19 @@ using namespace mlir::shader;
 constexpr int64_t kSpareIterations = 16384;
 
 static bool isVisible(Operation *op) {
-  auto writes = [](Value pointer) {
-    auto type = dyn_cast<PointerType>(pointer.getType());
-    return type && isShared(type) &&
-           type.getStorage() != spv::StorageClass::Output;
-  };
-  if (auto store = dyn_cast<StoreOp>(op))
-    return writes(store.getPointer());
-  auto instr = dyn_cast<InstrOp>(op);
-  if (!instr)
-    return isa<PrintOp>(op);
-  StringRef name = instr.getOpcode();
-  if (name.starts_with("OpCopyMemory") || name.contains("Store"))
-    return op->getNumOperands() == 0 || writes(op->getOperand(0));
-  return name.starts_with("OpAtomic") || name.starts_with("OpDemote") ||
-         name == "OpImageWrite";
+  if (isa<PrintOp>(op) || getOpcode(op) == Opcode::DemoteToHelperInvocation)
+    return true;
+  if (llvm::any_of(op->getResultTypes(),
+                   [](Type type) { return !isStorable(type); }))
+    return false;
+  return llvm::any_of(getSemantics(op).accesses, [&](MemoryAccess access) {
+    auto type = dyn_cast<PointerType>(op->getOperand(access.operand).getType());
+    if (access.coherence == Coherence::Atomic || !type)
+      return access.writes || access.coherence == Coherence::Atomic;
+    return access.writes && isShared(type) &&
+           type.getStorage() != spv::StorageClass::Output &&
+           type.getStorage() != spv::StorageClass::Input;
+  });
 }
 
 static void runOnlyIfAlive(Operation *op, FailureState &state) {

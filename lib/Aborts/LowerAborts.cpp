@@ -64,7 +64,7 @@ static void assumeNoAborts(ModuleOp module) {
   module.walk([](Operation *op) {
     if (isa<AbortOp>(op)) {
       Emitter emit(op);
-      TerminateOp::create(emit, "OpUnreachable", ValueRange(), ArrayAttr());
+      TerminateOp::create(emit, Opcode::Unreachable);
     }
     if (isa<AbortOp, AssertOp, CheckIndexOp, PrintOp>(op))
       op->erase();

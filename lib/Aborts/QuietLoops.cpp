@@ -93,7 +93,7 @@ private:
     if (!isa<LoadOp, StoreOp>(op))
       return isa<AbortOp, AccessOp>(op) ||
              op.hasTrait<OpTrait::IsTerminator>() ||
-             isHarmlessAnywhere(&op, symbols) ||
+             isHarmlessIfBound(&op, symbols) ||
              (isa<InstrOp>(op) && isMemoryEffectFree(&op));
 
     Value pointer = op.getOperands().back();

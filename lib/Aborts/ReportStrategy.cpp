@@ -97,7 +97,7 @@ private:
   }
 
   Value add(Emitter &emit, Value index, Value amount) {
-    return emit.atomic("OpAtomicIAdd", word(emit, index), amount);
+    return emit.atomic(Opcode::AtomicIAdd, word(emit, index), amount);
   }
 
   /// Events of one kind and size share a function.
@@ -148,8 +148,8 @@ private:
       // naga cannot use the result of the exchange. A key never changes once it
       // is set, so a load tells the same.
       Value slotKey = word(emit, at);
-      emit.atomic("OpAtomicCompareExchange", slotKey, {key, emit.i32(0)});
-      Value isOurs = emit.equal(emit.atomic("OpAtomicLoad", slotKey), key);
+      emit.atomic(Opcode::AtomicCompareExchange, slotKey, {key, emit.i32(0)});
+      Value isOurs = emit.equal(emit.atomic(Opcode::AtomicLoad, slotKey), key);
       emit.store(emit.select(isOurs, emit.add(at, emit.i32(1)), emit.i32(0)),
                  counter);
       Value next = emit.add(probe, emit.i32(1));
@@ -180,9 +180,10 @@ private:
     if (isAbort)
       add(emit, emit.i32(kAbortCount), one);
     giveUpIf(emit.below(length, emit.i32(kMinimumWords)));
-    emit.atomic("OpAtomicStore", word(emit, emit.i32(kVersionWord)),
+    emit.atomic(Opcode::AtomicStore, word(emit, emit.i32(kVersionWord)),
                 emit.i32(kMagic | kFormatVersion));
-    emit.atomic("OpAtomicStore", word(emit, emit.i32(kBufferWords)), length);
+    emit.atomic(Opcode::AtomicStore, word(emit, emit.i32(kBufferWords)),
+                length);
     Value slots = emit.shr(length, emit.i32(kSlotShift));
     Value tableWords = emit.mul(slots, emit.i32(kSlotWords));
     Value pathTable = emit.add(emit.i32(kHeaderWords), tableWords);

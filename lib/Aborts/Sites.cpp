@@ -119,13 +119,13 @@ Emitter::Values mlir::shader::packWords(Emitter &emit, ValueRange values) {
         Value wide = arith::ExtFOp::create(emit, single, part);
         Value pair = ConstructOp::create(emit, VectorType::get(2, single),
                                          ValueRange{wide, emit.zero(single)});
-        words.push_back(emit.instr(word, "GLSL.std.450.PackHalf2x16", pair));
+        words.push_back(emit.instr(word, Opcode::GlslPackHalf2x16, pair));
       } else if (type.isF32()) {
         words.push_back(emit.reinterpret(part, word));
       } else if (type.isF64() || type.isInteger(64)) {
         llvm::append_range(words,
                            emit.split(emit.instr(VectorType::get(2, word),
-                                                 "OpBitcast", part)));
+                                                 Opcode::Bitcast, part)));
       } else {
         words.push_back(emit.resize(emit.signless(part), word));
       }

@@ -229,9 +229,10 @@ bool Skeleton::propagate(Operation *op, bool failed) {
 // What a failed invocation can still compute
 //===----------------------------------------------------------------------===//
 
-/// Whether `op` gives its usual result to an invocation that has failed.
+/// Whether `op` gives its usual result to an invocation that has failed. The
+/// others run it too, so its descriptor is bound.
 static bool canRepeat(Operation *op, const SymbolTable &symbols) {
-  return !isa<ub::PoisonOp>(op) && isHarmlessAnywhere(op, symbols);
+  return !isa<ub::PoisonOp>(op) && isHarmlessIfBound(op, symbols);
 }
 
 void Skeleton::findLostValues(Block &block) {

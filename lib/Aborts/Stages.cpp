@@ -189,7 +189,7 @@ void StageLowering::zeroOutputs(Emitter &emit, EntryOp entry) {
 
 static bool launchesMeshes(Operation *op) {
   auto terminate = dyn_cast<TerminateOp>(op);
-  return terminate && terminate.getOpcode() == "OpEmitMeshTasksEXT";
+  return getOpcode(terminate) == Opcode::EmitMeshTasksEXT;
 }
 
 void StageLowering::deferCounts(EntryOp entry, const CallGraph &graph) {
@@ -217,7 +217,7 @@ void StageLowering::deferCounts(EntryOp entry, const CallGraph &graph) {
       } else if (call && launchers.contains(graph.getCallee(call))) {
         emit.setInsertionPointAfter(op);
         state.leaveIfStopped(emit);
-      } else if (instr && instr.getOpcode() == "OpSetMeshOutputsEXT") {
+      } else if (instr && getOpcode(instr) == Opcode::SetMeshOutputsEXT) {
         emit.setInsertionPointAfter(op);
         keep("primitives", op->getOperand(1));
       }
@@ -237,7 +237,7 @@ void StageLowering::launchMeshes(Emitter &emit, EntryOp entry) {
         emit.load(state.get("groups" + Twine(axis), emit.getI32Type()))));
   if (GlobalOp payload = payloads.lookup(entry))
     operands.push_back(emit.addressOf(payload));
-  TerminateOp::create(emit, "OpEmitMeshTasksEXT", operands, ArrayAttr());
+  TerminateOp::create(emit, Opcode::EmitMeshTasksEXT, operands, ArrayAttr());
 }
 
 void StageLowering::cullPrimitives(Emitter &emit, EntryOp entry) {
@@ -322,7 +322,7 @@ void StageLowering::finishFragment(Emitter &emit, EntryOp entry) {
                        DenseElementsAttr::get(cast<VectorType>(type), magenta)),
         global);
   }
-  TerminateOp::create(emit, "OpKill", ValueRange(), ArrayAttr());
+  TerminateOp::create(emit, Opcode::Kill);
 }
 
 void StageLowering::emitEpilogue(Emitter &emit, EntryOp entry) {

@@ -93,7 +93,7 @@ private:
                               ValueRange{value, words.consume_front()});
       value = emit.instr(type.kind == Kind::Float ? Type(emit.getF64Type())
                                                   : emit.getI64Type(),
-                         "OpBitcast", pair);
+                         Opcode::Bitcast, pair);
     }
     // As many digits as tell any two floats of the width apart.
     if (type.kind == Kind::Float && isWide)
@@ -101,9 +101,9 @@ private:
     if (type.kind == Kind::Float && type.bits == 32)
       return addValue("%.9g", emit.reinterpret(value, emit.getF32Type()));
     if (type.kind == Kind::Float)
-      return addValue("%.5g", emit.split(emit.instr(
-                                  VectorType::get(2, emit.getF32Type()),
-                                  "GLSL.std.450.UnpackHalf2x16", value))[0]);
+      return addValue(
+          "%.5g", emit.split(emit.instr(VectorType::get(2, emit.getF32Type()),
+                                        Opcode::GlslUnpackHalf2x16, value))[0]);
 
     using report::Placeholder;
     bool isSigned =
@@ -204,8 +204,8 @@ protected:
   static void print(Emitter &emit, const Format &format) {
     SmallVector<Attribute> layout{emit.getStringAttr(format.text)};
     layout.append(format.arguments.size(), emit.getUnitAttr());
-    InstrOp::create(emit, Type(), "NonSemantic.DebugPrintf.DebugPrintf",
-                    format.arguments, emit.getArrayAttr(layout));
+    InstrOp::create(emit, Type(), Opcode::DebugPrintf, format.arguments,
+                    emit.getArrayAttr(layout));
   }
 
   /// Sends a whole message.
@@ -320,7 +320,8 @@ private:
                                 SmallVector<StringAttr>(parts.size(), unnamed),
                                 offsets, emit.getDictionaryAttr({}));
     TerminateOp::create(
-        emit, "OpAbortKHR", ConstructOp::create(emit, type, parts).getResult(),
+        emit, Opcode::AbortKHR,
+        ConstructOp::create(emit, type, parts).getResult(),
         emit.getArrayAttr({TypeAttr::get(type), emit.getUnitAttr()}));
   }
 

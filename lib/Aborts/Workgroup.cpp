@@ -45,7 +45,7 @@ Value Workgroup::getWord(Emitter &emit, Value index) {
 /// Under the Vulkan memory model a barrier orders no plain load.
 Value Workgroup::read(Emitter &emit, Value pointer) {
   return TargetAttr::lookup(globals.getModule()).usesVulkanMemoryModel()
-             ? emit.atomic("OpAtomicLoad", pointer)
+             ? emit.atomic(Opcode::AtomicLoad, pointer)
              : emit.load(pointer);
 }
 
@@ -66,7 +66,7 @@ LogicalResult Workgroup::initialize(Emitter &emit, EntryOp entry,
   emit.ifThen(emit.equal(index, emit.i32(0)), [&] {
     for (Word word : {kFirstFlag, kSecondFlag, kFirstFailure})
       if (word == kFirstFailure || usesFlags)
-        emit.atomic("OpAtomicStore", getWord(emit, emit.i32(word)),
+        emit.atomic(Opcode::AtomicStore, getWord(emit, emit.i32(word)),
                     emit.i32(word == kFirstFailure ? -1 : 0));
   });
   orderWorkgroupMemory(barrier ? barrier : createBarrier(emit));
@@ -80,7 +80,7 @@ void Workgroup::raise(Emitter &emit) {
     Emitter inner(emit.getUnknownLoc(), emit.getContext());
     inner.setInsertionPointToStart(&raiseFunction.front());
     Value epoch = inner.load(state.get("epoch", inner.getI32Type()));
-    Value first = inner.atomic("OpAtomicUMin",
+    Value first = inner.atomic(Opcode::AtomicUMin,
                                getWord(inner, inner.i32(kFirstFailure)), epoch);
     inner.store(inner.below(first, epoch),
                 state.get("superseded", inner.getI1Type()));
@@ -104,7 +104,7 @@ void Workgroup::pass(Emitter &emit, BarrierOp barrier) {
 
 void Workgroup::stopIfFailed(Emitter &emit) {
   Value first =
-      emit.atomic("OpAtomicLoad", getWord(emit, emit.i32(kFirstFailure)));
+      emit.atomic(Opcode::AtomicLoad, getWord(emit, emit.i32(kFirstFailure)));
   emit.ifThen(
       emit.below(first, emit.load(state.get("epoch", emit.getI32Type()))),
       [&] { state.stop(emit); });
@@ -116,7 +116,7 @@ Value Workgroup::poll(Emitter &emit) {
   Value index = emit.load(turn);
   Value flag = getWord(emit, index);
   emit.ifThen(state.hasFailed(emit),
-              [&] { emit.atomic("OpAtomicStore", flag, emit.i32(1)); });
+              [&] { emit.atomic(Opcode::AtomicStore, flag, emit.i32(1)); });
   createBarrier(emit);
   emit.store(emit.differ(index, emit.i32(1)), turn);
   return emit.unequal(read(emit, flag), emit.i32(0));
@@ -130,7 +130,7 @@ func::FuncOp Workgroup::createVote(Location loc) {
   emit.setInsertionPointToStart(&function.front());
   Value own = function.getArgument(0);
   auto write = [&](Word index, Value value) {
-    emit.atomic("OpAtomicStore", getWord(emit, emit.i32(index)), value);
+    emit.atomic(Opcode::AtomicStore, getWord(emit, emit.i32(index)), value);
   };
   emit.ifThen(poll(emit), [&] {
     write(kAnyAlive, emit.i32(0));

@@ -89,9 +89,7 @@ StringRef mlir::shader::getFunctionName(FunctionOpInterface function) {
 DenseSet<Operation *>
 mlir::shader::findFunctionsThatGoOn(const CallGraph &graph) {
   DenseSet<Operation *> derive = graph.findUsers([](Operation *op) {
-    auto instr = dyn_cast<InstrOp>(op);
-    return instr && (instr.takesDerivative() ||
-                     instr.getOpcode().starts_with("OpGroupNonUniformQuad"));
+    return getSemantics(op).convergence == Convergence::Quad;
   });
   DenseSet<Operation *> functions;
   for (FunctionOpInterface function : graph.getCalleesFirst())

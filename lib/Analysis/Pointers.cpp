@@ -10,9 +10,9 @@ Value mlir::shader::getRootPointer(Value pointer) {
   while (true) {
     if (auto access = pointer.getDefiningOp<AccessOp>())
       pointer = access.getBase();
-    else if (auto copy = pointer.getDefiningOp<InstrOp>();
-             copy && copy.getOpcode() == "OpCopyObject")
-      pointer = copy.getValues().front();
+    else if (Operation *copy = pointer.getDefiningOp();
+             getOpcode(copy) == Opcode::CopyObject)
+      pointer = copy->getOperand(0);
     else
       return pointer;
   }
@@ -30,26 +30,59 @@ StringRef mlir::shader::getBuiltinName(GlobalOp global) {
   return name ? name.getValue() : StringRef();
 }
 
-bool mlir::shader::readsImmutableMemory(LoadOp load,
-                                        const SymbolTable &symbols) {
-  GlobalOp global = getRootGlobal(load.getPointer(), symbols);
-  if (!global || load.isVolatile())
-    return false;
+/// The struct of a buffer, or of each buffer of an array of them.
+static StructType getBlock(GlobalOp global) {
   Type pointee = global.getType().getPointee();
   while (auto array = dyn_cast<ArrayType>(pointee))
     pointee = array.getElement();
-  auto block = dyn_cast<StructType>(pointee);
-  auto onMembers = [&](StringRef name) -> size_t {
-    return !block ? 0
-                  : llvm::count_if(block.getMemberDecorations(),
-                                   [&](DictionaryAttr decorations) {
-                                     return decorations.contains(name);
-                                   });
-  };
-  for (StringRef name : {"Volatile", "Coherent", "Aliased"})
-    if (global.getDecoration(name) || onMembers(name))
-      return false;
+  return dyn_cast<StructType>(pointee);
+}
 
+static size_t countMembersWith(StructType block, StringRef decoration) {
+  return !block ? 0
+                : llvm::count_if(block.getMemberDecorations(),
+                                 [&](DictionaryAttr decorations) {
+                                   return decorations.contains(decoration);
+                                 });
+}
+
+/// Whether `global` or any of its members has `decoration`.
+static bool mayBe(GlobalOp global, StringRef decoration) {
+  return global.getDecoration(decoration) ||
+         countMembersWith(getBlock(global), decoration) != 0;
+}
+
+Coherence mlir::shader::getCoherence(Operation *op, const MemoryAccess &access,
+                                     const SymbolTable &symbols) {
+  Value pointer = op->getOperand(access.operand);
+  if (auto image = pointer.getDefiningOp<LoadOp>();
+      image && !isa<PointerType>(pointer.getType()))
+    pointer = image.getPointer();
+  Coherence declared = Coherence::Plain;
+  if (GlobalOp global = getRootGlobal(pointer, symbols)) {
+    if (mayBe(global, "Volatile"))
+      declared = Coherence::Volatile;
+    else if (mayBe(global, "Coherent"))
+      declared = Coherence::Coherent;
+  } else if (auto type = dyn_cast<PointerType>(pointer.getType());
+             !type || isShared(type)) {
+    // It may lead into a variable with either decoration.
+    declared = Coherence::Volatile;
+  }
+  return std::max(declared, access.coherence);
+}
+
+bool mlir::shader::readsImmutableMemory(LoadOp load,
+                                        const SymbolTable &symbols) {
+  GlobalOp global = getRootGlobal(load.getPointer(), symbols);
+  if (!global ||
+      getCoherence(load, load.describe().accesses.front(), symbols) !=
+          Coherence::Plain ||
+      mayBe(global, "Aliased") ||
+      getDialect(global).getAliasedAttrHelper().isAttrPresent(global))
+    return false;
+
+  StructType block = getBlock(global);
   switch (global.getType().getStorage()) {
   case StorageClass::Input:
     // Demoting the invocation or reporting a hit changes these.
@@ -66,7 +99,8 @@ bool mlir::shader::readsImmutableMemory(LoadOp load,
     break;
   }
   return global.getConstant() || global.getDecoration("NonWritable") ||
-         (block && onMembers("NonWritable") == block.getMembers().size());
+         (block &&
+          countMembersWith(block, "NonWritable") == block.getMembers().size());
 }
 
 bool mlir::shader::isAlwaysInBounds(Value pointer) {
@@ -82,8 +116,25 @@ bool mlir::shader::isAlwaysInBounds(Value pointer) {
   return isa_and_present<AddressOfOp, VariableOp>(pointer.getDefiningOp());
 }
 
+GlobalOp mlir::shader::getUsedDescriptor(Operation *op,
+                                         const SymbolTable &symbols) {
+  Value pointer;
+  if (auto length = dyn_cast<ArrayLengthOp>(op))
+    pointer = length.getBuffer();
+  else if (Semantics semantics = getSemantics(op);
+           !semantics.accesses.empty() && !semantics.hasOtherEffects)
+    pointer = op->getOperand(semantics.accesses.front().operand);
+  GlobalOp global = pointer ? getRootGlobal(pointer, symbols) : GlobalOp();
+  return global && global.getDecoration("Binding") ? global : GlobalOp();
+}
+
 bool mlir::shader::isHarmlessAnywhere(Operation *op,
                                       const SymbolTable &symbols) {
+  return isHarmlessIfBound(op, symbols) && !getUsedDescriptor(op, symbols);
+}
+
+bool mlir::shader::isHarmlessIfBound(Operation *op,
+                                     const SymbolTable &symbols) {
   if (auto load = dyn_cast<LoadOp>(op))
     return isAlwaysInBounds(load.getPointer()) &&
            readsImmutableMemory(load, symbols);
@@ -91,13 +142,18 @@ bool mlir::shader::isHarmlessAnywhere(Operation *op,
     return isAlwaysInBounds(length.getBuffer());
   if (auto access = dyn_cast<AccessOp>(op))
     return isAlwaysInBounds(access);
-  // Upstream calls a remainder pure, but SPIR-V's by zero is undefined
-  // behaviour.
+  if (op->getNumRegions() != 0 || op->getNumResults() == 0)
+    return false;
+  Semantics semantics = getSemantics(op);
+  if (semantics.mobility == Mobility::Speculatable)
+    return true;
+  // A division by a positive constant is always defined.
   APInt divisor;
-  if (isa<arith::RemUIOp, arith::RemSIOp>(op))
-    return matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) &&
-           divisor.isStrictlyPositive();
-  return op->getNumRegions() == 0 && op->getNumResults() != 0 && isPure(op);
+  return semantics.delicateOperand && semantics.isPure() &&
+         isa<arith::ArithDialect>(op->getDialect()) &&
+         matchPattern(op->getOperand(*semantics.delicateOperand),
+                      m_ConstantInt(&divisor)) &&
+         divisor.isStrictlyPositive();
 }
 
 bool mlir::shader::isShared(PointerType pointer) {

@@ -22,9 +22,7 @@ static Causes substitute(Causes inCallee, ArrayRef<Causes> operands) {
 }
 
 bool mlir::shader::isCollective(Operation *op) {
-  auto instr = dyn_cast<InstrOp>(op);
-  return isa<BarrierOp>(op) ||
-         (instr && instr.getOpcode() == "OpSetMeshOutputsEXT");
+  return isa<BarrierOp>(op) || getOpcode(op) == Opcode::SetMeshOutputsEXT;
 }
 
 namespace mlir::shader {
@@ -216,12 +214,20 @@ private:
   }
 
   void visitOp(InstrOp instr) {
-    Behavior behavior = instr.getBehavior();
-    if (behavior == Behavior::Pure || behavior == Behavior::Reads)
+    Semantics semantics = instr.describe();
+    bool readsVariable =
+        llvm::any_of(semantics.accesses, [&](MemoryAccess access) {
+          return isa<PointerType>(instr->getOperand(access.operand).getType());
+        });
+    if (semantics.onlyReads() && !readsVariable &&
+        (result.trustsSharedMemory ||
+         !isOneOf(getOpcode(instr), Opcode::ImageRead,
+                  Opcode::ImageSparseRead)))
       return define(instr, of(instr.getValues()));
     define(instr, Uniformity::kAlways);
-    for (Value operand : instr.getValues())
-      write(operand, Uniformity::kAlways);
+    for (MemoryAccess access : semantics.accesses)
+      if (access.writes)
+        write(instr->getOperand(access.operand), Uniformity::kAlways);
   }
 
   Uniformity &result;

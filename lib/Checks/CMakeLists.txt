@@ -1,7 +1,14 @@
+# Each line of the registry names a file.
+set(registry ${PROJECT_SOURCE_DIR}/include/ShaderDialect/Checks/Kinds.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${registry})
+file(STRINGS ${registry} kinds REGEX "^SHADER_CHECK")
+list(TRANSFORM kinds REPLACE "SHADER_CHECK\\((.*)\\)" "Insert/\\1.cpp")
+
 add_shader_library(ShaderChecks
+  InsertChecks.cpp
+  Registry.cpp
+  ${kinds}
   Insert/AbortEndlessLoops.cpp
-  Insert/InsertArithmeticChecks.cpp
-  Insert/InsertBoundsChecks.cpp
   Insert/LimitLoops.cpp
   Optimize/ExposeScalars.cpp
   Optimize/Facts.cpp

@@ -47,8 +47,9 @@ public:
 private:
   Type convert(Type type) { return lowering.types.convert(type); }
 
-  void addGeneric(Location loc, StringRef opcode, ArrayRef<Attribute> list) {
-    ext::InstrOp::create(builder, loc, Type(), opcode, ValueRange(),
+  void addGeneric(Location loc, Opcode opcode, ArrayRef<Attribute> list) {
+    ext::InstrOp::create(builder, loc, Type(),
+                         grammar::getInstruction(opcode).name, ValueRange(),
                          builder.getArrayAttr(list));
   }
 
@@ -61,7 +62,7 @@ private:
       ext::TypeDefOp::create(builder, op->getLoc(), type.getSymName(),
                              type.getType());
     else if (auto string = dyn_cast<StringOp>(op))
-      addGeneric(op->getLoc(), "OpString", string.getTextAttr());
+      addGeneric(op->getLoc(), Opcode::String, string.getTextAttr());
     else
       return emitError(op->getLoc())
              << "'" << op->getName() << "' cannot be lowered to SPIR-V";
@@ -102,11 +103,12 @@ private:
         define.getLabel().value_or(define.getSymName()) != define.getSymName())
       return {};
     TypedAttr value;
-    StringRef opcode = define.getOpcode();
-    if (opcode == "OpSpecConstant")
+    Opcode opcode = getOpcode(define);
+    if (opcode == Opcode::SpecConstant)
       value = dyn_cast<TypedAttr>(define.getLayout()[0]);
-    else if (opcode == "OpSpecConstantTrue" || opcode == "OpSpecConstantFalse")
-      value = builder.getBoolAttr(opcode == "OpSpecConstantTrue");
+    else if (opcode == Opcode::SpecConstantTrue ||
+             opcode == Opcode::SpecConstantFalse)
+      value = builder.getBoolAttr(opcode == Opcode::SpecConstantTrue);
     bool fits = value && value.getType() == define.getType() &&
                 isUpstreamType(define.getType());
     return fits ? value : TypedAttr();
@@ -200,7 +202,7 @@ private:
             grammar::findEnumerant("ExecutionModel", stage)->name),
         symbol, builder.getStringAttr(name)};
     llvm::append_range(list, interface);
-    addGeneric(entry.getLoc(), "OpEntryPoint", list);
+    addGeneric(entry.getLoc(), Opcode::EntryPoint, list);
   }
 
   void addModes(EntryOp entry) {
@@ -234,7 +236,8 @@ private:
                                 name};
     llvm::append_range(list, operands);
     addGeneric(entry.getLoc(),
-               takesIds ? "OpExecutionModeId" : "OpExecutionMode", list);
+               takesIds ? Opcode::ExecutionModeId : Opcode::ExecutionMode,
+               list);
   }
 
   OpBuilder builder;

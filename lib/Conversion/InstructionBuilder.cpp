@@ -19,27 +19,25 @@ constexpr unsigned kAllOperands = ~0U;
 /// A bit for each SSA operand that the instruction reads as signed; nothing if
 /// it is no signed instruction. SPIR-V ignores the signedness of their types,
 /// but naga takes the operation from the types, and so miscompiles in silence.
-static std::optional<unsigned> getSignedOperands(StringRef name) {
-  return llvm::StringSwitch<std::optional<unsigned>>(name)
-      .Cases({"OpSDiv", "OpSRem", "OpSMod", "OpSNegate", "OpSLessThan",
-              "OpSLessThanEqual", "OpSGreaterThan", "OpSGreaterThanEqual",
-              "OpSConvert", "OpConvertSToF", "OpConvertFToS",
-              "GLSL.std.450.SAbs", "GLSL.std.450.SSign", "GLSL.std.450.SMin",
-              "GLSL.std.450.SMax", "GLSL.std.450.SClamp",
-              "GLSL.std.450.FindSMsb", "GLSL.std.450.Ldexp"},
-             kAllOperands)
-      .Cases({"OpShiftRightArithmetic", "OpBitFieldSExtract",
-              "OpGroupNonUniformSMin", "OpGroupNonUniformSMax"},
-             1U)
-      .Default(std::nullopt);
+static std::optional<unsigned> getSignedOperands(Opcode code) {
+  if (isOneOf(code, Opcode::SDiv, Opcode::SRem, Opcode::SMod, Opcode::SNegate,
+              Opcode::SLessThan, Opcode::SLessThanEqual, Opcode::SGreaterThan,
+              Opcode::SGreaterThanEqual, Opcode::SConvert, Opcode::ConvertSToF,
+              Opcode::ConvertFToS, Opcode::GlslSAbs, Opcode::GlslSSign,
+              Opcode::GlslSMin, Opcode::GlslSMax, Opcode::GlslSClamp,
+              Opcode::GlslFindSMsb, Opcode::GlslLdexp))
+    return kAllOperands;
+  if (isOneOf(code, Opcode::ShiftRightArithmetic, Opcode::BitFieldSExtract,
+              Opcode::GroupNonUniformSMin, Opcode::GroupNonUniformSMax))
+    return 1U;
+  return std::nullopt;
 }
 
 /// Whether the bits of the result are the same for either signedness.
-static bool ignoresSignedness(StringRef name) {
-  return llvm::is_contained<StringRef>(
-      {"OpIAdd", "OpISub", "OpIMul", "OpIEqual", "OpINotEqual", "OpNot",
-       "OpBitwiseAnd", "OpBitwiseOr", "OpBitwiseXor"},
-      name);
+static bool ignoresSignedness(Opcode code) {
+  return isOneOf(code, Opcode::IAdd, Opcode::ISub, Opcode::IMul, Opcode::IEqual,
+                 Opcode::INotEqual, Opcode::Not, Opcode::BitwiseAnd,
+                 Opcode::BitwiseOr, Opcode::BitwiseXor);
 }
 
 static Type getSigned(Type type) {
@@ -121,8 +119,9 @@ Value InstructionBuilder::emitSigned(Location loc, const GenericForm &form,
   // bytes to get wrong.
   auto choose = [&](Type given) {
     bool isByte = getElementTypeOrSelf(given).isInteger(8);
-    return isByte && form.instruction->name == "OpSConvert" ? given
-                                                            : getSigned(given);
+    return isByte && form.instruction->code == Opcode::SConvert
+               ? given
+               : getSigned(given);
   };
   SmallVector<Value> operands;
   for (Value value : values) {
@@ -134,7 +133,7 @@ Value InstructionBuilder::emitSigned(Location loc, const GenericForm &form,
   Value result = emitAsIs(loc, form, chosen, operands, decorations);
   if (chosen == type || !decorations || !decorations.contains("NonUniform"))
     return bitcast(loc, result, type);
-  return emit(loc, "OpBitcast", type, result, {},
+  return emit(loc, Opcode::Bitcast, type, result, {},
               getDictionaryAttr(getNamedAttr("NonUniform", getUnitAttr())));
 }
 
@@ -142,9 +141,9 @@ Value InstructionBuilder::emitSigned(Location loc, const GenericForm &form,
 // Instructions
 //===----------------------------------------------------------------------===//
 
-GenericForm InstructionBuilder::getForm(StringRef name, size_t count,
+GenericForm InstructionBuilder::getForm(Opcode code, size_t count,
                                         ArrayRef<Attribute> literals) {
-  GenericForm form{grammar::findInstruction(name), {}};
+  GenericForm form{&grammar::getInstruction(code), {}};
   form.list.assign(count, getUnitAttr());
   llvm::append_range(form.list, literals);
   return form;
@@ -158,16 +157,15 @@ static ArrayAttr getLayout(Builder &builder, const GenericForm &form) {
 }
 
 /// Whether the text of upstream's op has room for other attributes.
-static bool printsDecorations(StringRef name) {
-  return !llvm::is_contained<StringRef>(
-      {"OpCompositeExtract", "OpCompositeInsert"}, name);
+static bool printsDecorations(Opcode code) {
+  return !isOneOf(code, Opcode::CompositeExtract, Opcode::CompositeInsert);
 }
 
 Value InstructionBuilder::emitAsIs(Location loc, const GenericForm &form,
                                    Type type, ValueRange values,
                                    DictionaryAttr decorations) {
   Operation *op = nullptr;
-  if (!decorations || printsDecorations(form.instruction->name))
+  if (!decorations || printsDecorations(form.instruction->code))
     op = lowering.ops.tryCreate(*this, loc, form, type, values,
                                 [&](TypedAttr number) {
                                   return getConstant(number.getType(), number);
@@ -182,20 +180,20 @@ Value InstructionBuilder::emitAsIs(Location loc, const GenericForm &form,
 
 Value InstructionBuilder::emit(Location loc, const GenericForm &form, Type type,
                                ValueRange values, DictionaryAttr decorations) {
-  StringRef name = form.instruction->name;
-  std::optional<unsigned> mask = getSignedOperands(name);
+  Opcode code = form.instruction->code;
+  std::optional<unsigned> mask = getSignedOperands(code);
   // Staying in the signed type lets the casts on both sides cancel.
-  if (!mask && ignoresSignedness(name) && comeFromSigned(values))
+  if (!mask && ignoresSignedness(code) && comeFromSigned(values))
     mask = kAllOperands;
   if (mask && type)
     return emitSigned(loc, form, type, values, decorations, *mask);
   return emitAsIs(loc, form, type, values, decorations);
 }
 
-Value InstructionBuilder::emit(Location loc, StringRef name, Type type,
+Value InstructionBuilder::emit(Location loc, Opcode code, Type type,
                                ValueRange values, ArrayRef<Attribute> literals,
                                DictionaryAttr decorations) {
-  return emit(loc, getForm(name, values.size(), literals), type, values,
+  return emit(loc, getForm(code, values.size(), literals), type, values,
               decorations);
 }
 
@@ -205,7 +203,7 @@ void InstructionBuilder::terminate(Location loc, const GenericForm &form,
     return getConstant(number.getType(), number);
   };
   // Upstream takes an entry block for one whose end must be reachable.
-  bool isRefused = form.instruction->name == "OpUnreachable" &&
+  bool isRefused = form.instruction->code == Opcode::Unreachable &&
                    getInsertionBlock()->isEntryBlock();
   if (isRefused ||
       !lowering.ops.tryCreate(*this, loc, form, {}, values, getNumber))
@@ -256,8 +254,9 @@ Value InstructionBuilder::getIndex(int64_t index) {
 }
 
 Value InstructionBuilder::getUndef(Type type) {
-  return getHoisted(
-      {}, type, [&] { return emit(function.getLoc(), "OpUndef", type, {}); });
+  return getHoisted({}, type, [&] {
+    return emit(function.getLoc(), Opcode::Undef, type, {});
+  });
 }
 
 Value InstructionBuilder::getSymbol(FlatSymbolRefAttr symbol, Type type) {
@@ -275,7 +274,7 @@ Value InstructionBuilder::getSymbol(FlatSymbolRefAttr symbol, Type type) {
 Value InstructionBuilder::createVariable(Location loc, Type type,
                                          DictionaryAttr decorations) {
   return hoist([&] {
-    return emit(loc, "OpVariable", type, {}, getStringAttr("Function"),
+    return emit(loc, Opcode::Variable, type, {}, getStringAttr("Function"),
                 decorations);
   });
 }

@@ -30,14 +30,14 @@ public:
   Value emit(Location loc, const GenericForm &form, Type type,
              ValueRange values, DictionaryAttr decorations = {});
   /// The same for an instruction that has `values` and then `literals`.
-  Value emit(Location loc, StringRef name, Type type, ValueRange values,
+  Value emit(Location loc, Opcode code, Type type, ValueRange values,
              ArrayRef<Attribute> literals = {},
              DictionaryAttr decorations = {});
   /// Ends the block with an instruction that has no successor.
   void terminate(Location loc, const GenericForm &form, ValueRange values);
 
   /// The form that has `count` SSA operands and then `literals`.
-  GenericForm getForm(StringRef name, size_t count,
+  GenericForm getForm(Opcode code, size_t count,
                       ArrayRef<Attribute> literals = {});
 
   /// Changes the signedness of `value`, undoing an earlier change if it can.

@@ -165,7 +165,7 @@ FunctionLowering::Flow FunctionLowering::endConstruct(Construct &construct) {
   builder.setInsertionPointToEnd(construct.op->getBlock());
   if (!construct.merge.isReached) {
     builder.terminate(construct.op->getLoc(),
-                      builder.getForm("OpUnreachable", 0), {});
+                      builder.getForm(Opcode::Unreachable, 0), {});
     return Flow::Ends;
   }
   mapCarried(construct.owner->getResults(), construct.op->getResults());
@@ -282,7 +282,7 @@ FunctionLowering::Flow FunctionLowering::lowerSwitch(scf::IndexSwitchOp op,
   if (owner == op && regions.empty())
     return lowerInline(op.getDefaultBlock(), op.getResults());
   if (owner == op && regions.size() == 1) {
-    Value isCase = builder.emit(loc, "OpIEqual", builder.getI1Type(),
+    Value isCase = builder.emit(loc, Opcode::IEqual, builder.getI1Type(),
                                 {selector, builder.getIndex(literals.front())});
     return lowerTwoWay(op, isCase, *regions.front(), op.getDefaultRegion());
   }
@@ -456,22 +456,22 @@ Value FunctionLowering::lowerSignedAtomic(Operation *op,
   Attribute unit = builder.getUnitAttr();
   Attribute scope = form.list[1];
   Attribute relaxed = builder.getI32IntegerAttr(0);
-  Value first =
-      builder.emit(loc, "OpAtomicLoad", type, operands[0], {scope, relaxed});
+  Value first = builder.emit(loc, Opcode::AtomicLoad, type, operands[0],
+                             {scope, relaxed});
   Loop loop = beginLoop(op, op, first);
   Value expected = loop.header->getArgument(0);
   Value wanted = builder.emit(loc,
-                              form.instruction->name == "OpAtomicSMin"
-                                  ? "GLSL.std.450.SMin"
-                                  : "GLSL.std.450.SMax",
+                              form.instruction->code == Opcode::AtomicSMin
+                                  ? Opcode::GlslSMin
+                                  : Opcode::GlslSMax,
                               type, {expected, operands[1]});
   Value found =
       builder.emit(loc,
-                   builder.getForm("OpAtomicCompareExchange", 1,
+                   builder.getForm(Opcode::AtomicCompareExchange, 1,
                                    {scope, semantics, relaxed, unit, unit}),
                    type, {operands[0], wanted, expected});
   Value isDone =
-      builder.emit(loc, "OpIEqual", builder.getI1Type(), {found, expected});
+      builder.emit(loc, Opcode::IEqual, builder.getI1Type(), {found, expected});
   spirv::BranchConditionalOp::create(builder, loc, isDone, loop.merge.block,
                                      ValueRange(found), loop.next.block,
                                      ValueRange());
@@ -538,11 +538,11 @@ FunctionLowering::lowerConditionalBreak(scf::IfOp op, BreakOp jump,
 FunctionLowering::Flow FunctionLowering::lowerReturn(Operation *op) {
   SmallVector<Value> values = lookup(op->getOperands());
   if (values.size() > 1)
-    values = {builder.emit(op->getLoc(), "OpCompositeConstruct",
+    values = {builder.emit(op->getLoc(), Opcode::CompositeConstruct,
                            function.getResultTypes().front(), values)};
   builder.terminate(
       op->getLoc(),
-      builder.getForm(values.empty() ? "OpReturn" : "OpReturnValue",
+      builder.getForm(values.empty() ? Opcode::Return : Opcode::ReturnValue,
                       values.size()),
       values);
   return Flow::Ends;
@@ -565,13 +565,13 @@ FunctionLowering::Flow FunctionLowering::lowerOp(Operation *op) {
         ArrayAttr list = inner.getLayoutAttr();
         builder.terminate(
             op->getLoc(),
-            list ? builder.getForm(inner.getOpcode(), 0, list.getValue())
-                 : builder.getForm(inner.getOpcode(), op->getNumOperands()),
+            list ? builder.getForm(getOpcode(inner), 0, list.getValue())
+                 : builder.getForm(getOpcode(inner), op->getNumOperands()),
             lookup(op->getOperands()));
         return Flow::Ends;
       })
       .Case([&](ub::UnreachableOp) {
-        builder.terminate(op->getLoc(), builder.getForm("OpUnreachable", 0),
+        builder.terminate(op->getLoc(), builder.getForm(Opcode::Unreachable, 0),
                           {});
         return Flow::Ends;
       })

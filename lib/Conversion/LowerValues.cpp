@@ -21,14 +21,14 @@ Type mlir::shader::getReturnType(TypeRange results, UpstreamTypes &types) {
 
 static GenericForm getFormOf(InstructionBuilder &builder, InstrOp op) {
   if (ArrayAttr list = op.getLayoutAttr())
-    return builder.getForm(op.getOpcode(), 0, list.getValue());
-  return builder.getForm(op.getOpcode(), op->getNumOperands());
+    return builder.getForm(getOpcode(op), 0, list.getValue());
+  return builder.getForm(getOpcode(op), op->getNumOperands());
 }
 
 bool FunctionLowering::isLazy(Operation *op) {
   // The result of an OpSampledImage must be used in the block that makes it.
   if (auto instr = dyn_cast<InstrOp>(op))
-    return instr.getOpcode() == "OpSampledImage";
+    return getOpcode(instr) == Opcode::SampledImage;
   return isa<arith::ConstantOp, spirv::ConstantOp, ConstantOp, ub::PoisonOp,
              spirv::UndefOp, AddressOfOp, GetOp>(op);
 }
@@ -80,10 +80,11 @@ Value FunctionLowering::lowerSelect(Operation *op) {
   auto vector = dyn_cast<VectorType>(type);
   if (vector && !isa<VectorType>(operands[0].getType()) &&
       lowering.target.getSpirv() < 4)
-    operands[0] = builder.emit(
-        op->getLoc(), "OpCompositeConstruct", vector.clone(builder.getI1Type()),
-        SmallVector<Value>(vector.getNumElements(), operands[0]));
-  return emitFor(op, builder.getForm("OpSelect", 3), operands);
+    operands[0] =
+        builder.emit(op->getLoc(), Opcode::CompositeConstruct,
+                     vector.clone(builder.getI1Type()),
+                     SmallVector<Value>(vector.getNumElements(), operands[0]));
+  return emitFor(op, builder.getForm(Opcode::Select, 3), operands);
 }
 
 Value FunctionLowering::lowerIndexCast(Operation *op, bool isSigned) {
@@ -93,14 +94,16 @@ Value FunctionLowering::lowerIndexCast(Operation *op, bool isSigned) {
     return source;
   if (source.getType().isInteger(1))
     return builder.emit(
-        op->getLoc(), "OpSelect", type,
+        op->getLoc(), Opcode::Select, type,
         {source, builder.getIndex(isSigned ? -1 : 1), builder.getIndex(0)});
-  return builder.emit(op->getLoc(), isSigned ? "OpSConvert" : "OpUConvert",
-                      type, source);
+  return builder.emit(op->getLoc(),
+                      isSigned ? Opcode::SConvert : Opcode::UConvert, type,
+                      source);
 }
 
 void FunctionLowering::lowerCall(Operation *op, FlatSymbolRefAttr callee) {
-  GenericForm form = builder.getForm("OpFunctionCall", op->getNumOperands());
+  GenericForm form =
+      builder.getForm(Opcode::FunctionCall, op->getNumOperands());
   form.list.insert(form.list.begin(), callee);
   Value returned = builder.emit(
       op->getLoc(), form, getReturnType(op->getResultTypes(), lowering.types),
@@ -112,18 +115,18 @@ void FunctionLowering::lowerCall(Operation *op, FlatSymbolRefAttr callee) {
   for (OpResult result : op->getResults())
     if (!result.use_empty())
       mapping[result] = builder.emit(
-          op->getLoc(), "OpCompositeExtract", convert(result.getType()),
+          op->getLoc(), Opcode::CompositeExtract, convert(result.getType()),
           returned, builder.getI64IntegerAttr(result.getResultNumber()),
           getDecorations(op));
 }
 
 LogicalResult FunctionLowering::lowerInstruction(Operation *op,
                                                  const GenericForm &form) {
-  StringRef name = form.instruction->name;
+  Opcode name = form.instruction->code;
   Value result;
-  if (name == "OpSelect" && op->getNumOperands() == 3)
+  if (name == Opcode::Select && op->getNumOperands() == 3)
     result = lowerSelect(op);
-  else if (name == "OpAtomicSMin" || name == "OpAtomicSMax")
+  else if (name == Opcode::AtomicSMin || name == Opcode::AtomicSMax)
     result = lowerSignedAtomic(op, form);
   else
     result = emitFor(op, form, lookup(op->getOperands()));
@@ -138,7 +141,7 @@ LogicalResult FunctionLowering::lowerValueOp(Operation *op) {
     mapping[op->getResult(0)] = result;
     return success();
   };
-  auto lowerAs = [&](StringRef name, ArrayRef<Attribute> literals = {}) {
+  auto lowerAs = [&](Opcode name, ArrayRef<Attribute> literals = {}) {
     return lowerInstruction(
         op, builder.getForm(name, op->getNumOperands(), literals));
   };
@@ -153,12 +156,13 @@ LogicalResult FunctionLowering::lowerValueOp(Operation *op) {
         return lowerInstruction(op, getFormOf(builder, instr));
       })
       .Case([&](LoadOp load) {
-        return lowerAs("OpLoad", getList(load.getMemoryAttr()));
+        return lowerAs(Opcode::Load, getList(load.getMemoryAttr()));
       })
       .Case([&](StoreOp store) {
-        emitFor(op,
-                builder.getForm("OpStore", 2, getList(store.getMemoryAttr())),
-                {lookup(store.getPointer()), lookup(store.getValue())});
+        emitFor(
+            op,
+            builder.getForm(Opcode::Store, 2, getList(store.getMemoryAttr())),
+            {lookup(store.getPointer()), lookup(store.getValue())});
         return success();
       })
       .Case([&](AccessOp access) {
@@ -171,8 +175,9 @@ LogicalResult FunctionLowering::lowerValueOp(Operation *op) {
         if (operands.size() == 1 && !getDecorations(op) &&
             access.getType() == access.getBase().getType())
           return define(operands.front());
-        return define(emitFor(
-            op, builder.getForm("OpAccessChain", operands.size()), operands));
+        return define(
+            emitFor(op, builder.getForm(Opcode::AccessChain, operands.size()),
+                    operands));
       })
       .Case([&](VariableOp variable) {
         return define(builder.createVariable(loc, convert(variable.getType()),
@@ -182,25 +187,27 @@ LogicalResult FunctionLowering::lowerValueOp(Operation *op) {
         auto buffer =
             cast<StructType>(length.getBuffer().getType().getPointee());
         int64_t count = llvm::size(buffer.getMembers());
-        return lowerAs("OpArrayLength", getNumbers(count - 1));
+        return lowerAs(Opcode::ArrayLength, getNumbers(count - 1));
       })
       .Case([&](CastOp change) {
         if (!getDecorations(op))
           return define(builder.bitcast(loc, lookup(change.getSource()),
                                         change.getType()));
-        return lowerAs("OpBitcast");
+        return lowerAs(Opcode::Bitcast);
       })
-      .Case([&](ConstructOp) { return lowerAs("OpCompositeConstruct"); })
+      .Case([&](ConstructOp) { return lowerAs(Opcode::CompositeConstruct); })
       .Case([&](ExtractOp extract) {
-        return lowerAs("OpCompositeExtract", getNumbers(extract.getPosition()));
+        return lowerAs(Opcode::CompositeExtract,
+                       getNumbers(extract.getPosition()));
       })
       .Case([&](InsertOp insert) {
-        return lowerAs("OpCompositeInsert", getNumbers(insert.getPosition()));
+        return lowerAs(Opcode::CompositeInsert,
+                       getNumbers(insert.getPosition()));
       })
       .Case([&](BarrierOp barrier) {
         auto scope = static_cast<int32_t>(spv::Scope::Workgroup);
         return lowerAs(
-            "OpControlBarrier",
+            Opcode::ControlBarrier,
             builder
                 .getI32ArrayAttr(
                     {scope, static_cast<int32_t>(barrier.getMemoryScope()),
@@ -211,7 +218,7 @@ LogicalResult FunctionLowering::lowerValueOp(Operation *op) {
         lowerCall(op, call.getCalleeAttr());
         return success();
       })
-      .Case([&](arith::SelectOp) { return lowerAs("OpSelect"); })
+      .Case([&](arith::SelectOp) { return lowerAs(Opcode::Select); })
       .Case<arith::IndexCastOp, arith::IndexCastUIOp>([&](Operation *) {
         return define(lowerIndexCast(op, isa<arith::IndexCastOp>(op)));
       })

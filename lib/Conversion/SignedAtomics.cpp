@@ -1,5 +1,6 @@
 #include "SignedAtomics.h"
 #include "ShaderDialect/Grammar/Grammar.h"
+#include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/Builders.h"
@@ -16,9 +17,7 @@ struct Uses {
 } // namespace
 
 static bool isSignedAtomic(Operation *op) {
-  auto instr = dyn_cast<InstrOp>(op);
-  return instr && (instr.getOpcode() == "OpAtomicSMin" ||
-                   instr.getOpcode() == "OpAtomicSMax");
+  return isOneOf(getOpcode(op), Opcode::AtomicSMin, Opcode::AtomicSMax);
 }
 
 /// Whether casts around `op` keep its meaning when the memory becomes signed.
@@ -30,13 +29,13 @@ static bool toleratesSigned(Operation *op, PointerType pointer) {
   auto instr = dyn_cast<InstrOp>(op);
   if (!instr)
     return isa<LoadOp, StoreOp>(op);
-  StringRef name = instr.getOpcode();
+  const grammar::Instruction &info = grammar::getInstruction(getOpcode(op));
   // A number in the operand list could not be cast.
-  size_t values = llvm::count_if(grammar::findInstruction(name)->operands,
-                                 [](grammar::Operand operand) {
-                                   return operand.getKind().name == "IdRef";
-                                 });
-  return name.starts_with("OpAtomic") && !name.starts_with("OpAtomicU") &&
+  size_t values = llvm::count_if(info.operands, [](grammar::Operand operand) {
+    return operand.getKind().name == "IdRef";
+  });
+  return info.category == "Atomic" &&
+         !isOneOf(info.code, Opcode::AtomicUMin, Opcode::AtomicUMax) &&
          values == op->getNumOperands();
 }
 
@@ -90,7 +89,7 @@ static void makeSigned(GlobalOp global, const Uses &uses) {
 
 void mlir::shader::retypeForSignedAtomics(ModuleOp module) {
   // An imported module keeps the types that its host was written against.
-  if (TargetAttr::lookup(module).getMemory())
+  if (isImported(module))
     return;
   DenseMap<StringAttr, Uses> globals;
   module.walk([&](AddressOfOp address) {

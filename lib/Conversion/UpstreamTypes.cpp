@@ -1,4 +1,5 @@
 #include "ShaderDialect/Conversion/Upstream.h"
+#include "ShaderDialect/IR/Semantics.h"
 #include "ShaderDialect/IR/ShaderTypes.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -118,9 +119,9 @@ Type UpstreamTypes::convertUncached(Type type) {
       })
       .Case([&](StructType record) { return convertStruct(record, *this); })
       .Case([&](GenericType generic) -> Type {
-        if (generic.getOpcode() == "OpTypeImage")
+        if (getOpcode(generic) == Opcode::TypeImage)
           return convertImage(generic.getOperands());
-        if (generic.getOpcode() != "OpTypeSampledImage")
+        if (getOpcode(generic) != Opcode::TypeSampledImage)
           return {};
         auto operand = dyn_cast<TypeAttr>(generic.getOperands()[0]);
         auto image =

@@ -1,4 +1,5 @@
 #include "Features.h"
+#include "ShaderDialect/IR/Semantics.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <map>
@@ -13,9 +14,9 @@ static const grammar::Enumerant &getCapability(uint32_t value) {
   return *grammar::findEnumerant("Capability", value);
 }
 
-Features::Features(TargetAttr target)
+Features::Features(TargetAttr target, bool imported)
     : version(0x10000 | target.getSpirv() << 8),
-      isImported(target.getMemory() && target.getCapabilities()) {
+      isImported(imported && target.getCapabilities()) {
   if (!isImported)
     given.insert(static_cast<uint32_t>(Capability::Shader));
   if (ArrayAttr names = target.getCapabilities())
@@ -141,7 +142,7 @@ namespace {
 struct Image {
   static std::optional<Image> get(Type type) {
     auto generic = dyn_cast<GenericType>(getShaderSpelling(type));
-    if (!generic || generic.getOpcode() != "OpTypeImage")
+    if (getOpcode(generic) != Opcode::TypeImage)
       return std::nullopt;
     ArrayAttr operands = generic.getOperands();
     auto is = [&](unsigned index, uint64_t value) {
@@ -324,9 +325,9 @@ void Features::addDescriptorAccess(PointerType base, const ValueInfo &index,
                ? "UniformBuffer"
                : "StorageBuffer";
   } else if (auto generic = dyn_cast<GenericType>(element)) {
-    StringRef opcode = generic.getOpcode();
+    Opcode opcode = getOpcode(generic);
     std::optional<Image> image = Image::get(element);
-    if (opcode == "OpTypeSampler" || opcode == "OpTypeSampledImage")
+    if (opcode == Opcode::TypeSampler || opcode == Opcode::TypeSampledImage)
       kind = "SampledImage";
     else if (image && image->dim == "SubpassData")
       kind = "InputAttachment";
@@ -362,7 +363,7 @@ void Features::addAtomic(spv::Op opcode, Type type) {
 void Features::addImageAccess(const GenericForm &form, Type type) {
   std::optional<Image> image = Image::get(type);
   if (image && !image->hasFormat && image->dim != "SubpassData")
-    addUnlessImported(form.instruction->name == "OpImageWrite"
+    addUnlessImported(form.instruction->code == Opcode::ImageWrite
                           ? Capability::StorageImageWriteWithoutFormat
                           : Capability::StorageImageReadWithoutFormat);
 }

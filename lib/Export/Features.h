@@ -37,7 +37,7 @@ struct ValueInfo {
 
 class Features {
 public:
-  explicit Features(TargetAttr target);
+  Features(TargetAttr target, bool imported);
 
   /// Returns false if the target's version of SPIR-V cannot have the item.
   [[nodiscard]] bool add(const grammar::Requirements &requirements);

@@ -1,5 +1,6 @@
 #include "ModuleWriter.h"
 #include "ShaderDialect/Conversion/SPIRVExtension.h"
+#include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/IR/OperandList.h"
 #include "ShaderDialect/IR/ShaderOps.h"
@@ -17,8 +18,9 @@ constexpr Limit kModeCount{"execution modes of an entry point", 255};
 
 ModuleWriter::ModuleWriter(spirv::ModuleOp module, TargetAttr target,
                            const ExportOptions &options)
-    : options(options), features(target), loc(module.getLoc()), module(module),
-      target(target) {}
+    : options(options),
+      features(target, isImported(module->getParentOfType<ModuleOp>())),
+      loc(module.getLoc()), module(module), target(target) {}
 
 InFlightDiagnostic ModuleWriter::error() {
   InFlightDiagnostic diagnostic = emitError(loc);
@@ -194,7 +196,7 @@ void ModuleWriter::encodeDecorations(SmallVectorImpl<Annotation> &result,
   if (!decorations)
     return;
   ArrayRef<grammar::Operand> expected =
-      grammar::findInstruction("OpDecorate")->operands.drop_front();
+      grammar::getInstruction(Opcode::Decorate).operands.drop_front();
   for (NamedAttribute decoration : decorations) {
     for (SmallVector<Attribute> &list :
          splitOperandLists(decoration.getValue())) {
@@ -249,7 +251,7 @@ static std::optional<spv::StorageClass> getStorage(Operation *op, Type type) {
   if (isa<spirv::GlobalVariableOp, ext::GlobalOp>(op))
     return cast<PointerType>(type).getStorage();
   auto define = dyn_cast<ext::DefineOp>(op);
-  if (!define || define.getOpcode() != "OpUntypedVariableKHR")
+  if (getOpcode(define) != Opcode::UntypedVariableKHR)
     return std::nullopt;
   StringRef name = cast<StringAttr>(define.getLayout()[0]);
   return static_cast<spv::StorageClass>(
@@ -260,7 +262,7 @@ static std::optional<spv::StorageClass> getStorage(Operation *op, Type type) {
 /// the interface even if they are not used.
 void ModuleWriter::writeEntryPoint(ArrayRef<Attribute> list) {
   Words words;
-  encode(words, grammar::findInstruction("OpEntryPoint")->operands,
+  encode(words, grammar::getInstruction(Opcode::EntryPoint).operands,
          list.take_front(3));
   llvm::SetVector<Symbol *> reached;
   for (Attribute entry :
@@ -306,12 +308,12 @@ void ModuleWriter::writeModuleInstruction(Operation *op) {
   std::optional<GenericForm> form;
   if (auto entry = dyn_cast<spirv::EntryPointOp>(op)) {
     form = {
-        grammar::findInstruction("OpEntryPoint"),
+        &grammar::getInstruction(Opcode::EntryPoint),
         {getNameOfEnum(context, "ExecutionModel", entry.getExecutionModel()),
          entry.getFnAttr(), entry.getFnAttr().getAttr()}};
     llvm::append_range(form->list, entry.getInterface());
   } else if (auto mode = dyn_cast<spirv::ExecutionModeOp>(op)) {
-    form = {grammar::findInstruction("OpExecutionMode"),
+    form = {&grammar::getInstruction(Opcode::ExecutionMode),
             {mode.getFnAttr(),
              getNameOfEnum(context, "ExecutionMode", mode.getExecutionMode())}};
     llvm::append_range(form->list, mode.getValues());
@@ -319,16 +321,16 @@ void ModuleWriter::writeModuleInstruction(Operation *op) {
     form = upstream.describe(op);
   }
 
-  StringRef name = form ? StringRef(form->instruction->name) : "";
-  if (name == "OpEntryPoint") {
+  Opcode name = form ? form->instruction->code : Opcode::None;
+  if (name == Opcode::EntryPoint) {
     writeEntryPoint(form->list);
-  } else if (name.starts_with("OpExecutionMode")) {
+  } else if (isOneOf(name, Opcode::ExecutionMode, Opcode::ExecutionModeId)) {
     check(kModeCount, ++modeCounts[form->list.front()]);
-    require(name, form->instruction->requirements);
+    require(form->instruction->name, form->instruction->requirements);
     Words words;
     encode(words, form->instruction->operands, form->list);
     emit(modes, static_cast<spv::Op>(form->instruction->opcode), words);
-  } else if (name != "OpString") {
+  } else if (name != Opcode::String) {
     error() << "'" << op->getName() << "' cannot stand in a SPIR-V module";
   }
 }
@@ -344,7 +346,7 @@ std::vector<uint32_t> ModuleWriter::assemble() {
       })))
     addressing = spv::AddressingModel::PhysicalStorageBuffer64;
   Words model;
-  encode(model, grammar::findInstruction("OpMemoryModel")->operands,
+  encode(model, grammar::getInstruction(Opcode::MemoryModel).operands,
          {getNameOfEnum(module.getContext(), "AddressingModel", addressing),
           getNameOfEnum(module.getContext(), "MemoryModel",
                         module.getMemoryModel())});
@@ -383,7 +385,7 @@ FailureOr<std::vector<uint32_t>> ModuleWriter::run() {
     auto instr = dyn_cast<ext::InstrOp>(op);
     if (isa<SymbolOpInterface, spirv::FuncOp>(op))
       symbols[SymbolTable::getSymbolName(&op)].op = &op;
-    else if (instr && instr.getOpcode() == "OpString")
+    else if (instr && grammar::findOpcode(instr.getOpcode()) == Opcode::String)
       addString(cast<StringAttr>(instr.getLayoutAttr()[0]));
     else
       rest.push_back(&op);

@@ -13,14 +13,17 @@ set(sets
   SPV_AMD_shader_trinary_minmax=extinst.spv-amd-shader-trinary-minmax)
 list(TRANSFORM sets REPLACE "=(.*)" "=${SHADER_GRAMMAR_DIR}/\\1.grammar.json")
 
-add_custom_command(OUTPUT GrammarTables.inc
-  COMMAND grammar-gen GrammarTables.inc ${core} ${sets}
+set(generated ${PROJECT_BINARY_DIR}/include/ShaderDialect/Grammar)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(OUTPUT GrammarTables.inc ${generated}/Opcodes.inc
+  COMMAND grammar-gen GrammarTables.inc ${generated}/Opcodes.inc ${core} ${sets}
   DEPENDS grammar-gen ${core}
   VERBATIM)
 
 add_shader_library(ShaderGrammar
   Grammar.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/GrammarTables.inc
+  ${generated}/Opcodes.inc
   MLIR LLVMSupport
 )
 target_include_directories(ShaderGrammar SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

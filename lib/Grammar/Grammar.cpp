@@ -2,14 +2,14 @@
 
 #include "llvm/ADT/STLExtras.h"
 
-#include <utility>
+#include <cassert>
 
 using llvm::StringRef;
 
 namespace mlir::shader::grammar {
 namespace {
-// Defines kKinds, kInstructions (sorted by name) and kOpcodeOrder (indices into
-// it, sorted by set and opcode).
+// Defines kKinds, kInstructions (sorted by name), kOpcodeOrder (indices into
+// it, sorted by Opcode) and kSets (by their numbers in Opcode).
 #include "GrammarTables.inc"
 } // namespace
 
@@ -34,17 +34,32 @@ const Instruction *findInstruction(StringRef name) {
                                                                  : nullptr;
 }
 
-const Instruction *findInstruction(uint32_t opcode, StringRef set) {
-  auto keyOf = [](uint16_t index) {
-    return std::pair<StringRef, uint32_t>(kInstructions[index].set,
-                                          kInstructions[index].opcode);
-  };
-  std::pair key(set, opcode);
-  const auto *found = llvm::partition_point(
-      kOpcodeOrder, [&](uint16_t index) { return keyOf(index) < key; });
-  if (found == std::end(kOpcodeOrder) || keyOf(*found) != key)
+static const Instruction *findInstruction(Opcode code) {
+  const auto *found = llvm::partition_point(kOpcodeOrder, [&](uint16_t index) {
+    return kInstructions[index].code < code;
+  });
+  if (found == std::end(kOpcodeOrder) || kInstructions[*found].code != code)
     return nullptr;
   return &kInstructions[*found];
+}
+
+const Instruction *findInstruction(uint32_t opcode, StringRef set) {
+  const auto *known = llvm::find(kSets, set);
+  if (known == std::end(kSets) || opcode > 0xffff)
+    return nullptr;
+  return findInstruction(
+      static_cast<Opcode>((known - std::begin(kSets)) << 16 | opcode));
+}
+
+const Instruction &getInstruction(Opcode code) {
+  const Instruction *found = findInstruction(code);
+  assert(found && "every Opcode but None comes from the grammar");
+  return *found;
+}
+
+Opcode findOpcode(StringRef name) {
+  const Instruction *found = findInstruction(name);
+  return found ? found->code : Opcode::None;
 }
 
 const OperandKind *findKind(StringRef name) {

@@ -7,10 +7,12 @@ add_shader_library(ShaderIR
   GenericOps.cpp
   GraphicsOps.cpp
   Images.cpp
+  InstructionSemantics.cpp
   MemoryOps.cpp
   OperandList.cpp
   Position.cpp
   Printf.cpp
+  Semantics.cpp
   ShaderAttrs.cpp
   ShaderDialect.cpp
   ShaderTypes.cpp
@@ -18,5 +20,5 @@ add_shader_library(ShaderIR
   SubgroupOps.cpp
   ValueOps.cpp
   LINK ShaderGrammar ShaderReport
-  MLIR MLIRArithDialect MLIRFunctionInterfaces MLIRIR MLIRUBDialect
+  MLIR MLIRArithDialect MLIRFunctionInterfaces MLIRIR MLIRUBDialect MLIRVectorDialect
 )

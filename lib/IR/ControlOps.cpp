@@ -76,12 +76,16 @@ LogicalResult LeaveOp::verify() {
   return success();
 }
 
+void TerminateOp::build(OpBuilder &builder, OperationState &state,
+                        Opcode opcode, ValueRange values, ArrayAttr layout) {
+  build(builder, state, grammar::getInstruction(opcode).name, values, layout);
+}
+
 LogicalResult TerminateOp::verify() {
-  if (!llvm::is_contained<StringRef>(
-          {"OpKill", "OpTerminateInvocation", "OpUnreachable", "OpAbortKHR",
-           "OpEmitMeshTasksEXT", "OpIgnoreIntersectionKHR",
-           "OpTerminateRayKHR"},
-          getOpcode()))
+  if (!isOneOf(shader::getOpcode(*this), Opcode::Kill,
+               Opcode::TerminateInvocation, Opcode::Unreachable,
+               Opcode::AbortKHR, Opcode::EmitMeshTasksEXT,
+               Opcode::IgnoreIntersectionKHR, Opcode::TerminateRayKHR))
     return emitOpError() << getOpcodeAttr() << " does not end an invocation";
   return verifyInstruction([&] { return emitOpError(); }, getOpcodeAttr(),
                            getLayoutAttr(), getValues().size());

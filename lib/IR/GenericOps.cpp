@@ -5,45 +5,10 @@
 using namespace mlir;
 using namespace mlir::shader;
 
-bool InstrOp::takesDerivative() {
-  StringRef name = getOpcode();
-  return name.contains("ImplicitLod") || name == "OpImageQueryLod" ||
-         name.starts_with("OpDPd") || name.starts_with("OpFwidth");
-}
-
-Behavior InstrOp::getBehavior() {
-  const grammar::Instruction *info = grammar::findInstruction(getOpcode());
-  if (!info || !getResult())
-    return Behavior::Unknown;
-  auto isIn = [&](std::initializer_list<StringRef> categories) {
-    return llvm::is_contained(categories, info->category);
-  };
-  if (takesDerivative() || isIn({"Non-Uniform", "Group"}) ||
-      info->set == "SPV_AMD_shader_ballot")
-    return Behavior::Convergent;
-  if (info->name == "OpImageTexelPointer")
-    return Behavior::Pure;
-  if (llvm::any_of(getValues().getTypes(), llvm::IsaPred<PointerType>) &&
-      !isIn({"Conversion", "Composite", "Relational_and_Logical"}))
-    return Behavior::Unknown;
-  if (isIn({"Image"}))
-    return Behavior::Reads;
-  if (info->set == "GLSL.std.450" ||
-      isIn({"Arithmetic", "Bit", "Relational_and_Logical", "Composite",
-            "Conversion"}))
-    return Behavior::Pure;
-  return Behavior::Unknown;
-}
-
-void InstrOp::getEffects(
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  Behavior behavior = getBehavior();
-  if (behavior != Behavior::Pure)
-    effects.emplace_back(MemoryEffects::Read::get());
-  // The write keeps a convergent op from being merged with an equal one that
-  // other invocations run.
-  if (behavior == Behavior::Convergent || behavior == Behavior::Unknown)
-    effects.emplace_back(MemoryEffects::Write::get());
+void InstrOp::build(OpBuilder &builder, OperationState &state, Type type,
+                    Opcode opcode, ValueRange values, ArrayAttr layout) {
+  build(builder, state, type, grammar::getInstruction(opcode).name, values,
+        layout);
 }
 
 /// The grammar says nothing of types, but passes compute with these operands,
@@ -59,21 +24,22 @@ static LogicalResult verifyOperandsThatPassesRead(InstrOp op) {
       return op.emitError() << op.getOpcode() << " takes " << what;
     return success();
   };
-  StringRef name = op.getOpcode();
-  if (name == "OpVectorExtractDynamic" || name == "OpVectorInsertDynamic") {
-    size_t last = name == "OpVectorExtractDynamic" ? 1 : 2;
+  Opcode name = getOpcode(op);
+  if (name == Opcode::VectorExtractDynamic ||
+      name == Opcode::VectorInsertDynamic) {
+    size_t last = name == Opcode::VectorExtractDynamic ? 1 : 2;
     return expect(isNumber(last) && isa<VectorType, GenericType>(types[0]),
                   "a vector, and an integer as its index");
   }
-  if (name == "OpSetMeshOutputsEXT")
+  if (name == Opcode::SetMeshOutputsEXT)
     return expect(isNumber(0) && isNumber(1), "two integers");
-  if (name == "OpCopyObject")
+  if (name == Opcode::CopyObject)
     return expect(types.size() == 1 &&
                       isa<PointerType>(types[0]) ==
                           isa<PointerType>(op.getResult().getType()),
                   "a value of its result's type");
-  if (name == "OpImageRead" || name == "OpImageWrite" ||
-      name == "OpImageSparseRead" || name == "OpImageTexelPointer")
+  if (isOneOf(name, Opcode::ImageRead, Opcode::ImageWrite,
+              Opcode::ImageSparseRead, Opcode::ImageTexelPointer))
     return expect(types.size() > 1 &&
                       getElementTypeOrSelf(types[1]).isInteger(),
                   "an image and integer coordinates");
@@ -91,10 +57,10 @@ LogicalResult InstrOp::verify() {
        "Mode-Setting", "Type-Declaration"},
       instruction.category);
   bool shapesBlocks = instruction.category == "Control-Flow" &&
-                      instruction.name != "OpDemoteToHelperInvocation";
+                      instruction.code != Opcode::DemoteToHelperInvocation;
   // It is of the class Function only because it takes one.
-  shapesModule &= instruction.name != "OpCooperativeMatrixPerElementOpNV";
-  if (shapesModule || shapesBlocks || instruction.name == "OpVariable")
+  shapesModule &= instruction.code != Opcode::CooperativeMatrixPerElementOpNV;
+  if (shapesModule || shapesBlocks || instruction.code == Opcode::Variable)
     return emitOpError() << "cannot stand for " << instruction.name;
   if (instruction.set.empty() && instruction.hasType != bool(getResult()))
     return emitOpError() << instruction.name

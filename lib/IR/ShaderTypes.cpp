@@ -1,5 +1,6 @@
 #include "ShaderDialect/IR/ShaderTypes.h"
 #include "ShaderDialect/IR/OperandList.h"
+#include "ShaderDialect/IR/Semantics.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -116,7 +117,9 @@ LogicalResult MatrixType::verify(EmitError emitError, uint32_t columns,
 
 LogicalResult GenericType::verify(EmitError emitError, StringAttr opcode,
                                   ArrayAttr operands) {
-  if (!opcode.getValue().starts_with("OpType"))
+  const grammar::Instruction *known =
+      grammar::findInstruction(opcode.getValue());
+  if (known && !known->declaresType())
     return emitError() << opcode << " does not declare a type";
   // The type's decorations may follow its operands.
   if (auto decorations =
@@ -274,7 +277,8 @@ bool mlir::shader::isStorable(Type type) {
       if (pointer.getStorage() != spv::StorageClass::PhysicalStorageBuffer)
         return false;
     } else if (auto generic = dyn_cast<GenericType>(next)) {
-      if (!generic.getOpcode().getValue().starts_with("OpTypeCooperative"))
+      if (!isOneOf(getOpcode(generic), Opcode::TypeCooperativeMatrixKHR,
+                   Opcode::TypeCooperativeMatrixNV, Opcode::TypeVectorIdEXT))
         return false;
     } else if (isa<LabelType, ImageType, SamplerType, SampledImageType>(next)) {
       return false;

@@ -360,8 +360,7 @@ Node *Lifter::continueAt(Node *merge, Node *next) {
   if (merge->isReached)
     return merge;
   if (Operation *last = getLastOp(); !last || !isJump(last))
-    TerminateOp::create(builder, loc, "OpUnreachable", ValueRange(),
-                        ArrayAttr());
+    TerminateOp::create(builder, loc, Opcode::Unreachable);
   return nullptr;
 }
 

@@ -42,7 +42,7 @@ Type ModuleImporter::getType(Id id) {
   Declared &entry = getDeclared(inst);
   if (entry.type)
     return entry.type;
-  if (!inst.info->name.starts_with("OpType"))
+  if (!inst.info->declaresType())
     return failUndefined(id, "type");
   llvm::SaveAndRestore nested(depth, depth + 1);
   if (!checkDepth(depth))

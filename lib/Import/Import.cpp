@@ -185,6 +185,8 @@ void ModuleImporter::setTarget() {
       TargetAttr::get(builder.getContext(), binary.vulkan, binary.spirv,
                       cast<StringAttr>(models[0]), cast<StringAttr>(models[1]),
                       getKept(names), getKept(extensions)));
+  getDialect(module).getImportedAttrHelper().setAttr(module,
+                                                     builder.getBoolAttr(true));
 }
 
 /// Passes read and write these builtins, and rely on their types even if

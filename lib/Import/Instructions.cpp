@@ -114,7 +114,7 @@ Value FunctionImporter::convert(Value value, Type type) {
            pointer.getStorage() == spv::StorageClass::PhysicalStorageBuffer;
   };
   if (isAddress(value.getType()) && isAddress(type))
-    return InstrOp::create(builder, loc, type, "OpCopyObject", value)
+    return InstrOp::create(builder, loc, type, Opcode::CopyObject, value)
         .getResult();
   return module.fail("invalid SPIR-V: a value has the wrong type for its use");
 }
@@ -247,7 +247,7 @@ void FunctionImporter::importPhi(const Inst &inst) {
   // The load goes when the variable is promoted, but this must not.
   if (binary.findDecoration(inst, spv::Decoration::NonUniform))
     op = InstrOp::create(builder, loc, op->getResult(0).getType(),
-                         "OpCopyObject", op->getResults());
+                         Opcode::CopyObject, op->getResults());
   decorate(inst, op);
 }
 
@@ -399,7 +399,7 @@ bool FunctionImporter::raise(const Inst &inst, Type type) {
       return raiseAccess(inst, type);
     if (Value value = convert(getValue(inst[0]), type))
       decorate(inst,
-               InstrOp::create(builder, loc, type, "OpCopyObject", value));
+               InstrOp::create(builder, loc, type, Opcode::CopyObject, value));
     return true;
   }
   case spv::Op::OpControlBarrier:

@@ -1,5 +1,6 @@
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "ShaderDialect/Export/Export.h"
+#include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -28,7 +29,7 @@ static void warnIfCheckedSilently(ModuleOp module,
 
 static std::string print(ModuleOp module, const CompileOptions &options) {
   // An imported module has its names and lines in nothing but its locations.
-  bool wasImported = static_cast<bool>(TargetAttr::lookup(module).getMemory());
+  bool wasImported = isImported(module);
   stateVersion(module);
   std::string text;
   llvm::raw_string_ostream stream(text);

@@ -1,12 +1,12 @@
 // The one place that orders the passes.
 
+#include "ShaderDialect/Checks/Registry.h"
 #include "ShaderDialect/Conversion/Passes.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "ShaderDialect/Transforms/Legalize.h"
 #include "ShaderDialect/Transforms/Passes.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Pass/PassManager.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -15,13 +15,18 @@ static bool assumesNoAbort(const CompileOptions &options) {
   return options.abort.mode == AbortMode::Assume && !options.abort.strategy;
 }
 
-static BoundsMode getBoundsMode(const CompileOptions &options) {
-  return assumesNoAbort(options) && options.bounds == BoundsMode::Abort
-             ? BoundsMode::Off
-             : options.bounds;
+static CheckOptions getCheckOptions(const CompileOptions &options) {
+  CheckOptions checks{llvm::to_vector(options.checks), options.bounds,
+                      llvm::to_vector(options.descriptorCounts)};
+  if (assumesNoAbort(options)) {
+    checks.kinds.clear();
+    if (checks.bounds == BoundsMode::Abort)
+      checks.bounds = BoundsMode::Off;
+  }
+  return checks;
 }
 
-/// Afterwards every function is structured SSA on types that SPIR-V has.
+/// Afterwards every function is structured, on types that SPIR-V has.
 static void addNormalization(OpPassManager &passes,
                              const CompileOptions &options, bool legalizes) {
   passes.addPass(createVerifyProgram(
@@ -31,26 +36,23 @@ static void addNormalization(OpPassManager &passes,
   passes.addPass(createVerifyStages());
   passes.addPass(createStructurize());
   passes.addPass(createLowerInterface());
-  passes.addPass(createLowerGraphicsOps({getBoundsMode(options)}));
+  passes.addPass(createLowerGraphicsOps({getCheckOptions(options).bounds}));
   passes.addPass(createLowerMemRefs());
   passes.addPass(createNarrowIndex());
   passes.addPass(createSplitVectors());
-  passes.addPass(createPromoteVariables());
 }
 
 /// Nothing is erased before this: an unused load still needs its check, and a
 /// loop without effects may be a panic.
-static void addChecks(OpPassManager &passes, const CompileOptions &options) {
+static void addCheckedSimplification(OpPassManager &passes,
+                                     const CompileOptions &options) {
   bool assumes = assumesNoAbort(options);
-  InsertBoundsChecksOptions bounds;
-  bounds.mode = getBoundsMode(options);
-  for (const auto &[binding, count] : options.descriptorCounts)
-    bounds.descriptorCounts.push_back(
-        llvm::formatv("{0}:{1}={2}", binding.first, binding.second, count));
-  passes.addPass(createInsertBoundsChecks(bounds));
-  if (!options.checks.empty() && !assumes)
-    passes.addPass(
-        createInsertArithmeticChecks({llvm::to_vector(options.checks)}));
+  CheckOptions checks = getCheckOptions(options);
+  addChecks(passes, CheckPlace::Variables, checks);
+  passes.addPass(createPromoteVariables());
+  for (CheckPlace place :
+       {CheckPlace::Indices, CheckPlace::Operands, CheckPlace::Results})
+    addChecks(passes, place, checks);
   passes.addPass(createAbortEndlessLoops());
   if (options.loopLimit && !assumes)
     passes.addPass(createLimitLoops({*options.loopLimit}));
@@ -77,7 +79,7 @@ void mlir::shader::buildPipeline(OpPassManager &passes,
   if (options.emit == Emit::Shader)
     return;
   addNormalization(passes, options, legalizes);
-  addChecks(passes, options);
+  addCheckedSimplification(passes, options);
   passes.addPass(createLowerAborts(options.abort));
   passes.addPass(createLegalizeBreaks());
   if (options.emit != Emit::Scf)

@@ -1,5 +1,5 @@
 // Writes SPIRV-Headers' JSON grammars as the tables of lib/Grammar.
-// Usage: grammar-gen OUTPUT CORE.json [SET=GRAMMAR.json]...
+// Usage: grammar-gen TABLES OPCODES CORE.json [SET=GRAMMAR.json]...
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -67,6 +67,8 @@ public:
   }
 
   void addInstructions(const json::Object &grammar, StringRef set) {
+    auto setNumber = static_cast<int64_t>(sets.size());
+    sets.push_back(formatv("\"{0}\"", set));
     for (const json::Value &value : listOf(grammar, "instructions")) {
       const json::Object &item = *value.getAsObject();
       auto has = [&](StringRef kind) {
@@ -79,16 +81,23 @@ public:
           (set + (set.empty() ? "" : ".") + textOf(item, "opname")).str();
       int64_t opcode = item.getInteger("opcode").value_or(0);
       std::string operands = describeOperands(listOf(item, "operands"));
+      StringRef own = textOf(item, "opname");
+      std::string code = set == "GLSL.std.450"
+                             ? ("Glsl" + own).str()
+                             : own.drop_front(set.empty() ? 2 : 0).str();
+      opcodes += formatv("{0} = {1},\n", code, setNumber << 16 | opcode);
       instructions[name] = {
-          {set.str(), opcode},
-          formatv(R"({{"{0}", "{1}", "{2}", {3}, {4}, {5}, {6}, {7}})", name,
-                  set, textOf(item, "class"), opcode, has("IdResultType"),
-                  has("IdResult"), operands, describeRequirements(item))};
+          setNumber << 16 | opcode,
+          formatv(
+              R"({{"{0}", "{1}", "{2}", {3}, {4}, {5}, {6}, {7}, Opcode::{8}})",
+              name, set, textOf(item, "class"), opcode, has("IdResultType"),
+              has("IdResult"), operands, describeRequirements(item), code)};
     }
   }
 
-  void finish() {
-    std::map<Key, size_t> order;
+  /// Returns the enumerators of Opcode.
+  std::string finish() {
+    std::map<int64_t, size_t> order;
     os << "const Instruction kInstructions[] = {\n";
     for (auto [index, entry] : enumerate(instructions)) {
       os << entry.second.second << ",\n";
@@ -96,7 +105,9 @@ public:
     }
     os << "};\nconst uint16_t kOpcodeOrder[] = {";
     interleaveComma(make_second_range(order), os);
-    os << "};\n";
+    os << "};\nconstexpr llvm::StringLiteral kSets[] = {" << join(sets, ", ")
+       << "};\n";
+    return opcodes;
   }
 
 private:
@@ -174,33 +185,39 @@ private:
                    array("Operand", bases));
   }
 
-  using Key = std::pair<std::string, int64_t>;
+  Strings sets;
+  std::string opcodes;
   raw_ostream &os;
   std::map<StringRef, size_t> kindIndices;
   std::map<StringRef, uint32_t> capabilities;
   std::map<std::string, std::string> arrays;
-  std::map<std::string, std::pair<Key, std::string>> instructions;
+  std::map<std::string, std::pair<int64_t, std::string>> instructions;
 };
 
 } // namespace
 
 int main(int argc, char **argv) {
   ExitOnError check("grammar-gen: ");
-  if (argc < 3)
-    check(createStringError("expected an output and the core grammar"));
+  if (argc < 4)
+    check(createStringError("expected two outputs and the core grammar"));
   auto read = [&](StringRef path) {
     auto buffer = check(errorOrToExpected(MemoryBuffer::getFile(path)));
     return check(json::parse(buffer->getBuffer()));
   };
+  std::string opcodes;
   check(writeToOutput(argv[1], [&](raw_ostream &os) {
-    json::Value core = read(argv[2]);
+    json::Value core = read(argv[3]);
     Writer writer(os, *core.getAsObject());
     writer.addInstructions(*core.getAsObject(), "");
-    for (StringRef argument : ArrayRef(argv, argc).drop_front(3)) {
+    for (StringRef argument : ArrayRef(argv, argc).drop_front(4)) {
       auto [set, path] = argument.split('=');
       writer.addInstructions(*read(path).getAsObject(), set);
     }
-    writer.finish();
+    opcodes = writer.finish();
+    return Error::success();
+  }));
+  check(writeToOutput(argv[2], [&](raw_ostream &os) {
+    os << opcodes;
     return Error::success();
   }));
 }

@@ -13,15 +13,29 @@ Value getRootPointer(Value pointer);
 /// The global that `pointer` leads into; null if that is not known.
 GlobalOp getRootGlobal(Value pointer, const SymbolTable &symbols);
 
+/// The stronger of what the operands of `access`, one of those of `op`, and the
+/// decorations of its variable say.
+Coherence getCoherence(Operation *op, const MemoryAccess &access,
+                       const SymbolTable &symbols);
+
 /// Whether what `load` reads stays the same while the invocation runs.
 bool readsImmutableMemory(LoadOp load, const SymbolTable &symbols);
 
 /// Whether `pointer` is in bounds whatever the program has checked.
 bool isAlwaysInBounds(Value pointer);
 
+/// The variable whose descriptor `op` needs; null if it needs none, or if that
+/// is not known.
+GlobalOp getUsedDescriptor(Operation *op, const SymbolTable &symbols);
+
 /// Whether `op` may run where the program would not have run it, and gives the
-/// same result there: it is pure, or reads a fixed place that never changes.
+/// same result there: it is pure, or reads a fixed place that never changes and
+/// needs no descriptor. A host may leave a descriptor unbound unless the
+/// program uses it.
 bool isHarmlessAnywhere(Operation *op, const SymbolTable &symbols);
+
+/// The same, where the descriptor that `op` needs is known to be bound.
+bool isHarmlessIfBound(Operation *op, const SymbolTable &symbols);
 
 /// Whether other invocations or the host can see a write through `pointer`.
 bool isShared(PointerType pointer);

@@ -5,7 +5,21 @@
 
 #include "ShaderDialect/Transforms/CorePasses.h"
 
+/// MLIR reads the elements of a pass's list option with a second parser, which
+/// never sees the option's cl::values. So this one knows the spellings itself.
+template <>
+class llvm::cl::parser<mlir::shader::CheckKind>
+    : public basic_parser<mlir::shader::CheckKind> {
+public:
+  using basic_parser::basic_parser;
+  bool parse(Option &option, StringRef name, StringRef text,
+             mlir::shader::CheckKind &kind);
+  static void print(raw_ostream &stream, mlir::shader::CheckKind kind);
+};
+
 namespace mlir::shader {
+
+llvm::cl::ValuesClass getCheckKindValues();
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

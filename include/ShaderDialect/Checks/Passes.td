@@ -41,18 +41,30 @@ def InsertBoundsChecks : Shader_Pass<"insert-bounds-checks"> {
   ];
 }
 
-def InsertArithmeticChecks : Shader_Pass<"insert-arithmetic-checks"> {
-  let summary = "Asserts that arithmetic is defined";
-  let description = [{
-    `div-zero` checks integer divisors. `overflow` checks ops marked `nsw` or
-    `nuw`, imported arithmetic of signed type, and signed division. `shift`
-    checks that a shift is below the width. `nan` checks that arithmetic on
-    floats gives no NaN.
-  }];
+class InsertKinds<string name> : Shader_Pass<name> {
   let options = [
     ListOption<"kinds", "check", "::mlir::shader::CheckKind",
-               "Any of div-zero, overflow, shift and nan">
+               "The kinds of check, with commas">
   ];
+}
+
+def InsertChecks : InsertKinds<"insert-checks"> {
+  let summary = "Asserts that each op is defined";
+  let description = [{
+    Inserts the [kinds of check](checks.md) that look at one op at a time. It
+    marks the module, so that a second run adds nothing.
+
+    ```mlir
+                                   %ok = arith.cmpi ne, %b, %zero
+    %q = arith.divui %a, %b   =>   shader.assert %ok, "attempt to divide {:u} by zero"(%a)
+                                   %q = arith.divui %a, %b
+    ```
+  }];
+}
+
+def InsertArithmeticChecks : InsertKinds<"insert-arithmetic-checks"> {
+  let summary = "Another name for `--shader-insert-checks`";
+  let description = "The first release has only this name.";
 }
 
 def LimitLoops : Shader_Pass<"limit-loops"> {

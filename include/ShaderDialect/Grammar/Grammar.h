@@ -5,6 +5,7 @@
 #ifndef SHADERDIALECT_GRAMMAR_GRAMMAR_H
 #define SHADERDIALECT_GRAMMAR_GRAMMAR_H
 
+#include "ShaderDialect/Grammar/Opcode.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -67,7 +68,16 @@ struct Instruction {
   /// Without the result and its type.
   llvm::ArrayRef<Operand> operands;
   Requirements requirements;
+  Opcode code;
+
+  bool declaresType() const { return name.starts_with("OpType"); }
 };
+
+/// `code` must not be Opcode::None.
+const Instruction &getInstruction(Opcode code);
+
+/// Opcode::None for a name that the grammar does not have.
+Opcode findOpcode(llvm::StringRef name);
 
 /// Each of these returns null for what the grammar does not have.
 const Instruction *findInstruction(llvm::StringRef name);

@@ -70,6 +70,10 @@ def Shader_TerminateOp : Shader_Op<"terminate", [Shader_Jump, Shader_Ordered]> {
   }];
   let arguments = (ins StrAttr:$opcode, Variadic<AnyType>:$values,
                        OptionalAttr<ArrayAttr>:$layout);
+  let builders = [
+    OpBuilder<(ins "Opcode":$opcode, CArg<"::mlir::ValueRange", "{}">:$values,
+                   CArg<"::mlir::ArrayAttr", "{}">:$layout)>
+  ];
   let assemblyFormat = [{
     $opcode (`` `(` $values^ `:` type($values) `)`)? ($layout^)? attr-dict
   }];

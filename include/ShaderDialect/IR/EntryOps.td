@@ -72,7 +72,7 @@ def Shader_ReturnOp : Shader_Op<"return", [
   let assemblyFormat = "attr-dict";
 }
 
-def Shader_BarrierOp : Shader_Op<"barrier", [Shader_Ordered]> {
+def Shader_BarrierOp : Shader_Op<"barrier", [Shader_Ordered, Shader_Described]> {
   let summary = "Waits for the whole workgroup";
   let description = [{
     Every invocation of the workgroup must reach it. It orders workgroup memory

@@ -1,13 +1,13 @@
 // What the compiler carries without understanding it. Included by ShaderOps.td.
 
-def Shader_InstrOp : Shader_Op<"instr", [
+def Shader_InstrOp : Shader_Op<"instr", [Shader_Described,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Any SPIR-V instruction that stays within its block";
   let description = [{
     The name is the grammar's, with the set in front for an extended
     instruction. The operand list may be left out if every operand is an SSA
-    value. The effects are those of the instruction's class, and the worst
-    possible where that says nothing.
+    value. What it does comes from its class in the grammar and from one table.
+    What neither knows is convergent, has effects and stays where it is.
 
     ```mlir
     %n = shader.instr "GLSL.std.450.Normalize"(%v : vector<3xf32>) -> vector<3xf32>
@@ -22,7 +22,9 @@ def Shader_InstrOp : Shader_Op<"instr", [
     OpBuilder<(ins "::mlir::Type":$type, "::llvm::StringRef":$opcode,
                    "::mlir::ValueRange":$values), [{
       build($_builder, $_state, type, opcode, values, ::mlir::ArrayAttr());
-    }]>
+    }]>,
+    OpBuilder<(ins "::mlir::Type":$type, "Opcode":$opcode, "::mlir::ValueRange":$values,
+                   CArg<"::mlir::ArrayAttr", "{}">:$layout)>
   ];
   let assemblyFormat = [{
     $opcode (`` `(` $values^ `:` type($values) `)`)? ($layout^)? attr-dict

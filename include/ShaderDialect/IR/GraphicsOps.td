@@ -2,7 +2,12 @@
 // ShaderOps.td.
 
 class Shader_DerivativeOp<string mnemonic>
-    : Shader_Op<mnemonic, [Shader_Ordered, SameOperandsAndResultType]> {
+    : Shader_Op<mnemonic, [Shader_Ordered, Shader_Described, SameOperandsAndResultType]> {
+  let extraClassDefinition = [{
+    Semantics $cppClass::describe() {
+      return Semantics::among(Convergence::Quad, /*needsWholeScope=*/true);
+    }
+  }];
   let description = [{
     Only in a fragment shader, and where the four pixels of a quad all run it.
     `fine` uses the pixel's own row or column, and `coarse` may use any of the
@@ -33,7 +38,8 @@ def Shader_DiscardOp : Shader_Op<"discard", [Shader_Jump, Shader_Ordered]> {
   let assemblyFormat = "attr-dict";
 }
 
-def Shader_SetMeshOutputsOp : Shader_Op<"set_mesh_outputs", [Shader_Ordered]> {
+def Shader_SetMeshOutputsOp : Shader_Op<"set_mesh_outputs", [
+    Shader_Ordered, Shader_Described]> {
   let summary = "Says how many vertices and primitives a mesh workgroup draws";
   let description = [{
     The whole workgroup runs it, at most once, before any output is written. It

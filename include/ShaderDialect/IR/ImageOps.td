@@ -27,7 +27,7 @@ def Shader_WithSamplerOp : Shader_Op<"with_sampler", [
   let hasCustomAssemblyFormat = 1;
 }
 
-def Shader_SampleOp : Shader_Op<"sample", [
+def Shader_SampleOp : Shader_Op<"sample", [Shader_Described,
     AttrSizedOperandSegments, Shader_Ordered,
     Shader_FromImage<"coordinate", "getSampleCoordinateType">,
     Shader_OptionalFromImage<"dx", "getGradientType">,
@@ -60,7 +60,7 @@ def Shader_SampleOp : Shader_Op<"sample", [
   }];
 }
 
-def Shader_GatherOp : Shader_Op<"gather", [
+def Shader_GatherOp : Shader_Op<"gather", [Shader_Described,
     MemoryEffects<[MemRead]>,
     Shader_FromImage<"coordinate", "getSampleCoordinateType">]> {
   let summary = "One channel of the four texels that a filter would blend";
@@ -86,7 +86,7 @@ def Shader_GatherOp : Shader_Op<"gather", [
   let hasVerifier = 1;
 }
 
-def Shader_FetchOp : Shader_Op<"fetch", [
+def Shader_FetchOp : Shader_Op<"fetch", [Shader_Described,
     AttrSizedOperandSegments, MemoryEffects<[MemRead]>,
     Shader_FromImage<"coordinate", "getTexelCoordinateType">]> {
   let summary = "Reads one texel of a texture or a storage image";
@@ -107,7 +107,7 @@ def Shader_FetchOp : Shader_Op<"fetch", [
   let hasVerifier = 1;
 }
 
-def Shader_WriteOp : Shader_Op<"write", [
+def Shader_WriteOp : Shader_Op<"write", [Shader_Described,
     MemoryEffects<[MemWrite]>, Shader_FromImage<"texel", "getTexelType">,
     Shader_FromImage<"coordinate", "getTexelCoordinateType">]> {
   let summary = "Writes one texel of a storage image";

@@ -50,7 +50,12 @@ struct DrawStages {
 std::optional<DrawStages> findDrawStages(ModuleOp module);
 
 /// Whether the module came from a binary, and so follows SPIR-V's own rules.
+/// Text from the first release lacks `shader.imported`; there, naming a memory
+/// model says the same.
 inline bool isImported(ModuleOp module) {
+  if (auto stated = module->getAttrOfType<BoolAttr>(
+          ShaderDialect::ImportedAttrHelper::getNameStr()))
+    return stated.getValue();
   return bool(TargetAttr::lookup(module).getMemory());
 }
 

@@ -57,7 +57,7 @@ def Shader_VariableOp : Shader_Op<"variable"> {
   let hasVerifier = 1;
 }
 
-def Shader_AccessOp : Shader_Op<"access", [Pure]> {
+def Shader_AccessOp : Shader_Op<"access", [Pure, Shader_Described]> {
   let summary = "The address of a part of a variable";
   let description = [{
     A struct's member is chosen by number or by name. The indices are checked
@@ -83,7 +83,7 @@ def Shader_AccessOp : Shader_Op<"access", [Pure]> {
   }];
 }
 
-def Shader_LoadOp : Shader_Op<"load", [
+def Shader_LoadOp : Shader_Op<"load", [Shader_Described,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
     TypesMatchWith<"result is the pointee", "pointer", "result",
                    "::llvm::cast<PointerType>($_self).getPointee()">]> {
@@ -100,7 +100,7 @@ def Shader_LoadOp : Shader_Op<"load", [
   let extraClassDeclaration = [{ bool isVolatile(); }];
 }
 
-def Shader_StoreOp : Shader_Op<"store", [
+def Shader_StoreOp : Shader_Op<"store", [Shader_Described,
     TypesMatchWith<"value is the pointee", "pointer", "value",
                    "::llvm::cast<PointerType>($_self).getPointee()">]> {
   let summary = "Writes through a pointer";
@@ -121,7 +121,7 @@ def Shader_StoreOp : Shader_Op<"store", [
   let hasVerifier = 1;
 }
 
-def Shader_AtomicOp : Shader_Op<"atomic", [
+def Shader_AtomicOp : Shader_Op<"atomic", [Shader_Described,
     Shader_Ordered,
     TypesMatchWith<"result is the pointee", "pointer", "result",
                    "::llvm::cast<PointerType>($_self).getPointee()">,
@@ -147,7 +147,7 @@ def Shader_AtomicOp : Shader_Op<"atomic", [
   }];
 }
 
-def Shader_ArrayLengthOp : Shader_Op<"array_length", [Pure]> {
+def Shader_ArrayLengthOp : Shader_Op<"array_length", [Pure, Shader_Described]> {
   let summary = "The length of the runtime array that ends a buffer";
   let description = [{
     It counts the whole elements in the range that the host has bound. It takes

@@ -38,6 +38,13 @@ def Shader_Dialect : Dialect {
     "::mlir::ArrayAttr":$control,
     // Arithmetic that its source language typed as signed.
     "::mlir::UnitAttr":$signed,
+    // On the `scf.if` that picks one of two copies of some code. Its else arm has
+    // the checks. If the code holds a barrier, a workgroup takes one arm as a whole.
+    "::mlir::UnitAttr":$versioned,
+    // On a global: another global of the same binding is writable.
+    "::mlir::UnitAttr":$aliased,
+    // On a module: whether it came from a binary, and so follows SPIR-V's own rules.
+    "::mlir::BoolAttr":$imported,
     // On a module: a #shader.target.
     "::mlir::Attribute":$target
   );

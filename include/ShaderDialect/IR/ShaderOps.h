@@ -3,6 +3,7 @@
 #ifndef SHADERDIALECT_IR_SHADEROPS_H
 #define SHADERDIALECT_IR_SHADEROPS_H
 
+#include "ShaderDialect/IR/Semantics.h"
 #include "ShaderDialect/IR/ShaderTypes.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -19,7 +20,7 @@ namespace mlir::shader {
 template <typename ConcreteType>
 class Jump : public OpTrait::TraitBase<ConcreteType, Jump> {};
 
-/// What a generic instruction may do besides computing its result.
+/// A summary of a generic instruction's Semantics.
 enum class Behavior : uint8_t {
   Pure,
   /// Reads memory or an image.

@@ -1,6 +1,7 @@
 #ifndef SHADERDIALECT_IR_SHADEROPS_TD
 #define SHADERDIALECT_IR_SHADEROPS_TD
 
+include "ShaderDialect/IR/Semantics.td"
 include "ShaderDialect/IR/ShaderAttrs.td"
 include "ShaderDialect/IR/ShaderTypes.td"
 include "mlir/IR/OpAsmInterface.td"

@@ -3,7 +3,13 @@
 // The result depends on which invocations run the op, so it is ordered: no pass
 // may move it or merge it with an equal one.
 class Shader_SubgroupOp<string mnemonic, list<Trait> traits = []>
-    : Shader_Op<"subgroup_" # mnemonic, traits # [Shader_Ordered]>;
+    : Shader_Op<"subgroup_" # mnemonic, traits # [Shader_Ordered, Shader_Described]> {
+  let extraClassDefinition = [{
+    Semantics $cppClass::describe() {
+      return Semantics::among(Convergence::Subgroup, /*needsWholeScope=*/false);
+    }
+  }];
+}
 
 def Shader_LaneValue : AnyTypeOf<[AnySignlessInteger, AnyFloat,
     FixedVectorOfAnyRank<[AnySignlessInteger, AnyFloat]>],

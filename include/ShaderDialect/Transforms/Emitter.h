@@ -81,10 +81,14 @@ public:
   Value access(Value base, ArrayRef<OpFoldResult> indices) {
     return AccessOp::create(*this, base, indices, /*inBounds=*/true);
   }
+  Value instr(Type type, Opcode opcode, ValueRange values = {}) {
+    return InstrOp::create(*this, type, opcode, values).getResult();
+  }
   Value instr(Type type, StringRef opcode, ValueRange values = {}) {
     return InstrOp::create(*this, type, opcode, values).getResult();
   }
   /// A relaxed atomic on a buffer or on workgroup memory.
+  Value atomic(Opcode opcode, Value pointer, ValueRange values = {});
   Value atomic(StringRef opcode, Value pointer, ValueRange values = {});
 
   /// Runs `body` with the insertion point before the terminator of `block`.

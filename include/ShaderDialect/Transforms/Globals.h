@@ -47,6 +47,15 @@ private:
   llvm::StringMap<unsigned> suffixes;
 };
 
+/// How a buffer is declared: the decoration of its struct, and its class.
+struct BufferForm {
+  StringRef decoration;
+  spv::StorageClass storage;
+};
+
+/// For the target of the module around `op`.
+BufferForm getStorageBufferForm(Operation *op);
+
 /// Whether `module` is our own output, and writes reports.
 bool hasSiteTable(ModuleOp module);
 

@@ -38,7 +38,11 @@ enum class BoundsMode : uint8_t {
   Off,
 };
 
-enum class CheckKind : uint8_t { DivZero, Overflow, Shift, Nan };
+/// Checks/Registry.h describes each.
+enum class CheckKind : uint8_t {
+#define SHADER_CHECK(Name) Name,
+#include "ShaderDialect/Checks/Kinds.def"
+};
 
 /// A descriptor set and a binding in it.
 using Binding = std::pair<uint32_t, uint32_t>;
@@ -57,6 +61,10 @@ struct AbortOptions {
   std::optional<Binding> reportBinding;
   /// Whether an aborted fragment is painted magenta instead of discarded.
   bool markFragments = false;
+  /// The bytes of workgroup memory that the device has. Where the flags that
+  /// stop a workgroup would not fit, a failed invocation passes its barriers
+  /// without effect instead.
+  std::optional<uint32_t> workgroupMemoryLimit;
 };
 
 /// The first binding of the highest set in `used` that is not in `used`.

@@ -13,12 +13,7 @@ namespace mlir::shader {
 using namespace mlir;
 using namespace mlir::shader;
 
-static bool isBarrier(Operation *op) {
-  auto instr = dyn_cast<InstrOp>(op);
-  return isa<BarrierOp>(op) ||
-         (instr && (instr.getOpcode() == "OpMemoryBarrier" ||
-                    instr.getOpcode() == "OpControlBarrier"));
-}
+static bool isBarrier(Operation *op) { return getSemantics(op).fences; }
 
 static bool stopsInvocation(Operation *op) {
   return isa<AbortOp, AssertOp, CheckIndexOp, TerminateOp>(op);
@@ -26,14 +21,16 @@ static bool stopsInvocation(Operation *op) {
 
 /// Whether the host or another invocation could see that `op` ran.
 static bool hasVisibleEffect(Operation *op) {
-  if (op->getNumRegions() != 0 || isJump(op) || stopsInvocation(op) ||
-      isBarrier(op) || isa<PrintOp, func::CallOp, LoadOp, VariableOp>(op))
+  if (isJump(op) || stopsInvocation(op) || isa<PrintOp, func::CallOp>(op))
     return false;
-  if (auto store = dyn_cast<StoreOp>(op))
-    return isShared(store.getPointer().getType());
-  if (auto instr = dyn_cast<InstrOp>(op))
-    return instr.getBehavior() == Behavior::Unknown;
-  return !isMemoryEffectFree(op);
+  Semantics semantics = getSemantics(op);
+  return semantics.hasOtherEffects ||
+         llvm::any_of(semantics.accesses, [&](MemoryAccess access) {
+           auto pointer =
+               dyn_cast<PointerType>(op->getOperand(access.operand).getType());
+           return access.coherence == Coherence::Atomic ||
+                  (access.writes && (!pointer || isShared(pointer)));
+         });
 }
 
 static bool jumpsOutOf(Operation *op, scf::WhileOp loop) {
@@ -108,7 +105,7 @@ private:
     Operation *callee = call ? facts.graph.getCallee(call) : nullptr;
     if (hasVisibleEffect(op) || facts.visible.contains(callee))
       return WalkResult::interrupt();
-    writesLocals |= call || isa<StoreOp>(op);
+    writesLocals |= call || getSemantics(op).writes();
     hasExit |= stopsInvocation(op) || facts.stopping.contains(callee) ||
                jumpsOutOf(op, loop);
     if (isJump(op) || stopsInvocation(op) || facts.stopping.contains(callee))

@@ -86,9 +86,9 @@ private:
   Value derive(Emitter &emit, Operation *op, int64_t lane, unsigned depth) {
     Type element = getElementTypeOrSelf(op->getResult(0));
     auto instr = dyn_cast<InstrOp>(op);
-    StringRef opcode = instr ? instr.getOpcode() : "";
+    Opcode opcode = getOpcode(op);
     if (isa<ConstructOp, vector::FromElementsOp>(op) ||
-        opcode == "OpCompositeConstruct")
+        opcode == Opcode::CompositeConstruct)
       return getAmong(op->getOperands(), lane, depth);
     if (auto broadcast = dyn_cast<vector::BroadcastOp>(op))
       return broadcast.getSourceType() == element ? broadcast.getSource()
@@ -97,7 +97,7 @@ private:
       return insert.getPosition().front() == lane
                  ? insert.getPart()
                  : get(insert.getComposite(), lane, depth);
-    if (opcode == "OpVectorShuffle" && op->getNumOperands() == 2 &&
+    if (opcode == Opcode::VectorShuffle && op->getNumOperands() == 2 &&
         instr.getLayout() &&
         static_cast<int64_t>(instr.getLayoutAttr().size()) > 2 + lane) {
       auto source = cast<IntegerAttr>(instr.getLayoutAttr()[2 + lane]);

@@ -39,8 +39,6 @@ struct LoopContext {
   DenseSet<Operation *> &coldLoops;
 };
 
-bool isConvergent(Operation *op);
-
 /// Makes the body of an entry point with barriers a loop that runs once, which
 /// folding undoes. A failure ahead of a barrier is costly to keep safe, so
 /// there even the checks outside loops are worth a copy without them. Says

@@ -8,7 +8,7 @@
 #include "ShaderDialect/Transforms/Options.h"
 #include "Spans.h"
 #include "Steps.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
@@ -32,36 +32,14 @@ size_t mlir::shader::countOps(Operation *op) {
   return count;
 }
 
-bool mlir::shader::isConvergent(Operation *op) {
-  if (auto instr = dyn_cast<InstrOp>(op)) {
-    StringRef name = instr.getOpcode();
-    return instr.getBehavior() == Behavior::Convergent ||
-           (instr.getBehavior() == Behavior::Unknown &&
-            !name.starts_with("OpAtomic") && name != "OpImageWrite" &&
-            name != "OpMemoryBarrier");
-  }
-  return isa<BarrierOp>(op) || (op->getName().getDialectNamespace() == "spirv");
-}
-
 /// Whether a value that `loop` computes past a failure could make `op`
 /// undefined.
 static bool needsGoodValues(Operation *op, scf::WhileOp loop) {
-  auto instr = dyn_cast<InstrOp>(op);
-  StringRef opcode = instr ? instr.getOpcode() : "";
-  ValueRange delicate;
-  if (auto extract = dyn_cast<vector::ExtractOp>(op))
-    delicate = extract.getDynamicPosition();
-  else if (auto insert = dyn_cast<vector::InsertOp>(op))
-    delicate = insert.getDynamicPosition();
-  else if (isa<arith::DivUIOp, arith::DivSIOp, arith::RemUIOp, arith::RemSIOp>(
-               op) ||
-           llvm::is_contained({"OpVectorExtractDynamic",
-                               "OpVectorInsertDynamic", "OpSMod", "OpSRem"},
-                              opcode))
-    delicate = op->getOperands().take_back();
-  return llvm::any_of(delicate, [&](Value value) {
-    return !isDefinedOutside(value, loop) && !matchPattern(value, m_Constant());
-  });
+  std::optional<unsigned> delicate = getSemantics(op).delicateOperand;
+  if (!delicate)
+    return false;
+  Value value = op->getOperand(*delicate);
+  return !isDefinedOutside(value, loop) && !matchPattern(value, m_Constant());
 }
 
 /// Whether `load` gives nothing but the values of stores.
@@ -176,6 +154,8 @@ private:
         spans.finish(), [&] { return place(whole); },
         [&] { return place(exact); });
     replaceResults(results, whole->getParentOp());
+    getDialect(whole).getVersionedAttrHelper().setAttr(whole->getParentOp(),
+                                                       emit.getUnitAttr());
   }
 
   /// Why the loop cannot run past a failure and then once more; empty if it

@@ -5,6 +5,6 @@ add_shader_library(ShaderNumeric
   Numeric.cpp
   Term.cpp
   VectorOps.cpp
-  LINK ShaderIR
+  LINK ShaderAnalysis
   MLIR MLIRMathDialect MLIRSCFDialect MLIRSPIRVDialect MLIRVectorDialect
 )

@@ -314,10 +314,10 @@ static std::optional<Term> lowerDirectly(Operation *op, ArrayRef<Term> in) {
       .Case([&](math::IsNaNOp) { return isNan(a); })
       .Case([&](math::IsInfOp) { return isInf(a); })
       .Case([&](arith::MinNumFOp) {
-        return a.instr("GLSL.std.450.NMin", a.getType(), b);
+        return a.instr(Opcode::GlslNMin, a.getType(), b);
       })
       .Case([&](arith::MaxNumFOp) {
-        return a.instr("GLSL.std.450.NMax", a.getType(), b);
+        return a.instr(Opcode::GlslNMax, a.getType(), b);
       })
       .Default(std::nullopt);
 }
@@ -326,42 +326,42 @@ namespace {
 /// A function of the `math` dialect, and the instruction that `afn` allows.
 struct Function {
   StringLiteral name;
-  StringLiteral approximation;
+  Opcode approximation;
   Term (*unary)(Term);
   Term (*binary)(Term, Term) = nullptr;
 };
 } // namespace
 
 constexpr Function kFunctions[] = {
-    {"math.acos", "GLSL.std.450.Acos", acos},
-    {"math.acosh", "GLSL.std.450.Acosh", acosh},
-    {"math.asin", "GLSL.std.450.Asin", asin},
-    {"math.asinh", "GLSL.std.450.Asinh", asinh},
-    {"math.atan", "GLSL.std.450.Atan", atan},
-    {"math.atan2", "GLSL.std.450.Atan2", nullptr, atan2},
-    {"math.atanh", "GLSL.std.450.Atanh", atanh},
-    {"math.cbrt", "", cbrt},
-    {"math.copysign", "", nullptr, copySign},
-    {"math.cos", "GLSL.std.450.Cos", cos},
-    {"math.cosh", "GLSL.std.450.Cosh", cosh},
-    {"math.erf", "", erf},
-    {"math.erfc", "", erfc},
-    {"math.exp", "GLSL.std.450.Exp", exp},
-    {"math.exp2", "GLSL.std.450.Exp2", exp2},
-    {"math.expm1", "", expm1},
-    {"math.fpowi", "", nullptr, wholePower},
-    {"math.log", "GLSL.std.450.Log", log},
-    {"math.log10", "", log10},
-    {"math.log1p", "", log1p},
-    {"math.log2", "GLSL.std.450.Log2", log2},
-    {"math.powf", "", nullptr, pow},
-    {"math.rsqrt", "GLSL.std.450.InverseSqrt", rsqrt},
-    {"math.sin", "GLSL.std.450.Sin", sin},
-    {"math.sinh", "GLSL.std.450.Sinh", sinh},
-    {"math.sqrt", "GLSL.std.450.Sqrt", sqrt},
-    {"math.tan", "GLSL.std.450.Tan", tan},
-    {"math.tanh", "GLSL.std.450.Tanh", tanh},
-    {"arith.remf", "OpFRem", nullptr, remainder},
+    {"math.acos", Opcode::GlslAcos, acos},
+    {"math.acosh", Opcode::GlslAcosh, acosh},
+    {"math.asin", Opcode::GlslAsin, asin},
+    {"math.asinh", Opcode::GlslAsinh, asinh},
+    {"math.atan", Opcode::GlslAtan, atan},
+    {"math.atan2", Opcode::GlslAtan2, nullptr, atan2},
+    {"math.atanh", Opcode::GlslAtanh, atanh},
+    {"math.cbrt", Opcode::None, cbrt},
+    {"math.copysign", Opcode::None, nullptr, copySign},
+    {"math.cos", Opcode::GlslCos, cos},
+    {"math.cosh", Opcode::GlslCosh, cosh},
+    {"math.erf", Opcode::None, erf},
+    {"math.erfc", Opcode::None, erfc},
+    {"math.exp", Opcode::GlslExp, exp},
+    {"math.exp2", Opcode::GlslExp2, exp2},
+    {"math.expm1", Opcode::None, expm1},
+    {"math.fpowi", Opcode::None, nullptr, wholePower},
+    {"math.log", Opcode::GlslLog, log},
+    {"math.log10", Opcode::None, log10},
+    {"math.log1p", Opcode::None, log1p},
+    {"math.log2", Opcode::GlslLog2, log2},
+    {"math.powf", Opcode::None, nullptr, pow},
+    {"math.rsqrt", Opcode::GlslInverseSqrt, rsqrt},
+    {"math.sin", Opcode::GlslSin, sin},
+    {"math.sinh", Opcode::GlslSinh, sinh},
+    {"math.sqrt", Opcode::GlslSqrt, sqrt},
+    {"math.tan", Opcode::GlslTan, tan},
+    {"math.tanh", Opcode::GlslTanh, tanh},
+    {"arith.remf", Opcode::FRem, nullptr, remainder},
 };
 
 static Terms lowerFunction(StringRef name, bool approximates,
@@ -371,7 +371,8 @@ static Terms lowerFunction(StringRef name, bool approximates,
   if (function == std::end(kFunctions))
     return {};
   Term x = in.front();
-  if (approximates && !function->approximation.empty() && x.getWidth() < 64)
+  if (approximates && function->approximation != Opcode::None &&
+      x.getWidth() < 64)
     return {x.instr(function->approximation, x.getType(), in.drop_front())};
   if (function->binary)
     return {onScalars(x, in.back(), function->binary)};

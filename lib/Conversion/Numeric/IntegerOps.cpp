@@ -99,7 +99,7 @@ static Terms extendedProduct(Term a, Term b, bool isSigned) {
   }
   ImplicitLocOpBuilder &builder = a.getBuilder();
   Term halves = a.instr(
-      isSigned ? "OpSMulExtended" : "OpUMulExtended",
+      isSigned ? Opcode::SMulExtended : Opcode::UMulExtended,
       StructType::get(builder.getContext(), {a.getType(), a.getType()}), b);
   auto getHalf = [&](int64_t half) {
     return a.with(

@@ -1,4 +1,5 @@
 #include "Term.h"
+#include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -36,7 +37,7 @@ Term Term::apply(StringRef name, Type type, ArrayRef<Term> others) const {
   return with(builder->OpBuilder::create(state)->getResult(0));
 }
 
-Term Term::instr(StringRef opcode, Type type, ArrayRef<Term> others) const {
+Term Term::instr(Opcode opcode, Type type, ArrayRef<Term> others) const {
   SmallVector<Value, 4> operands = getValues(others);
   operands.insert(operands.begin(), value);
   return with(InstrOp::create(*builder, type, opcode, operands).getResult());
@@ -135,7 +136,7 @@ Term select(Term condition, Term yes, Term no) {
 Term abs(Term x) {
   return x.isFloat() ? x.apply<spirv::GLFAbsOp>() : x.apply<spirv::GLSAbsOp>();
 }
-Term trunc(Term x) { return x.instr("GLSL.std.450.Trunc", x.getType()); }
+Term trunc(Term x) { return x.instr(Opcode::GlslTrunc, x.getType()); }
 Term roundEven(Term x) { return x.apply<spirv::GLRoundEvenOp>(); }
 Term isNan(Term x) { return x.test<spirv::IsNanOp>(); }
 Term isInf(Term x) { return x.test<spirv::IsInfOp>(); }
@@ -145,9 +146,7 @@ static bool isLoaded(Value value) {
   if (auto cast = value.getDefiningOp<CastOp>())
     value = cast->getOperand(0);
   auto load = value.getDefiningOp<LoadOp>();
-  return load && !llvm::is_contained(
-                     {spv::StorageClass::Function, spv::StorageClass::Private},
-                     load.getPointer().getType().getStorage());
+  return load && isShared(load.getPointer().getType());
 }
 
 Term resize(Term x, unsigned width, bool isSigned) {

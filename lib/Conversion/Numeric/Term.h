@@ -4,6 +4,7 @@
 #ifndef SHADERDIALECT_LIB_CONVERSION_NUMERIC_TERM_H
 #define SHADERDIALECT_LIB_CONVERSION_NUMERIC_TERM_H
 
+#include "ShaderDialect/Grammar/Opcode.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -49,7 +50,7 @@ public:
     return to<Op>(getIntegerType(1), others);
   }
   /// The same for an instruction that the `spirv` dialect lacks.
-  Term instr(StringRef opcode, Type type, ArrayRef<Term> others = {}) const;
+  Term instr(Opcode opcode, Type type, ArrayRef<Term> others = {}) const;
 
   Term operator[](int32_t position) const;
   /// The vector of `type` that has these elements.

@@ -7,40 +7,40 @@ using namespace mlir;
 using namespace mlir::shader;
 using Kind = arith::AtomicRMWKind;
 
-/// The instruction that does `op` in one step; empty if there is none.
-static StringRef findInstruction(Operation *op) {
+/// The instruction that does `op` in one step; Opcode::None if there is none.
+static Opcode findInstruction(Operation *op) {
   auto simple = dyn_cast<memref::AtomicRMWOp>(op);
   if (!simple)
-    return "";
+    return Opcode::None;
   switch (simple.getKind()) {
   case Kind::addf:
-    return "OpAtomicFAddEXT";
+    return Opcode::AtomicFAddEXT;
   case Kind::addi:
-    return "OpAtomicIAdd";
+    return Opcode::AtomicIAdd;
   case Kind::andi:
-    return "OpAtomicAnd";
+    return Opcode::AtomicAnd;
   case Kind::ori:
-    return "OpAtomicOr";
+    return Opcode::AtomicOr;
   case Kind::xori:
-    return "OpAtomicXor";
+    return Opcode::AtomicXor;
   case Kind::maxs:
-    return "OpAtomicSMax";
+    return Opcode::AtomicSMax;
   case Kind::maxu:
-    return "OpAtomicUMax";
+    return Opcode::AtomicUMax;
   case Kind::mins:
-    return "OpAtomicSMin";
+    return Opcode::AtomicSMin;
   case Kind::minu:
-    return "OpAtomicUMin";
+    return Opcode::AtomicUMin;
   case Kind::assign:
-    return "OpAtomicExchange";
+    return Opcode::AtomicExchange;
   default:
-    return "";
+    return Opcode::None;
   }
 }
 
 Type mlir::shader::getExchangedFloat(Operation *op) {
   if (!isa<memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op) ||
-      !findInstruction(op).empty())
+      findInstruction(op) != Opcode::None)
     return {};
   return dyn_cast<FloatType>(op->getResult(0).getType());
 }
@@ -68,16 +68,17 @@ Value mlir::shader::emitAtomic(Emitter &emit, Operation *op, Value pointer) {
     return old;
   }
   Type stored = pointerType.getPointee();
-  if (StringRef opcode = findInstruction(op); !opcode.empty() && stored == type)
+  if (Opcode opcode = findInstruction(op);
+      opcode != Opcode::None && stored == type)
     return emit.atomic(opcode, pointer,
                        cast<memref::AtomicRMWOp>(op).getValue());
 
   Value seen = emit.variable(stored);
-  emit.store(emit.atomic("OpAtomicLoad", pointer), seen);
+  emit.store(emit.atomic(Opcode::AtomicLoad, pointer), seen);
   emit.repeat([&] {
     Value expected = emit.load(seen);
     Value next = computeNext(emit, op, emit.reinterpret(expected, type));
-    Value found = emit.atomic("OpAtomicCompareExchange", pointer,
+    Value found = emit.atomic(Opcode::AtomicCompareExchange, pointer,
                               {emit.reinterpret(next, stored), expected});
     emit.store(found, seen);
     Value bits = emit.signless(found);

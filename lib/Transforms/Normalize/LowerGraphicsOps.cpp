@@ -112,20 +112,29 @@ public:
         .Case<WithSamplerOp, SampleOp, GatherOp, FetchOp, WriteOp, ImageSizeOp,
               DiscardOp, SetMeshOutputsOp, EmitMeshTasksOp, MatMulOp, GlslOp,
               AtomicOp>([&](auto known) { return lower(known); })
-        .Case([&](ImageLevelsOp) { return query("OpImageQueryLevels"); })
-        .Case([&](ImageSamplesOp) { return query("OpImageQuerySamples"); })
-        .Case([&](DPdxOp known) { return derive("OpDPdx", known); })
-        .Case([&](DPdyOp known) { return derive("OpDPdy", known); })
-        .Case([&](FwidthOp known) { return derive("OpFwidth", known); })
+        .Case([&](ImageLevelsOp) { return query(Opcode::ImageQueryLevels); })
+        .Case([&](ImageSamplesOp) { return query(Opcode::ImageQuerySamples); })
+        .Case([&](DPdxOp known) {
+          return derive(known, Opcode::DPdx, Opcode::DPdxFine,
+                        Opcode::DPdxCoarse);
+        })
+        .Case([&](DPdyOp known) {
+          return derive(known, Opcode::DPdy, Opcode::DPdyFine,
+                        Opcode::DPdyCoarse);
+        })
+        .Case([&](FwidthOp known) {
+          return derive(known, Opcode::Fwidth, Opcode::FwidthFine,
+                        Opcode::FwidthCoarse);
+        })
         .Default([](Operation *) { return success(); });
   }
 
 private:
   Type getResultType() const { return op->getResult(0).getType(); }
 
-  Value instr(Type type, const Twine &name, ValueRange values,
+  Value instr(Type type, Opcode name, ValueRange values,
               ArrayAttr layout = {}) {
-    auto created = InstrOp::create(emit, type, name.str(), values, layout);
+    auto created = InstrOp::create(emit, type, name, values, layout);
     created->setDiscardableAttrs(op->getDiscardableAttrDictionary());
     return created.getResult();
   }
@@ -136,12 +145,12 @@ private:
     return success();
   }
 
-  LogicalResult replaceBy(const Twine &name, ValueRange values) {
+  LogicalResult replaceBy(Opcode name, ValueRange values) {
     return replace(instr(getResultType(), name, values));
   }
 
   /// The result has the image's own channel type, and is then made signless.
-  LogicalResult replaceBy(const Twine &name, const ImageOperands &operands) {
+  LogicalResult replaceBy(Opcode name, const ImageOperands &operands) {
     Values values = operands.fixed;
     ArrayAttr layout;
     if (!operands.mask.empty()) {
@@ -173,7 +182,7 @@ private:
     Value image = op->getOperand(0);
     if (isa<ImageType>(image.getType()))
       return image;
-    Value alone = emit.instr(getImageType(), "OpImage", image);
+    Value alone = emit.instr(getImageType(), Opcode::Image, image);
     if (isNonUniform(image))
       markNonUniform(alone.getDefiningOp());
     return alone;
@@ -203,7 +212,7 @@ private:
   }
 
   LogicalResult lower(WithSamplerOp) {
-    return replaceBy("OpSampledImage", op->getOperands());
+    return replaceBy(Opcode::SampledImage, op->getOperands());
   }
 
   LogicalResult lower(SampleOp sample) {
@@ -214,10 +223,14 @@ private:
     operands.add("Lod", Values{sample.getLod()});
     operands.add("Grad", Values{sample.getDx(), sample.getDy()});
     operands.add("ConstOffset", Values{getOffset(sample.getOffsetAttr())});
-    return replaceBy(
-        Twine("OpImageSample") + (sample.getReference() ? "Dref" : "") +
-            (sample.takesDerivative() ? "ImplicitLod" : "ExplicitLod"),
-        operands);
+    if (sample.takesDerivative())
+      return replaceBy(sample.getReference()
+                           ? Opcode::ImageSampleDrefImplicitLod
+                           : Opcode::ImageSampleImplicitLod,
+                       operands);
+    return replaceBy(sample.getReference() ? Opcode::ImageSampleDrefExplicitLod
+                                           : Opcode::ImageSampleExplicitLod,
+                     operands);
   }
 
   LogicalResult lower(GatherOp gather) {
@@ -226,7 +239,7 @@ private:
         {gather.getImage(), gather.getCoordinate(),
          reference ? reference : emit.i32(gather.getComponent().value_or(0))}};
     operands.add("ConstOffset", Values{getOffset(gather.getOffsetAttr())});
-    return replaceBy(reference ? "OpImageDrefGather" : "OpImageGather",
+    return replaceBy(reference ? Opcode::ImageDrefGather : Opcode::ImageGather,
                      operands);
   }
 
@@ -238,8 +251,9 @@ private:
       operands.add("Lod",
                    Values{fetch.getLod() ? fetch.getLod() : emit.i32(0)});
     operands.add("Sample", Values{fetch.getSample()});
-    return replaceBy(
-        getImageType().isStorage() ? "OpImageRead" : "OpImageFetch", operands);
+    return replaceBy(getImageType().isStorage() ? Opcode::ImageRead
+                                                : Opcode::ImageFetch,
+                     operands);
   }
 
   LogicalResult lower(WriteOp write) {
@@ -250,35 +264,35 @@ private:
         {write.getImage(), write.getCoordinate(),
          emit.reinterpret(texel, withChannel(texel.getType()))}};
     operands.add("Sample", Values{write.getSample()});
-    return replaceBy("OpImageWrite", operands);
+    return replaceBy(Opcode::ImageWrite, operands);
   }
 
   LogicalResult lower(ImageSizeOp size) {
     Value image = getImage();
     if (!getImageType().hasLevels())
-      return replaceBy("OpImageQuerySize", image);
+      return replaceBy(Opcode::ImageQuerySize, image);
     return replaceBy(
-        "OpImageQuerySizeLod",
+        Opcode::ImageQuerySizeLod,
         Values{image, size.getLod() ? size.getLod() : emit.i32(0)});
   }
 
-  LogicalResult query(StringRef name) {
+  LogicalResult query(Opcode name) {
     Value image = getImage();
     return replaceBy(name, image);
   }
 
   template <typename Op>
-  LogicalResult derive(StringRef name, Op derivative) {
+  LogicalResult derive(Op derivative, Opcode any, Opcode fine, Opcode coarse) {
     std::optional<Precision> precision = derivative.getPrecision();
-    return replaceBy(name + (!precision                     ? ""
-                             : precision == Precision::Fine ? "Fine"
-                                                            : "Coarse"),
+    if (!precision)
+      return replaceBy(any, op->getOperands());
+    return replaceBy(precision == Precision::Fine ? fine : coarse,
                      op->getOperands());
   }
 
   /// naga reads no other way to end a fragment.
   LogicalResult lower(DiscardOp) {
-    TerminateOp::create(emit, "OpKill", ValueRange(), ArrayAttr());
+    TerminateOp::create(emit, Opcode::Kill);
     return replace({});
   }
 
@@ -316,7 +330,7 @@ private:
         limitCount(set.getPrimitives(), limits->primitives, "primitives");
     if (failed(primitives))
       return failure();
-    instr(Type(), "OpSetMeshOutputsEXT", Values{*vertices, *primitives});
+    instr(Type(), Opcode::SetMeshOutputsEXT, Values{*vertices, *primitives});
     return replace({});
   }
 
@@ -331,21 +345,21 @@ private:
             global && global.getType().getStorage() ==
                           StorageClass::TaskPayloadWorkgroupEXT)
           operands.push_back(emit.addressOf(global));
-    TerminateOp::create(emit, "OpEmitMeshTasksEXT", operands, ArrayAttr());
+    TerminateOp::create(emit, Opcode::EmitMeshTasksEXT, operands, ArrayAttr());
     return replace({});
   }
 
   LogicalResult lower(MatMulOp product) {
-    auto getKind = [](Value value) {
-      return isa<MatrixType>(value.getType())   ? "Matrix"
-             : isa<VectorType>(value.getType()) ? "Vector"
-                                                : "Scalar";
-    };
-    if (llvm::all_of(op->getOperandTypes(), llvm::IsaPred<VectorType>))
-      return replaceBy("OpOuterProduct", op->getOperands());
-    return replaceBy(Twine("Op") + getKind(product.getLhs()) + "Times" +
-                         getKind(product.getRhs()),
-                     op->getOperands());
+    Type right = product.getRhs().getType();
+    Opcode code = Opcode::MatrixTimesScalar;
+    if (isa<VectorType>(product.getLhs().getType()))
+      code = isa<VectorType>(right) ? Opcode::OuterProduct
+                                    : Opcode::VectorTimesMatrix;
+    else if (isa<MatrixType>(right))
+      code = Opcode::MatrixTimesMatrix;
+    else if (isa<VectorType>(right))
+      code = Opcode::MatrixTimesVector;
+    return replaceBy(code, op->getOperands());
   }
 
   LogicalResult lower(GlslOp call) {
@@ -357,7 +371,7 @@ private:
       operands.front() = load.getPointer();
     }
     if (op->getNumResults() == 1)
-      return replaceBy(call.getInstruction(), operands);
+      return replaceBy(grammar::findOpcode(call.getInstruction()), operands);
     // An exponent is signed.
     Type second = op->getResult(1).getType();
     if (getElementTypeOrSelf(second).isInteger())
@@ -365,7 +379,7 @@ private:
           getShapedLike(second, emit.getIntegerType(32, /*isSigned=*/true));
     Value both =
         instr(StructType::get(op->getContext(), {getResultType(), second}),
-              call.getInstruction(), operands);
+              grammar::findOpcode(call.getInstruction()), operands);
     Values parts;
     for (int64_t part : {0, 1})
       parts.push_back(emit.signless(ExtractOp::create(emit, both, part)));
@@ -373,8 +387,8 @@ private:
   }
 
   LogicalResult lower(AtomicOp atomic) {
-    return replace(emit.atomic(atomic.getInstruction(), atomic.getPointer(),
-                               atomic.getValue()));
+    return replace(emit.atomic(grammar::findOpcode(atomic.getInstruction()),
+                               atomic.getPointer(), atomic.getValue()));
   }
 
   Operation *op;

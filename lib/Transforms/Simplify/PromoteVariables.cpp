@@ -157,7 +157,7 @@ private:
     if (decorations && decorations.contains("NonUniform")) {
       OpBuilder builder(load);
       auto copy = InstrOp::create(builder, load.getLoc(), value.getType(),
-                                  "OpCopyObject", value);
+                                  Opcode::CopyObject, value);
       getDialect(load).getDecorationsAttrHelper().setAttr(copy, decorations);
       value = copy.getResult();
     }

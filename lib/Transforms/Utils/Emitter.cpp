@@ -1,4 +1,5 @@
 #include "ShaderDialect/Transforms/Emitter.h"
+#include "ShaderDialect/Grammar/Grammar.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -56,6 +57,10 @@ Value Emitter::variable(Type type) {
 }
 
 Value Emitter::atomic(StringRef opcode, Value pointer, ValueRange values) {
+  return atomic(grammar::findOpcode(opcode), pointer, values);
+}
+
+Value Emitter::atomic(Opcode opcode, Value pointer, ValueRange values) {
   auto type = cast<PointerType>(pointer.getType());
   spv::Scope scope = spv::Scope::Device;
   if (type.getStorage() == spv::StorageClass::Workgroup)
@@ -65,10 +70,10 @@ Value Emitter::atomic(StringRef opcode, Value pointer, ValueRange values) {
                .usesVulkanMemoryModel())
     scope = spv::Scope::QueueFamily;
   Values operands{pointer, i32(static_cast<int64_t>(scope))};
-  operands.append(opcode == "OpAtomicCompareExchange" ? 2 : 1, i32(0));
+  operands.append(opcode == Opcode::AtomicCompareExchange ? 2 : 1, i32(0));
   llvm::append_range(operands, values);
-  return instr(opcode == "OpAtomicStore" ? Type() : type.getPointee(), opcode,
-               operands);
+  return instr(opcode == Opcode::AtomicStore ? Type() : type.getPointee(),
+               opcode, operands);
 }
 
 void Emitter::inside(Block &block, function_ref<void()> body) {

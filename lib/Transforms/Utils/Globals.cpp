@@ -134,6 +134,13 @@ bool Globals::addString(StringRef text) {
   return true;
 }
 
+BufferForm mlir::shader::getStorageBufferForm(Operation *op) {
+  // Before SPIR-V 1.3 a storage buffer is a kind of uniform one.
+  if (TargetAttr::lookup(op).getSpirv() < 3)
+    return {"BufferBlock", spv::StorageClass::Uniform};
+  return {"Block", spv::StorageClass::StorageBuffer};
+}
+
 bool mlir::shader::hasSiteTable(ModuleOp module) {
   return llvm::any_of(module.getOps<StringOp>(), [](StringOp op) {
     return shaderdialect::report::isSiteTableString(op.getText());

@@ -1,5 +1,4 @@
 #include "ShaderDialect/Transforms/CorePasses.h"
-#include "llvm/ADT/StringExtras.h"
 
 #include <set>
 
@@ -20,37 +19,6 @@ llvm::cl::ValuesClass mlir::shader::getBoundsModeValues() {
       clEnumValN(BoundsMode::Abort, "abort", "Abort the invocation"),
       clEnumValN(BoundsMode::Clamp, "clamp", "Keep it in bounds and go on"),
       clEnumValN(BoundsMode::Off, "off", "Check nothing"));
-}
-
-llvm::cl::ValuesClass mlir::shader::getCheckKindValues() {
-  return llvm::cl::values(
-      clEnumValN(CheckKind::DivZero, "div-zero", "Integer division by zero"),
-      clEnumValN(CheckKind::Overflow, "overflow", "Integer overflow"),
-      clEnumValN(CheckKind::Shift, "shift", "A shift by the width or more"),
-      clEnumValN(CheckKind::Nan, "nan", "Arithmetic that gives NaN"));
-}
-
-namespace {
-/// Stands in for an option, to receive the spellings of CheckKind in order.
-struct CheckNames : SmallVector<StringRef> {
-  CheckNames() { getCheckKindValues().apply(*this); }
-  CheckNames &getParser() { return *this; }
-  void addLiteralOption(StringRef name, int, StringRef) { push_back(name); }
-};
-} // namespace
-
-bool llvm::cl::parser<CheckKind>::parse(Option &option, StringRef,
-                                        StringRef text, CheckKind &kind) {
-  CheckNames names;
-  const auto *found = llvm::find(names, text);
-  if (found == names.end())
-    return option.error("'" + text + "' is none of " + llvm::join(names, ", "));
-  kind = static_cast<CheckKind>(found - names.begin());
-  return false;
-}
-
-void llvm::cl::parser<CheckKind>::print(raw_ostream &stream, CheckKind kind) {
-  stream << CheckNames()[static_cast<size_t>(kind)];
 }
 
 Binding mlir::shader::chooseReportBinding(ArrayRef<Binding> used) {

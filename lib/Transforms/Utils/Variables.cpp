@@ -28,13 +28,14 @@ static bool shouldRepeat(Operation *op) {
   if (op->getNumRegions() != 0 || op->getNumResults() != 1 ||
       isStorable(op->getResult(0).getType()))
     return false;
-  if (auto load = dyn_cast<LoadOp>(op))
-    return load.getPointer().getType().getStorage() ==
-           spv::StorageClass::UniformConstant;
-  if (auto instr = dyn_cast<InstrOp>(op))
-    return instr.getBehavior() == Behavior::Pure ||
-           instr.getBehavior() == Behavior::Reads;
-  return isMemoryEffectFree(op);
+  Semantics semantics = getSemantics(op);
+  return semantics.mobility != Mobility::Fixed &&
+         llvm::all_of(semantics.accesses, [&](MemoryAccess access) {
+           auto pointer =
+               dyn_cast<PointerType>(op->getOperand(access.operand).getType());
+           return !pointer ||
+                  pointer.getStorage() == spv::StorageClass::UniformConstant;
+         });
 }
 
 namespace {

@@ -1,4 +1,5 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/IR/Limits.h"
 #include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/Transforms/CorePasses.h"
@@ -108,13 +109,12 @@ static LogicalResult setTarget(ModuleOp module, int vulkan) {
   if (vulkan >= 0) {
     uint32_t spirv =
         TargetAttr::forVulkan(module.getContext(), vulkan).getSpirv();
-    // Only an imported module names its memory model.
-    if (target.getMemory() && target.getSpirv() > spirv)
+    if (isImported(module) && target.getSpirv() > spirv)
       return emitError(module.getLoc())
              << "the input is SPIR-V 1." << target.getSpirv()
              << ", which Vulkan 1." << vulkan << " does not take";
     target = TargetAttr::get(module.getContext(), vulkan,
-                             target.getMemory() ? target.getSpirv() : spirv,
+                             isImported(module) ? target.getSpirv() : spirv,
                              target.getAddressing(), target.getMemory(),
                              target.getCapabilities(), target.getExtensions());
   }

@@ -1,4 +1,5 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Grammar/Grammar.h"
 #include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/Transforms/CorePasses.h"
 #include "mlir/IR/Dominance.h"
@@ -18,33 +19,17 @@ using namespace mlir::shader;
 // Ops in their stages
 //===----------------------------------------------------------------------===//
 
-/// The instruction that a generic op stands for; empty for any other op.
-static StringRef getOpcode(Operation *op) {
-  if (auto instr = dyn_cast<InstrOp>(op))
-    return instr.getOpcode();
-  auto terminate = dyn_cast<TerminateOp>(op);
-  return terminate ? terminate.getOpcode() : "";
-}
-
 static bool launchesMeshes(Operation *op) {
-  return isa<EmitMeshTasksOp>(op) || getOpcode(op) == "OpEmitMeshTasksEXT";
-}
-
-static bool takesDerivative(Operation *op) {
-  auto sample = dyn_cast<SampleOp>(op);
-  auto instr = dyn_cast<InstrOp>(op);
-  return isa<DPdxOp, DPdyOp, FwidthOp>(op) ||
-         (sample && sample.takesDerivative()) ||
-         (instr && instr.takesDerivative());
+  return isa<EmitMeshTasksOp>(op) || getOpcode(op) == Opcode::EmitMeshTasksEXT;
 }
 
 /// The stages that `op` needs, if that of `entry` is not among them.
 static StringRef findMissingStage(Operation *op, EntryOp entry) {
   Stage stage = entry.getStage();
-  StringRef opcode = getOpcode(op);
+  Opcode opcode = getOpcode(op);
   if (launchesMeshes(op))
     return stage == Stage::Task ? "" : "task";
-  if (isa<SetMeshOutputsOp>(op) || opcode == "OpSetMeshOutputsEXT")
+  if (isa<SetMeshOutputsOp>(op) || opcode == Opcode::SetMeshOutputsEXT)
     return stage == Stage::Mesh ? "" : "mesh";
   if (isa<BarrierOp>(op))
     return entry.hasWorkgroups() || stage == Stage::TessControl
@@ -61,10 +46,12 @@ static StringRef findMissingStage(Operation *op, EntryOp entry) {
     return hasQuads ? "" : "fragment";
   }
   auto call = dyn_cast<GlslOp>(op);
-  bool needsPixel = isa<DiscardOp>(op) || (call && call.interpolates()) ||
-                    opcode == "OpKill" || opcode == "OpTerminateInvocation" ||
-                    opcode.contains("HelperInvocation") ||
-                    opcode.contains("InterpolateAt");
+  bool needsPixel =
+      isa<DiscardOp>(op) || (call && call.interpolates()) ||
+      isOneOf(opcode, Opcode::Kill, Opcode::TerminateInvocation,
+              Opcode::DemoteToHelperInvocation, Opcode::IsHelperInvocationEXT,
+              Opcode::GlslInterpolateAtCentroid,
+              Opcode::GlslInterpolateAtSample, Opcode::GlslInterpolateAtOffset);
   return needsPixel ? "fragment" : "";
 }
 
@@ -74,10 +61,12 @@ refuseOp(Operation *op, EntryOp entry, StringRef needed,
          const DenseMap<Operation *, func::CallOp> &callers) {
   // A chain may be very long, and each note quotes a line.
   constexpr size_t mostNotes = 16;
-  StringRef name = getOpcode(op);
+  Opcode code = getOpcode(op);
   InFlightDiagnostic error =
       emitError(op->getLoc())
-      << "'" << (name.empty() ? op->getName().getStringRef() : name)
+      << "'"
+      << (code == Opcode::None ? op->getName().getStringRef()
+                               : StringRef(grammar::getInstruction(code).name))
       << "' needs a " << needed << " shader, but '" << getFunctionName(entry)
       << "' is a " << stringifyStage(entry.getStage()) << " shader";
   if (isa<SampleOp>(op))

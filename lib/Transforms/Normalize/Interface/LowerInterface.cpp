@@ -1,6 +1,7 @@
 #include "../Views.h"
 #include "Handles.h"
 #include "Layout.h"
+#include "ShaderDialect/Grammar/Grammar.h"
 #include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/Transforms/CorePasses.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -292,11 +293,11 @@ private:
     Attribute initial = param.getInitial();
     if (!initial || isa<UnitAttr>(initial))
       initial = emit.getZeroAttr(type);
-    StringRef opcode = "OpSpecConstant";
+    Opcode opcode = Opcode::SpecConstant;
     ArrayAttr layout = emit.getArrayAttr(initial);
     if (type.isInteger(1)) {
       bool isTrue = cast<IntegerAttr>(initial).getValue().isOne();
-      opcode = isTrue ? "OpSpecConstantTrue" : "OpSpecConstantFalse";
+      opcode = isTrue ? Opcode::SpecConstantTrue : Opcode::SpecConstantFalse;
       layout = emit.getArrayAttr({});
     }
     Operation *&definition = shared.globals[{param, type, {}}];
@@ -304,9 +305,10 @@ private:
       OpBuilder detached(entry.getContext());
       NamedAttribute id("SpecId",
                         emit.getI64IntegerAttr(param.getNumbers().front()));
-      definition = DefineOp::create(
-          detached, emit.getLoc(), param.getLabel(), opcode, layout, type,
-          emit.getDictionaryAttr(id), param.getLabel());
+      definition =
+          DefineOp::create(detached, emit.getLoc(), param.getLabel(),
+                           grammar::getInstruction(opcode).name, layout, type,
+                           emit.getDictionaryAttr(id), param.getLabel());
       globals.insert(definition);
     }
     return GetOp::create(emit, type, cast<DefineOp>(definition).getSymName())
@@ -330,16 +332,14 @@ private:
         return failure();
       contents = wrapper.finish();
     }
-    // Before SPIR-V 1.3 a storage buffer is a kind of uniform one.
-    bool isStorage = param.getKind() == ParamKind::Storage;
-    bool isLegacy = isStorage && TargetAttr::lookup(entry).getSpirv() < 3;
-    Type held = getBlock(contents->type, isLegacy ? "BufferBlock" : "Block");
+    BufferForm form = param.getKind() == ParamKind::Storage
+                          ? getStorageBufferForm(entry)
+                          : BufferForm{"Block", StorageClass::Uniform};
+    Type held = getBlock(contents->type, form.decoration);
     if (descriptors)
       held =
           ArrayType::get(entry.getContext(), held, descriptors.getLength(), 0);
-    Value buffer = declare(param, held,
-                           isStorage && !isLegacy ? StorageClass::StorageBuffer
-                                                  : StorageClass::Uniform);
+    Value buffer = declare(param, held, form.storage);
 
     auto type = dyn_cast<MemRefType>(argument.getType());
     if (!type)

@@ -196,10 +196,11 @@ private:
       return error;
     }
     use.set(real);
-    auto instr = dyn_cast<InstrOp>(op);
-    if (instr && instr.getOpcode().starts_with("OpAtomic"))
-      return verifyAccess(op, instr.getOpcode() != "OpAtomicLoad");
-    return isa<AtomicOp>(op) ? verifyAccess(op, true) : success();
+    for (MemoryAccess access : getSemantics(op).accesses)
+      if (access.operand == use.getOperandNumber() &&
+          access.coherence == Coherence::Atomic)
+        return verifyAccess(op, access.writes);
+    return success();
   }
 
   UnrealizedConversionCastOp standIn;

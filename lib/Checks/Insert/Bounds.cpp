@@ -1,6 +1,8 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/Checks/Passes.h"
+#include "ShaderDialect/Checks/Registry.h"
+#include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/Transforms/Callbacks.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -61,7 +63,7 @@ public:
     if (!isa<LoadOp, StoreOp, InstrOp, ArrayLengthOp, func::CallOp>(op))
       return;
     auto instr = dyn_cast<InstrOp>(op);
-    if (instr && instr.getOpcode() == "OpCopyObject")
+    if (instr && getOpcode(instr) == Opcode::CopyObject)
       return;
     for (OpOperand &operand : op->getOpOperands()) {
       auto store = dyn_cast<StoreOp>(op);
@@ -254,9 +256,9 @@ private:
   }
 
   void boundInstruction(InstrOp instr) {
-    StringRef opcode = instr.getOpcode();
-    if (opcode == "OpVectorExtractDynamic" ||
-        opcode == "OpVectorInsertDynamic") {
+    Opcode opcode = getOpcode(instr);
+    if (opcode == Opcode::VectorExtractDynamic ||
+        opcode == Opcode::VectorInsertDynamic) {
       OpOperand &index = op->getOpOperands().back();
       std::optional<uint32_t> count = getPartCount(op->getOperand(0).getType());
       if (!count)
@@ -265,9 +267,8 @@ private:
           bound(emit.signless(index.get()), emit.i32(*count), "a vector");
       if (policy.clamps)
         index.set(safe);
-    } else if (llvm::is_contained({"OpImageRead", "OpImageWrite",
-                                   "OpImageSparseRead", "OpImageTexelPointer"},
-                                  opcode) &&
+    } else if (isOneOf(opcode, Opcode::ImageRead, Opcode::ImageWrite,
+                       Opcode::ImageSparseRead, Opcode::ImageTexelPointer) &&
                op->getNumOperands() >= 2) {
       boundCoordinate(op->getOperand(0), op->getOpOperand(1));
     }
@@ -277,7 +278,7 @@ private:
     if (isa<PointerType>(image.getType()))
       image = emit.load(image);
     auto type = dyn_cast<GenericType>(image.getType());
-    if (!type || type.getOpcode() != "OpTypeImage")
+    if (getOpcode(type) != Opcode::TypeImage)
       return;
     // The operands of OpTypeImage: type, dim, depth, arrayed, and so on.
     StringRef dim = cast<StringAttr>(type.getOperands()[1]).getValue();
@@ -299,7 +300,8 @@ private:
     Type sizeType = emit.getI32Type();
     if (rank > 1)
       sizeType = VectorType::get(rank, sizeType);
-    Values sizes = emit.split(emit.instr(sizeType, "OpImageQuerySize", image));
+    Values sizes =
+        emit.split(emit.instr(sizeType, Opcode::ImageQuerySize, image));
     // The third coordinate of a cube counts faces.
     if (dim == "Cube" && isArrayed)
       sizes.back() = emit.mul(sizes.back(), emit.i32(6));
@@ -357,7 +359,7 @@ private:
 /// shader.set_mesh_outputs does. Returns whether there was anything to check.
 bool boundMeshCounts(ModuleOp module, BoundsMode mode) {
   auto entries = module.getOps<EntryOp>();
-  if (mode == BoundsMode::Off || !TargetAttr::lookup(module).getMemory() ||
+  if (mode == BoundsMode::Off || !isImported(module) ||
       llvm::none_of(entries, [](EntryOp entry) {
         return entry.getStage() == Stage::Mesh;
       }))
@@ -379,7 +381,7 @@ bool boundMeshCounts(ModuleOp module, BoundsMode mode) {
   bool changed = false;
   module.walk([&](InstrOp instr) {
     auto found = limits.find(instr->getParentOfType<FunctionOpInterface>());
-    if (instr.getOpcode() != "OpSetMeshOutputsEXT" || found == limits.end())
+    if (getOpcode(instr) != Opcode::SetMeshOutputsEXT || found == limits.end())
       return;
     Emitter emit(instr);
     for (auto [count, most, what] :
@@ -478,3 +480,22 @@ struct InsertBoundsChecks
   }
 };
 } // namespace
+
+static std::unique_ptr<Pass> createBoundsPass(const CheckOptions &options) {
+  InsertBoundsChecksOptions own;
+  own.mode = options.bounds;
+  for (const auto &[binding, count] : options.descriptorCounts)
+    own.descriptorCounts.push_back(
+        llvm::formatv("{0}:{1}={2}", binding.first, binding.second, count));
+  return createInsertBoundsChecks(own);
+}
+
+const Check checks::kBounds{
+    "bounds",
+    "An index outside its own dimension of a memref, array, vector, matrix, "
+    "descriptor array or storage image. It is on by default; `--bounds=` says "
+    "what it does.",
+    CheckPlace::Indices,
+    /*isInAll=*/true,
+    nullptr,
+    createBoundsPass};

@@ -1,0 +1,69 @@
+// The one list of checks. The flags of every tool, the C API, Python, the order
+// of the pipeline and the table in the docs all follow from it.
+
+#ifndef SHADERDIALECT_CHECKS_REGISTRY_H
+#define SHADERDIALECT_CHECKS_REGISTRY_H
+
+#include "ShaderDialect/Transforms/Emitter.h"
+#include "ShaderDialect/Transforms/Options.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::shader {
+
+/// Where in the pipeline a check goes in, in order. Nothing has been erased at
+/// any of them.
+enum class CheckPlace : uint8_t {
+  /// Local variables are still in memory.
+  Variables,
+  /// Functions are structured SSA, and the indices of memrefs are still apart.
+  Indices,
+  /// For what an op is given.
+  Operands,
+  /// For what it computes from operands that have passed their checks.
+  Results,
+};
+
+/// What the user chose.
+struct CheckOptions {
+  SmallVector<CheckKind> kinds;
+  BoundsMode bounds = BoundsMode::Abort;
+  SmallVector<DescriptorCount> descriptorCounts;
+};
+
+struct Check {
+  /// As `--check=` spells it.
+  StringLiteral name;
+  /// What counts as a failure, for `--help` and the docs.
+  StringLiteral summary;
+  CheckPlace place;
+  /// Whether `--check=all` includes it. It leaves out what correct programs do
+  /// on purpose.
+  bool isInAll;
+  /// Writes the check of `op`, if it needs one, and says whether it did. `emit`
+  /// stands before `op`.
+  bool (*instrument)(Emitter &emit, Operation *op);
+  /// In place of `instrument`, for a kind that needs the whole module or has
+  /// options. The pass is added even if the kind is not among those chosen;
+  /// null adds none.
+  std::unique_ptr<Pass> (*createPass)(const CheckOptions &) = nullptr;
+};
+
+namespace checks {
+#define SHADER_CHECK(Name) extern const Check k##Name;
+#include "ShaderDialect/Checks/Kinds.def"
+} // namespace checks
+
+ArrayRef<CheckKind> getCheckKinds();
+const Check &getCheck(CheckKind kind);
+std::optional<CheckKind> findCheckKind(StringRef name);
+
+/// The names of all kinds, with commas.
+std::string listCheckNames();
+
+/// Adds the passes that insert the chosen checks of `place`.
+void addChecks(OpPassManager &passes, CheckPlace place,
+               const CheckOptions &options);
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_CHECKS_REGISTRY_H

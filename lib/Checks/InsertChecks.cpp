@@ -1,0 +1,84 @@
+#include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Checks/Passes.h"
+#include "ShaderDialect/Checks/Registry.h"
+#include "ShaderDialect/Transforms/Callbacks.h"
+#include "ShaderDialect/Transforms/Globals.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::shader {
+#define GEN_PASS_DEF_INSERTCHECKS
+#define GEN_PASS_DEF_INSERTARITHMETICCHECKS
+#include "ShaderDialect/Checks/Passes.h.inc"
+} // namespace mlir::shader
+
+using namespace mlir;
+using namespace mlir::shader;
+
+/// The ops that may get a check. An op on `index` is the compiler's own, and a
+/// callback cannot abort.
+static SmallVector<Operation *> findCandidates(Globals &globals) {
+  DenseSet<Operation *> callbacks =
+      findCallbacks(globals.getModule(), globals.getSymbols());
+  SmallVector<Operation *> ops;
+  for (auto function : globals.getModule().getOps<FunctionOpInterface>()) {
+    if (callbacks.contains(function))
+      continue;
+    function.getFunctionBody().walk([&](Operation *op) {
+      if (llvm::none_of(op->getResultTypes(), [](Type type) {
+            return getElementTypeOrSelf(type).isIndex();
+          }))
+        ops.push_back(op);
+    });
+  }
+  return ops;
+}
+
+static LogicalResult insertChecks(ModuleOp module, ArrayRef<CheckKind> chosen) {
+  SmallVector<const Check *> checks;
+  for (CheckKind kind : getCheckKinds())
+    if (llvm::is_contained(chosen, kind))
+      checks.push_back(&getCheck(kind));
+  llvm::sort(checks, [](const Check *a, const Check *b) {
+    return std::tie(a->place, a->name) < std::tie(b->place, b->name);
+  });
+
+  Globals globals(module);
+  SmallVector<Operation *> ops = findCandidates(globals);
+  for (const Check *check : checks) {
+    if (!check->instrument)
+      return emitError(module.getLoc())
+             << "the check '" << check->name << "' has a pass of its own";
+    std::string mark = ("shaderdialect.checked " + check->name).str();
+    if (globals.hasString(mark))
+      continue;
+    bool changed = false;
+    for (Operation *op : ops) {
+      Emitter emit(op);
+      changed |= check->instrument(emit, op);
+    }
+    if (changed)
+      globals.addString(mark);
+  }
+  return success();
+}
+
+namespace {
+struct InsertChecks : shader::impl::InsertChecksBase<InsertChecks> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(insertChecks(getOperation(), kinds)))
+      signalPassFailure();
+  }
+};
+
+struct InsertArithmeticChecks
+    : shader::impl::InsertArithmeticChecksBase<InsertArithmeticChecks> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(insertChecks(getOperation(), kinds)))
+      signalPassFailure();
+  }
+};
+} // namespace
