@@ -36,11 +36,9 @@ const char *sdGetVersion(void);
 SdOptions *sdOptionsCreate(void);
 void sdOptionsDestroy(SdOptions *options);
 
-/// Does what shader-compile's `--name=value` does. The names are
-///
-///   emit, abort, bounds, target-env, report-binding, loop-limit;
-///   check, descriptor-count, path-prefix-map, which add to a list;
-///   g, O0, remarks, mark-aborts, no-validate, which are "true" or "false".
+/// Does what shader-compile's `--name=value` does. docs/reference/options.md
+/// lists the names. A flag without a value takes "true" or "false", and one
+/// that may repeat adds to its list.
 ///
 /// Returns NULL, or else changes nothing and says what is wrong in a string
 /// that lives until the next call with `options`.

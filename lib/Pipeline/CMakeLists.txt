@@ -3,6 +3,7 @@ add_shader_library(ShaderPipeline
   CompileModule.cpp
   Compiler.cpp
   Files.cpp
+  OptionTable.cpp
   ParseInput.cpp
   Pipeline.cpp
   Registration.cpp

@@ -19,40 +19,23 @@ template <typename T, typename Parser = cl::parser<T>>
 struct ListFlag : cl::list<T, bool, Parser> {
   template <typename... Modifiers>
   ListFlag(cl::OptionCategory &category, const Modifiers &...modifiers)
-      : cl::list<T, bool, Parser>(modifiers..., cl::cat(category),
-                                  cl::CommaSeparated) {}
+      : cl::list<T, bool, Parser>(modifiers..., cl::cat(category)) {}
 };
 } // namespace
 
 struct CompileFlags::Flags {
   Flags(cl::OptionCategory &category, AbortMode defaultAbort)
-      : pipeline(category, defaultAbort),
-        emit(
-            category, "emit", cl::desc("The stage to write"),
-            cl::init(Emit::Spv),
-            cl::values(
-                clEnumValN(Emit::Spv, "spv", "The binary"),
-                clEnumValN(Emit::SpvAsm, "spvasm", "Its disassembly"),
-                clEnumValN(Emit::Spirv, "spirv", "MLIR's spirv dialect"),
-                clEnumValN(Emit::Scf, "scf", "Structured, with aborts lowered"),
-                clEnumValN(Emit::Shader, "shader",
-                           "The input in the shader dialect"))),
-        debugInfo(category, "g", cl::desc("Add source lines")),
-        noValidate(category, "no-validate", cl::desc("Skip spirv-val")),
+      : defaultAbort(defaultAbort), list(category, /*onlyOfPasses=*/false),
         reflect(category, "reflect", cl::value_desc("FILE"),
                 cl::desc("Write, as JSON, what a host must bind and enable")),
         sites(category, "sites", cl::value_desc("FILE"),
               cl::desc(
-                  "Write the site table, for a binary that will be stripped")),
-        pathPrefixMap(
-            "path-prefix-map", cl::value_desc("OLD=NEW"), cl::cat(category),
-            cl::desc("Replace the start of source paths in the output")) {}
+                  "Write the site table, for a binary that will be stripped")) {
+  }
 
-  OptionList<cl::OptionCategory, Flag, ListFlag> pipeline;
-  Flag<Emit> emit;
-  Flag<bool> debugInfo, noValidate;
+  AbortMode defaultAbort;
+  OptionList<cl::OptionCategory, Flag, ListFlag> list;
   Flag<std::string> reflect, sites;
-  cl::list<std::string> pathPrefixMap;
 };
 
 CompileFlags::CompileFlags(cl::OptionCategory &category, AbortMode defaultAbort)
@@ -61,16 +44,9 @@ CompileFlags::CompileFlags(cl::OptionCategory &category, AbortMode defaultAbort)
 CompileFlags::~CompileFlags() = default;
 
 llvm::Expected<CompileOptions> CompileFlags::getOptions() const {
-  CompileOptions options = flags->pipeline.get();
-  options.emit = flags->emit;
-  options.debugInfo = flags->debugInfo;
-  options.validate = !flags->noValidate;
-  for (StringRef pair : flags->pathPrefixMap) {
-    if (!pair.contains('='))
-      return llvm::createStringError("--path-prefix-map takes OLD=NEW");
-    options.pathPrefixMap.emplace_back(pair.rsplit('=').first,
-                                       pair.rsplit('=').second);
-  }
+  CompileOptions options;
+  options.abort.mode = flags->defaultAbort;
+  flags->list.apply(options);
   if (options.emit < Emit::SpvAsm &&
       !(getReflectPath().empty() && getSitesPath().empty()))
     return llvm::createStringError(

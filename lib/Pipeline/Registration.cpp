@@ -4,6 +4,7 @@
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "ShaderDialect/Transforms/Legalize.h"
+#include "ShaderDialect/Transforms/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -31,7 +32,7 @@ void mlir::shader::registerDialects(DialectRegistry &registry) {
 namespace {
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   shader::OptionList<PassOptions, Option, ListOption> list{
-      *this, shader::AbortMode::Exit};
+      *this, /*onlyOfPasses=*/true};
 };
 } // namespace
 
@@ -40,7 +41,9 @@ void mlir::shader::registerPasses() {
   PassPipelineRegistration<PipelineOptions>(
       "shader-to-spirv", "The whole pipeline, as far as the spirv dialect",
       [](OpPassManager &passes, const PipelineOptions &options) {
-        buildPipeline(passes, options.list.get());
+        CompileOptions chosen;
+        options.list.apply(chosen);
+        buildPipeline(passes, chosen);
       });
   registerShaderConversionPasses();
   registerShaderLegalizePasses();

@@ -23,6 +23,7 @@ class Options(TypedDict, total=False):
     report_binding: tuple[int, int] | None
     loop_limit: int | None
     descriptor_counts: Mapping[tuple[int, int], int]
+    workgroup_memory_limit: int | None
     target_env: str | None
     optimize: bool
     debug_info: bool
@@ -37,19 +38,20 @@ def _spell(name: str, value: Any) -> Settings:
     if value is None:
         return []
     match name:
-        case "check":
-            return [(name, each) for each in ([value] if isinstance(value, str) else value)]
         case "report_binding":
             return [("report-binding", ":".join(map(str, value)))]
         case "descriptor_counts":
             return [("descriptor-count", f"{s}:{b}={count}") for (s, b), count in value.items()]
         case "optimize" | "validate":
             return [("O0" if name == "optimize" else "no-validate", json.dumps(not value))]
-        case "debug_info" | "remarks" | "mark_aborts":
-            return [
-                ("g" if name == "debug_info" else name.replace("_", "-"), json.dumps(bool(value)))
-            ]
-    return [(name.replace("_", "-"), str(value))]
+        case "debug_info":
+            return [("g", json.dumps(bool(value)))]
+    # Any other option is its flag: a switch, one value or several.
+    flag = name.replace("_", "-")
+    if Options.__annotations__[name] is bool:
+        return [(flag, json.dumps(bool(value)))]
+    is_list = isinstance(value, Iterable) and not isinstance(value, str)
+    return [(flag, str(each)) for each in (value if is_list else [value])]
 
 
 class Compilation:

@@ -1,4 +1,4 @@
-# The committed reference is what TableGen gives today, and it describes everything.
+# The committed reference is what the source gives today, and it describes everything.
 # RUN: %python %s %build/test/Docs/reference %root/docs/reference
 
 import re
@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 fresh, committed = map(Path, sys.argv[1:])
+for name in ("checks.md", "options.md"):
+    assert (fresh / name).read_text() == (committed / name).read_text(), f"{name} is stale"
 for name in ("ops.md", "types.md", "passes.md"):
     page = (fresh / name).read_text()
     assert page == (committed / name).read_text(), f"{name} is stale; build update-reference"

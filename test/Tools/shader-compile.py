@@ -89,7 +89,7 @@ for arguments, saying in [
     ([*inputs, "-o", "out", "--reflect=r.json"], "describe one input"),
     (["a.mlir", "--emit=scf", "--reflect=r.json"], "describe a binary"),
     (["a.mlir", "-o", "x.spv", "--report-binding=7"], "'7' is not SET:BINDING"),
-    (["a.mlir", "-o", "x.spv", "--check=nan,all"], "'all' is none of div-zero, overflow"),
+    (["a.mlir", "-o", "x.spv", "--check=nan,any"], "'any' is not one of div-zero, overflow"),
     (["a.mlir", "-o", "missing/x.spv"], "missing/x.spv"),
 ]:
     refused("shader-compile", *arguments, saying=saying)
