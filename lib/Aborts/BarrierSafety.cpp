@@ -23,8 +23,9 @@ namespace {
 class SkeletonWalker {
 public:
   SkeletonWalker(const Skeleton &skeleton, FailureState &state,
-                 Workgroup *workgroup)
-      : skeleton(skeleton), state(state), workgroup(workgroup) {}
+                 Workgroup *workgroup, bool goesOn)
+      : skeleton(skeleton), state(state), workgroup(workgroup), goesOn(goesOn) {
+  }
 
   LogicalResult rewrite(Block &block) {
     for (const Segment &segment : skeleton.getSegments(&block))
@@ -47,11 +48,12 @@ private:
 
   LogicalResult rewrite(Operation *op) {
     Emitter emit(op);
-    if (isCollective(op) && skeleton.mayHaveFailed(op) && workgroup) {
+    if (isCollective(op) && skeleton.mayHaveFailed(op) &&
+        !skeleton.isPassed(op)) {
       workgroup->pass(emit, dyn_cast<BarrierOp>(op));
       if (!skeleton.isQuiet(op->getParentOp()))
         workgroup->stopIfFailed(emit);
-    } else if (skeleton.isQuiet(op) && workgroup &&
+    } else if (skeleton.isQuiet(op) && !skeleton.passesBarriers(op) &&
                skeleton.mayHaveFailed(
                    cast<scf::WhileOp>(op).getConditionOp())) {
       emit.setInsertionPointAfter(op);
@@ -82,6 +84,8 @@ private:
     for (Operation *op : ops)
       if (!skeleton.isHoisted(op))
         op->moveBefore(&block.getBody()->back());
+    if (goesOn)
+      return;
     block.walk([&](AbortOp abort) {
       Emitter inner(abort);
       BreakOp::create(inner, block.getLabel(), ValueRange());
@@ -106,7 +110,7 @@ private:
     ArrayRef<Operation *> ops =
         ArrayRef(segment.ops)
             .drop_front(mayHaveFailed ? 0 : segment.firstAbort);
-    if (ops.empty())
+    if (ops.empty() || (goesOn && !segment.decides))
       return success();
     Emitter emit(ops.front());
 
@@ -137,7 +141,7 @@ private:
       emit.store(emit.i32(0), choice);
     }
     BlockOp block;
-    if (mayHaveFailed)
+    if (mayHaveFailed && !goesOn)
       emit.ifThen(state.isAlive(emit), [&] { block = BlockOp::create(emit); });
     else
       block = BlockOp::create(emit);
@@ -173,16 +177,18 @@ private:
   const Skeleton &skeleton;
   FailureState &state;
   Workgroup *workgroup;
+  bool goesOn;
 };
 } // namespace
 
 LogicalResult mlir::shader::unwindToBarrier(FunctionOpInterface function,
                                             const Skeleton &skeleton,
                                             FailureState &state,
-                                            Workgroup *workgroup) {
-  if (failed(
-          SkeletonWalker(skeleton, state, workgroup).rewrite(function.front())))
+                                            Workgroup *workgroup, bool goesOn) {
+  if (failed(SkeletonWalker(skeleton, state, workgroup, goesOn)
+                 .rewrite(function.front())))
     return failure();
-  unwindByReturning(function);
+  if (!goesOn)
+    unwindByReturning(function);
   return success();
 }

@@ -1,13 +1,16 @@
 add_shader_library(ShaderAborts
   BarrierSafety.cpp
+  BorrowedWorkgroup.cpp
   FailureState.cpp
   GoOn.cpp
   LowerAborts.cpp
   QuietLoops.cpp
   ReportStrategy.cpp
+  Room.cpp
   Sites.cpp
   Skeleton.cpp
   Stages.cpp
+  Subgroups.cpp
   TextStrategies.cpp
   Workgroup.cpp
   LINK ShaderCoreTransforms

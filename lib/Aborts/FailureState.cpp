@@ -31,6 +31,12 @@ void FailureState::record(Emitter &emit, AbortOp abort) {
              get("site", word));
 }
 
+void FailureState::recordStop(Emitter &emit) {
+  emit.store(emit.i32(1), get("site", emit.getI32Type()));
+  if (keepsDetails)
+    emit.store(emit.boolean(true), getSuperseded(emit));
+}
+
 bool FailureState::changesPath(func::CallOp call) const {
   return keepsDetails && sites.pathBitsOf.lookup(call).second != 0;
 }

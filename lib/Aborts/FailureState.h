@@ -32,6 +32,14 @@ public:
 
   void record(Emitter &emit, AbortOp abort);
 
+  /// Makes the invocation fail because another has: it is not reported.
+  void recordStop(Emitter &emit);
+
+  /// Whether the failure of the invocation only follows from another's.
+  GlobalOp getSuperseded(Emitter &emit) {
+    return get("superseded", emit.getI1Type());
+  }
+
   /// Adds `call` to the path, just after the invocation has failed in it.
   void recordCall(Emitter &emit, func::CallOp call);
   bool changesPath(func::CallOp call) const;

@@ -1,10 +1,13 @@
-// In a fragment shader with derivatives, the neighbours of a failed invocation
-// still need its values. It goes on with clamped indices, touches nothing that
-// others can see, and is discarded at the end. That needs no device feature, as
+// In a shader with derivatives, the neighbours of a failed invocation still
+// need its values, and one with an interlock must begin and end it. So the
+// invocation goes on with clamped indices and touches nothing that others can
+// see; a fragment is discarded at the end. That needs no device feature, as
 // demoting it would. A helper invocation does the same, and its report, like
 // all its stores, has no effect.
 
+#include "ShaderDialect/Analysis/BreakTargets.h"
 #include "ShaderDialect/Analysis/Pointers.h"
+#include "Subgroups.h"
 #include "Unwinding.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -13,10 +16,11 @@ using namespace mlir;
 using namespace mlir::shader;
 
 /// A loop may never end on values that failed a check, so a failed invocation
-/// stops after this many further iterations of all its loops together.
+/// has this many further iterations for all its loops together. After that it
+/// leaves each at once.
 constexpr int64_t kSpareIterations = 16384;
 
-static bool isVisible(Operation *op) {
+static bool isVisible(Operation *op, Stage stage) {
   if (isa<PrintOp>(op) || getOpcode(op) == Opcode::DemoteToHelperInvocation)
     return true;
   if (llvm::any_of(op->getResultTypes(),
@@ -27,9 +31,17 @@ static bool isVisible(Operation *op) {
     if (access.coherence == Coherence::Atomic || !type)
       return access.writes || access.coherence == Coherence::Atomic;
     return access.writes && isShared(type) &&
-           type.getStorage() != spv::StorageClass::Output &&
+           (type.getStorage() != spv::StorageClass::Output ||
+            stage != Stage::Fragment) &&
            type.getStorage() != spv::StorageClass::Input;
   });
+}
+
+/// A value for a failed invocation to go on with.
+static Value makeUp(Emitter &emit, Type type) {
+  if (isStorable(type) && !isa<PointerType>(type))
+    return emit.zero(type);
+  return ub::PoisonOp::create(emit, type);
 }
 
 static void runOnlyIfAlive(Operation *op, FailureState &state) {
@@ -44,8 +56,9 @@ static void runOnlyIfAlive(Operation *op, FailureState &state) {
         return Emitter::Values(op->getResults());
       },
       [&] {
-        return llvm::map_to_vector(op->getResultTypes(),
-                                   [&](Type type) { return emit.zero(type); });
+        return llvm::map_to_vector(op->getResultTypes(), [&](Type type) {
+          return makeUp(emit, type);
+        });
       });
   for (auto [from, to] : llvm::zip(op->getResults(), results))
     from.replaceUsesWithIf(to, [&](OpOperand &use) {
@@ -53,34 +66,57 @@ static void runOnlyIfAlive(Operation *op, FailureState &state) {
     });
 }
 
+/// The block whose end follows that of `loop` at once.
+static BlockOp getExit(scf::WhileOp loop) {
+  auto wrapper = dyn_cast<BlockOp>(loop->getParentOp());
+  if (wrapper && getWrappedConstruct(wrapper))
+    return wrapper;
+  Emitter emit(loop);
+  wrapper = BlockOp::create(emit, loop.getResultTypes());
+  loop->replaceAllUsesWith(wrapper);
+  Block *body = wrapper.getBody();
+  body->clear();
+  loop->moveBefore(body, body->end());
+  emit.setInsertionPointToEnd(body);
+  YieldOp::create(emit, loop.getResults());
+  return wrapper;
+}
+
 static void limitSpareIterations(scf::WhileOp loop, FailureState &state) {
+  BlockOp exit = getExit(loop);
   Emitter emit(&loop.getBeforeBody()->front());
   emit.ifThen(state.hasFailed(emit), [&] {
     GlobalOp used = state.get("spare", emit.getI32Type());
-    Value count = emit.add(emit.load(used), emit.i32(1));
-    emit.store(count, used);
-    emit.ifThen(emit.equal(count, emit.i32(kSpareIterations)),
-                [&] { state.stop(emit); });
+    Value count = emit.load(used);
+    emit.ifThen(emit.equal(count, emit.i32(kSpareIterations)), [&] {
+      Emitter::Values results;
+      for (Type type : exit.getResultTypes())
+        results.push_back(makeUp(emit, type));
+      BreakOp::create(emit, exit.getLabel(), results);
+    });
+    emit.store(emit.add(count, emit.i32(1)), used);
   });
 }
 
-void mlir::shader::goOnWithoutEffects(FunctionOpInterface function,
+void mlir::shader::goOnWithoutEffects(ArrayRef<Operation *> ops, Stage stage,
+                                      const Skeleton *skeleton,
                                       FailureState &state) {
-  SmallVector<Operation *> ops;
-  function.walk([&](Operation *op) { ops.push_back(op); });
   for (Operation *op : ops) {
     Emitter emit(op);
     if (isa<AbortOp>(op)) {
       op->erase();
     } else if (auto poison = dyn_cast<ub::PoisonOp>(op)) {
       // What stood for values behind an abort is now read.
-      if (isStorable(poison.getType()) && !isa<PointerType>(poison.getType()))
-        poison.replaceAllUsesWith(emit.zero(poison.getType()));
-    } else if (isa<TerminateOp>(op)) {
+      poison.replaceAllUsesWith(makeUp(emit, poison.getType()));
+    } else if (isa<TerminateOp>(op) && getOpcode(op) != Opcode::Unreachable) {
       emit.ifThen(state.hasFailed(emit), [&] { state.stop(emit); });
     } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-      limitSpareIterations(loop, state);
-    } else if (isVisible(op)) {
+      // It leaves a loop with barriers together with the others.
+      if (!skeleton || !skeleton->holdsCollective(op))
+        limitSpareIterations(loop, state);
+    } else if (isa<TerminateOp>(op) || needsWholeSubgroup(op) ||
+               (isVisible(op, stage) && !isCollective(op))) {
+      // Where an op needs a whole subgroup, all of it has failed or none has.
       runOnlyIfAlive(op, state);
     }
   }

@@ -4,6 +4,7 @@
 #include "ShaderDialect/Transforms/Cleanup.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "Stages.h"
+#include "Subgroups.h"
 #include "Unwinding.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -74,15 +75,15 @@ static void assumeNoAborts(ModuleOp module) {
 namespace {
 class ModuleLowering {
 public:
-  ModuleLowering(Globals &globals, AbortStrategy &strategy, bool markFragments)
+  ModuleLowering(Globals &globals, AbortStrategy &strategy, bool markFragments,
+                 DenseMap<Operation *, Room> rooms)
       : globals(globals), strategy(strategy), graph(globals.getModule()),
         mayAbort(graph.findUsers(llvm::IsaPred<AbortOp>)),
         prints(graph.findUsers(llvm::IsaPred<PrintOp>)),
         collective(graph.findUsers(isCollective)),
         goOn(findFunctionsThatGoOn(graph)), sites(graph, mayAbort),
-        state(globals, sites, strategy.needsDetails()),
-        workgroup(globals, state),
-        stages(globals, state, workgroup, markFragments),
+        state(globals, sites, strategy.needsDetails()), rooms(std::move(rooms)),
+        subgroups(state), stages(globals, state, markFragments),
         entries(globals.getModule().getOps<EntryOp>()) {}
 
   LogicalResult run() {
@@ -94,6 +95,8 @@ public:
       return success();
     stages.findWrittenOutputs();
     findRoles();
+    findWorkgroups();
+    guardSubgroups();
     for (FunctionOpInterface function : graph.getCalleesFirst())
       recordFailures(function);
     for (EntryOp entry : entries) {
@@ -105,8 +108,7 @@ public:
     raiseFailures();
     lowerPrints();
     for (EntryOp entry : entries)
-      if (failed(wrap(entry)))
-        return failure();
+      wrap(entry);
     for (auto function : globals.getModule().getOps<FunctionOpInterface>()) {
       repairDominance(function);
       simplifyStructure(function);
@@ -137,14 +139,11 @@ private:
   }
 
   void findRoles() {
-    DenseSet<Operation *> failing;
     for (EntryOp entry : entries) {
       if (!mayAbort.contains(entry))
         continue;
       SmallVector<FunctionOpInterface> reached = graph.findReachable(entry);
       failing.insert_range(reached);
-      if (!entry.hasWorkgroups())
-        fixedBarriers.insert_range(reached);
     }
     llvm::set_intersect(goOn, failing);
     for (EntryOp entry : entries) {
@@ -157,11 +156,50 @@ private:
     }
   }
 
+  /// Gives each function the way in which its workgroup agrees on failures.
+  void findWorkgroups() {
+    workgroups.push_back(createWorkgroup(globals, state, Room()));
+    for (EntryOp entry : entries) {
+      Room room = rooms.lookup(entry);
+      Workgroup *workgroup = workgroups.front().get();
+      if (room.kind != Room::Kind::Beside) {
+        workgroups.push_back(
+            room.isBorrowed()
+                ? createBorrowedWorkgroup(globals, state, entry, room)
+                : createWorkgroup(globals, state, room));
+        workgroup = workgroups.back().get();
+      }
+      for (Operation *function : graph.findReachable(entry)) {
+        owners[function] = {entry.getStage(),
+                            entry.hasWorkgroups() ? workgroup : nullptr};
+        if (!entry.hasWorkgroups() || room.kind == Room::Kind::Full)
+          shortages.passing.insert(function);
+        if (room.isBorrowed())
+          shortages.borrowing.insert(function);
+      }
+    }
+  }
+
+  void guardSubgroups() {
+    auto fails = [&](Operation *op) {
+      auto call = dyn_cast<func::CallOp>(op);
+      return call ? mayAbort.contains(graph.getCallee(call)) : isa<AbortOp>(op);
+    };
+    DenseSet<Operation *> needy = graph.findUsers(needsWholeSubgroup);
+    for (FunctionOpInterface function : graph.getCalleesFirst())
+      if (needy.contains(function) && failing.contains(function))
+        subgroups.guard(function,
+                        {goOn.contains(function),
+                         !shortages.passing.contains(function), fails});
+    if (subgroups.hasGuards())
+      mayAbort = graph.findUsers(llvm::IsaPred<AbortOp>);
+  }
+
   /// Under `exit`, an abort in a plain entry point is just a return.
   bool needsRecord(FunctionOpInterface function) const {
     auto entry = dyn_cast<EntryOp>(*function);
     return !entry || strategy.needsDetails() || collective.contains(entry) ||
-           StageLowering::hasEpilogue(entry.getStage());
+           goOn.contains(entry) || StageLowering::hasEpilogue(entry.getStage());
   }
 
   /// Runs `body` after `call` if the invocation failed inside it. It may have
@@ -178,20 +216,29 @@ private:
     if (needsRecord(function)) {
       function.walk([&](AbortOp abort) {
         Emitter emit(abort);
-        if (goesOn)
-          emit.ifThen(state.isAlive(emit), [&] { state.record(emit, abort); });
-        else {
+        auto record = [&] {
+          if (!sites.indexOf.contains(abort))
+            return state.recordStop(emit);
           state.record(emit, abort);
-          records[function].push_back(abort->getPrevNode());
-        }
+          records[function].push_back(&*std::prev(emit.getInsertionPoint()));
+        };
+        if (goesOn)
+          emit.ifThen(state.isAlive(emit), record);
+        else
+          record();
       });
     }
     for (func::CallOp call : graph.getCallsIn(function)) {
       func::FuncOp callee = graph.getCallee(call);
-      if (goesOn || !mayAbort.contains(callee) || collective.contains(callee))
+      if (!mayAbort.contains(callee) || collective.contains(callee))
         continue;
       Emitter emit(call);
       emit.setInsertionPointAfter(call);
+      // The skeleton needs to see the failure even if the invocation goes on.
+      if (goesOn) {
+        AbortOp::create(emit, "", ValueRange());
+        continue;
+      }
       emit.ifThen(state.hasFailed(emit), [&] {
         state.recordCall(emit, call);
         AbortOp::create(emit, "", ValueRange());
@@ -217,46 +264,59 @@ private:
     if (llvm::any_of(entries, [&](EntryOp entry) {
           return collective.contains(entry) && mayAbort.contains(entry);
         }))
-      skeleton.emplace(graph, globals.getSymbols(), collective, fixedBarriers);
-    DenseSet<Operation *> stopping = graph.findUsers(
-        [&](Operation *op) { return isa<scf::WhileOp, TerminateOp>(op); });
+      skeleton.emplace(graph, globals.getSymbols(), collective, shortages);
+    DenseSet<Operation *> stopping = graph.findUsers([&](Operation *op) {
+      return isa<TerminateOp>(op) && getOpcode(op) != Opcode::Unreachable;
+    });
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
       bool goesOn = goOn.contains(function);
       bool isWalked = skeleton && skeleton->isWalked(function);
-      bool hasFlags = !fixedBarriers.contains(function);
+      auto [stage, workgroup] = owners.at(function);
+      SmallVector<Operation *> ownOps;
       if (goesOn)
-        goOnWithoutEffects(function, state);
+        function.walk([&](Operation *op) { ownOps.push_back(op); });
+      if (isWalked && failed(unwindToBarrier(function, *skeleton, state,
+                                             workgroup, goesOn)))
+        return failure();
+      if (goesOn)
+        goOnWithoutEffects(ownOps, stage, skeleton ? &*skeleton : nullptr,
+                           state);
       else if (!isWalked)
         unwindByReturning(function);
-      else if (failed(unwindToBarrier(function, *skeleton, state,
-                                      hasFlags ? &workgroup : nullptr)))
-        return failure();
-      if (isWalked && hasFlags)
+      if (isWalked && workgroup)
         polling.insert(function);
       for (func::CallOp call : graph.getCallsIn(function)) {
         func::FuncOp callee = graph.getCallee(call);
         if (polling.contains(callee))
           polling.insert(function);
         if (goesOn)
-          finishCall(call, stopping.contains(callee), false);
+          finishCall(call,
+                     stopping.contains(callee) || polling.contains(callee),
+                     false);
         else if (collective.contains(callee))
           finishCall(call, polling.contains(callee), !isWalked);
       }
     }
+    if (!polling.empty())
+      globals.addString(kCheckedBarriers);
     return success();
   }
 
-  /// Whether `op` holds or calls one of `Ops`, as `functions` do.
-  template <typename... Ops>
-  bool reaches(Operation *op, const DenseSet<Operation *> &functions) const {
+  /// Whether `op` holds a call of one of `functions`, or an op that `matches`.
+  bool reaches(Operation *op, const DenseSet<Operation *> &functions,
+               function_ref<bool(Operation *)> matches = nullptr) const {
     return op
         ->walk([&](Operation *inner) {
           auto call = dyn_cast<func::CallOp>(inner);
           return WalkResult(
-              failure(isa<Ops...>(inner) ||
-                      (call && functions.contains(graph.getCallee(call)))));
+              failure(call ? functions.contains(graph.getCallee(call))
+                           : matches && matches(inner)));
         })
         .wasInterrupted();
+  }
+
+  bool mayFail(Operation &op) const {
+    return reaches(&op, mayAbort, llvm::IsaPred<AbortOp>);
   }
 
   /// The first barrier of `block`, if every way through it comes there.
@@ -264,25 +324,34 @@ private:
     for (Operation &op : block) {
       if (auto barrier = dyn_cast<BarrierOp>(op))
         return barrier;
-      if (reaches<LeaveOp, BreakOp, TerminateOp>(&op,
-                                                 DenseSet<Operation *>()) ||
-          (!mayFailBefore && (reaches<AbortOp>(&op, mayAbort) ||
-                              reaches<BarrierOp>(&op, collective))))
+      if (reaches(&op, {}, llvm::IsaPred<LeaveOp, BreakOp, TerminateOp>) ||
+          (!mayFailBefore &&
+           (mayFail(op) || reaches(&op, collective, isCollective))))
         break;
     }
     return {};
   }
 
-  /// Where the workgroup's words are cleared. If all that can fail is in one
-  /// arm of a last branch, as in a versioned body, the other arm need not pay.
-  /// A barrier in the arm shows that the whole workgroup takes it.
+  /// Where the workgroup's words are cleared. If they serve only the copy with
+  /// checks of a versioned body, the other copy need not pay.
   Block *findFailingPart(EntryOp entry) const {
     Block &body = entry.front();
-    auto fails = [&](Operation &op) { return reaches<AbortOp>(&op, mayAbort); };
-    auto branch = dyn_cast_if_present<scf::IfOp>(body.back().getPrevNode());
-    if (!branch || !branch.elseBlock() || entry.getStage() != Stage::Compute ||
-        llvm::count_if(body, fails) != 1 ||
-        llvm::any_of(*branch.thenBlock(), fails) ||
+    if (entry.getStage() != Stage::Compute)
+      return &body;
+    // Another caller may have made a function look at the words.
+    auto mayLook = [&](Operation &op) {
+      return mayFail(op) || reaches(&op, collective);
+    };
+    auto first = llvm::find_if(body, mayLook);
+    auto branch = first == body.end() ? nullptr : dyn_cast<scf::IfOp>(*first);
+    if (!branch || !branch.elseBlock() ||
+        !getDialect(branch).getVersionedAttrHelper().isAttrPresent(branch) ||
+        llvm::any_of(*branch.thenBlock(), mayLook) ||
+        std::any_of(std::next(first), body.end(),
+                    [&](Operation &op) {
+                      return mayLook(op) ||
+                             reaches(&op, collective, isCollective);
+                    }) ||
         !findFirstBarrier(*branch.elseBlock(), /*mayFailBefore=*/true))
       return &body;
     return branch.elseBlock();
@@ -293,12 +362,21 @@ private:
     for (EntryOp entry : entries) {
       if (!polling.contains(entry))
         continue;
+      if (shortages.passing.contains(entry))
+        emitWarning(entry.getLoc())
+            << "'" << getFunctionName(entry) << "' uses "
+            << rooms.at(entry).bytes
+            << " bytes of workgroup memory, which leaves no room for the "
+            << Room::kBytes
+            << " that stop a workgroup after an abort; an invocation that "
+               "aborts will pass its barriers without effect, and the others "
+               "will go on";
       for (FunctionOpInterface function : graph.findReachable(entry)) {
         if (!raising.insert(function).second)
           continue;
         for (Operation *record : records.lookup(function)) {
           Emitter emit(record->getNextNode());
-          workgroup.raise(emit);
+          owners.at(function).workgroup->raise(emit);
         }
       }
     }
@@ -342,7 +420,7 @@ private:
     func::CallOp::create(emit, body, ValueRange());
   }
 
-  LogicalResult wrap(EntryOp entry) {
+  void wrap(EntryOp entry) {
     Emitter emit(entry.getLoc(), entry.getContext());
     Stage stage = entry.getStage();
     bool aborts = mayAbort.contains(entry);
@@ -357,24 +435,37 @@ private:
           return raising.contains(function) &&
                  (function == entry || records.contains(function));
         });
+    bool guardsSubgroups =
+        subgroups.hasGuards() &&
+        llvm::any_of(graph.findReachable(entry), [&](Operation *function) {
+          return subgroups.isGuarded(function);
+        });
+    Workgroup *workgroup = owners.at(entry).workgroup;
     if (reports) {
       Value hasFailed = state.hasFailed(emit);
-      if (raises)
-        hasFailed =
-            emit.both(hasFailed, emit.negate(workgroup.isSuperseded(emit)));
+      if (raises || guardsSubgroups)
+        hasFailed = emit.both(
+            hasFailed, emit.negate(emit.load(state.getSuperseded(emit))));
       emit.ifThen(hasFailed, [&] {
         Event event;
         state.read(emit, event);
+        for (Operation *function : graph.findReachable(entry))
+          if (auto number = sites.numberOf.find(function);
+              number != sites.numberOf.end())
+            event.functions.push_back(number->second);
+        llvm::sort(event.functions);
         identifyInvocation(emit, globals, entry, event);
         strategy.emitAbort(emit, entry, event);
       });
     }
     if (hasEpilogue)
-      stages.emitEpilogue(emit, entry);
+      stages.emitEpilogue(emit, entry, workgroup);
 
     emit.setInsertionPointToStart(&entry.front());
     if (aborts)
       stages.emitPrologue(emit, entry);
+    if (guardsSubgroups)
+      subgroups.initialize(emit);
     if (prints.contains(entry) && strategy.needsDetails()) {
       Event event;
       identifyInvocation(emit, globals, entry, event);
@@ -383,18 +474,20 @@ private:
         emit.store(value, getIdentity(word));
     }
     if (!raises && !(hasEpilogue && StageLowering::pollsAtEnd(stage)))
-      return success();
+      return;
     auto [part, barrier] = starts.lookup(entry);
     emit.setInsertionPointToStart(part);
-    return workgroup.initialize(emit, entry, barrier);
+    workgroup->initialize(emit, entry, barrier);
   }
 
   Globals &globals;
   AbortStrategy &strategy;
   shader::CallGraph graph;
   /// Sets of functions. Those that poll may stop a whole workgroup.
-  DenseSet<Operation *> mayAbort, prints, collective, goOn, fixedBarriers,
-      polling;
+  DenseSet<Operation *> mayAbort, prints, collective, goOn, polling;
+  /// The functions of the entry points that may abort.
+  DenseSet<Operation *> failing;
+  Shortages shortages;
   /// The entry points that may abort, or share a function with one that may.
   DenseSet<Operation *> affected;
   /// The functions that tell the workgroup of a failure, and where they do.
@@ -405,7 +498,16 @@ private:
   DenseMap<Operation *, std::pair<Block *, BarrierOp>> starts;
   Sites sites;
   FailureState state;
-  Workgroup workgroup;
+  DenseMap<Operation *, Room> rooms;
+  SmallVector<std::unique_ptr<Workgroup>> workgroups;
+  /// What the entry points that reach a function have in common. A stage
+  /// without workgroup memory has no workgroup.
+  struct Owner {
+    Stage stage;
+    Workgroup *workgroup;
+  };
+  DenseMap<Operation *, Owner> owners;
+  Subgroups subgroups;
   StageLowering stages;
   SmallVector<EntryOp> entries;
 };
@@ -416,6 +518,8 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
   explicit LowerAborts(const AbortOptions &options) : custom(options.strategy) {
     mode = options.mode;
     markFragments = options.markFragments;
+    if (options.workgroupMemoryLimit)
+      workgroupMemoryLimit = *options.workgroupMemoryLimit;
     if (std::optional<Binding> binding = options.reportBinding)
       reportBinding = std::to_string(binding->first) + ":" +
                       std::to_string(binding->second);
@@ -450,17 +554,27 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
     eraseUnreachableFunctions(module);
     expandChecks(module);
     Globals globals(module);
+    DenseMap<Operation *, Room> rooms;
     if (module.walk([](AbortOp) { return WalkResult::interrupt(); })
             .wasInterrupted()) {
       if (failed(verifyCallbacks(globals)))
         return signalPassFailure();
-      separateStages(globals);
+      std::optional<uint64_t> limit;
+      if (workgroupMemoryLimit >= 0)
+        limit = workgroupMemoryLimit;
+      auto found =
+          findRooms(shader::CallGraph(module), globals.getSymbols(), limit);
+      if (failed(found))
+        return signalPassFailure();
+      rooms = std::move(*found);
+      separateEntries(globals, rooms);
     }
     std::unique_ptr<AbortStrategy> strategy = createStrategy();
     if (!strategy)
       emitError(module.getLoc(), "the factory of the abort strategy gave none");
-    if (!strategy ||
-        failed(ModuleLowering(globals, *strategy, markFragments).run()))
+    if (!strategy || failed(ModuleLowering(globals, *strategy, markFragments,
+                                           std::move(rooms))
+                                .run()))
       signalPassFailure();
   }
 

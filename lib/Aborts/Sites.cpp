@@ -48,7 +48,6 @@ size_t mlir::shader::countWords(const report::Site &site) {
 }
 
 Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
-  DenseMap<Operation *, uint32_t> numberOf;
   SmallVector<FunctionOpInterface> functions;
   for (FunctionOpInterface function : graph.getCalleesFirst()) {
     // Copies of one check, as in a versioned loop, are one site.

@@ -18,6 +18,8 @@ struct Sites {
   report::SiteTable table;
   /// The index of the site of each abort and print.
   DenseMap<Operation *, uint32_t> indexOf;
+  /// The index of each function that the table has.
+  DenseMap<Operation *, uint32_t> numberOf;
   /// For a call that may abort, a word of the path and the bits that it sets.
   DenseMap<Operation *, std::pair<uint32_t, uint32_t>> pathBitsOf;
   /// The most words that the values of an abort take.

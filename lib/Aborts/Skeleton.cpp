@@ -33,8 +33,8 @@ static void forEachBlock(Operation *op, Body body) {
 
 Skeleton::Skeleton(const CallGraph &graph, const SymbolTable &symbols,
                    const DenseSet<Operation *> &collective,
-                   const DenseSet<Operation *> &fixedBarriers)
-    : graph(graph), symbols(symbols), fixedBarriers(fixedBarriers),
+                   const Shortages &shortages)
+    : graph(graph), symbols(symbols), shortages(shortages),
       uniformity(graph, symbols) {
   auto functions =
       llvm::filter_to_vector(graph.getCalleesFirst(), [&](Operation *op) {
@@ -48,6 +48,7 @@ Skeleton::Skeleton(const CallGraph &graph, const SymbolTable &symbols,
         while (op != each && holders.insert(op).second)
           op = op->getParentOp();
     });
+    function = each;
     targets.assign({{each, false}});
     split(each.front());
     if (alwaysSynchronizes(each.front()))
@@ -136,7 +137,11 @@ void Skeleton::split(Block &block) {
     found.emplace_back().next = &op;
     if (auto loop = dyn_cast<scf::WhileOp>(op)) {
       noteSkeleton();
-      if (isQuietLoop(loop, symbols))
+      // A failure that follows from another's must not be reported, and only
+      // words of the workgroup's own can tell which came first.
+      if ((!shortages.borrowing.contains(function) ||
+           shortages.passing.contains(function)) &&
+          isQuietLoop(loop, symbols))
         quiet.insert(loop);
     }
     if (isa<BlockOp>(op))
@@ -177,6 +182,13 @@ bool Skeleton::alwaysSynchronizes(Block &block) const {
 // Where failure may have happened
 //===----------------------------------------------------------------------===//
 
+bool Skeleton::isPassed(Operation *op) const {
+  Operation *owner = op->getParentOfType<FunctionOpInterface>();
+  // Any op but a barrier would need the operands of the failed invocation.
+  return shortages.passing.contains(owner) &&
+         (isa<BarrierOp>(op) || !shortages.borrowing.contains(owner));
+}
+
 bool Skeleton::note(DenseSet<Operation *> &set, Operation *op, bool value) {
   if (value)
     changed |= set.insert(op).second;
@@ -201,8 +213,7 @@ bool Skeleton::propagate(Operation *op, bool failed) {
   if (failed)
     walked.insert(function);
   if (isCollective(op))
-    return failed &&
-           (fixedBarriers.contains(function) || isQuiet(op->getParentOp()));
+    return failed && (isPassed(op) || isQuiet(op->getParentOp()));
   if (isTransfer(op)) {
     note(failedAtEnd, getTarget(op), failed);
     return false;
@@ -307,9 +318,18 @@ void Skeleton::hoistSlice(Value value) {
   }
 }
 
+/// If all have failed, a loop must not spin on values that no check has seen.
+/// So each iteration needs a barrier at which they would leave, or else a vote.
+bool Skeleton::endsIfAllFail(scf::WhileOp loop) const {
+  if (shortages.passing.contains(function) &&
+      shortages.borrowing.contains(function))
+    return isQuiet(loop);
+  return alwaysSynchronizes(*loop.getBeforeBody()) ||
+         alwaysSynchronizes(*loop.getAfterBody());
+}
+
 /// The value must be uniform by analysis, not just among those that passed an
-/// assert. And if all have failed, a loop must not spin on values that no check
-/// has seen, so each iteration needs a barrier, at which they would leave.
+/// assert.
 void Skeleton::findFollowable(Block &block) {
   for (const Segment &segment : segments.at(&block)) {
     Operation *op = segment.next;
@@ -317,8 +337,7 @@ void Skeleton::findFollowable(Block &block) {
     if (isa<scf::IfOp, scf::IndexSwitchOp>(op))
       choice = op->getOperand(0);
     else if (auto loop = dyn_cast<scf::WhileOp>(op))
-      if (alwaysSynchronizes(*loop.getBeforeBody()) ||
-          alwaysSynchronizes(*loop.getAfterBody()))
+      if (endsIfAllFail(loop))
         choice = loop.getConditionOp().getCondition();
     if (choice && !lost.contains(choice) && uniformity.isUniform(choice)) {
       followable.insert(op);

@@ -9,6 +9,7 @@
 #define SHADERDIALECT_LIB_ABORTS_SKELETON_H
 
 #include "ShaderDialect/Analysis/Uniformity.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::shader {
 
@@ -24,17 +25,36 @@ struct Segment {
   size_t firstAbort = 0;
 };
 
+/// The functions whose workgroup has no words of its own.
+struct Shortages {
+  /// Their barriers stop nobody.
+  DenseSet<Operation *> passing;
+  /// They can borrow memory, so that the workgroup can still agree.
+  DenseSet<Operation *> borrowing;
+};
+
 class Skeleton {
 public:
   /// Takes functions in which an abort follows each call that may fail and
   /// holds no barrier.
   Skeleton(const CallGraph &graph, const SymbolTable &symbols,
-           const DenseSet<Operation *> &collective,
-           const DenseSet<Operation *> &fixedBarriers);
+           const DenseSet<Operation *> &collective, const Shortages &shortages);
 
   /// Whether a failed invocation can reach a part of the skeleton of
   /// `function`.
   bool isWalked(Operation *function) const { return walked.contains(function); }
+
+  /// Whether `op` is, holds or calls an op of the whole workgroup.
+  bool holdsCollective(Operation *op) const { return holders.contains(op); }
+
+  /// Whether the barriers of the function that holds `op` stop nobody.
+  bool passesBarriers(Operation *op) const {
+    return shortages.passing.contains(
+        op->getParentOfType<FunctionOpInterface>());
+  }
+
+  /// Whether a failed invocation runs the collective `op` with the others.
+  bool isPassed(Operation *op) const;
 
   /// The segments of a block of the skeleton, one before each skeleton op.
   ArrayRef<Segment> getSegments(Block *block) const {
@@ -66,13 +86,13 @@ private:
   bool alwaysSynchronizes(Block &block) const;
   void findLostValues(Block &block);
   void markLost(Value value);
+  bool endsIfAllFail(scf::WhileOp loop) const;
   void findFollowable(Block &block);
   void hoistSlice(Value value);
 
   const CallGraph &graph;
   const SymbolTable &symbols;
-  /// Functions whose barriers stop nobody, for want of workgroup memory.
-  const DenseSet<Operation *> &fixedBarriers;
+  const Shortages &shortages;
   Uniformity uniformity;
   Operation *function = nullptr;
 

@@ -6,32 +6,43 @@ using namespace mlir;
 using namespace mlir::shader;
 using spv::StorageClass;
 
-void mlir::shader::separateStages(Globals &globals) {
+void mlir::shader::separateEntries(Globals &globals,
+                                   const DenseMap<Operation *, Room> &rooms) {
   CallGraph graph(globals.getModule());
-  DenseMap<Operation *, Stage> owners;
-  DenseMap<std::pair<Operation *, uint32_t>, func::FuncOp> copies;
-  SmallVector<std::pair<FunctionOpInterface, Stage>> pending;
-  for (auto entry : globals.getModule().getOps<EntryOp>())
-    pending.emplace_back(entry, entry.getStage());
+  DenseSet<Operation *> goOn = findFunctionsThatGoOn(graph);
+  // Entry points that may share functions have the same *family*, which the
+  // first of them stands for. A special room is its entry point's alone.
+  DenseMap<std::pair<uint32_t, uint32_t>, Operation *> families;
+  DenseSet<Operation *> owned;
+  DenseMap<std::pair<Operation *, Operation *>, func::FuncOp> copies;
+  SmallVector<std::pair<FunctionOpInterface, Operation *>> pending;
+  for (auto entry : globals.getModule().getOps<EntryOp>()) {
+    std::pair<uint32_t, uint32_t> key(static_cast<uint32_t>(entry.getStage()),
+                                      goOn.contains(entry));
+    pending.emplace_back(entry,
+                         rooms.contains(entry)
+                             ? entry.getOperation()
+                             : families.try_emplace(key, entry).first->second);
+  }
 
   // A copy is made from a function whose calls are not yet redirected.
   SmallVector<std::pair<func::CallOp, func::FuncOp>> redirects;
   while (!pending.empty()) {
     auto [function, owner] = pending.pop_back_val();
-    Stage stage = owner;
+    Operation *family = owner;
     function.walk([&](func::CallOp call) {
       func::FuncOp callee = graph.getCallee(call);
-      func::FuncOp &copy = copies[{callee, static_cast<uint32_t>(stage)}];
+      func::FuncOp &copy = copies[{callee, family}];
       if (!copy) {
         copy = callee;
-        if (!owners.try_emplace(callee, stage).second) {
+        if (!owned.insert(callee).second) {
           copy = callee.clone();
           copy->setLoc(NameLoc::get(
               StringAttr::get(call.getContext(), getFunctionName(callee)),
               callee.getLoc()));
           globals.insert(copy);
         }
-        pending.emplace_back(copy, stage);
+        pending.emplace_back(copy, family);
       }
       redirects.emplace_back(call, copy);
     });
@@ -195,7 +206,8 @@ static bool launchesMeshes(Operation *op) {
 void StageLowering::deferCounts(EntryOp entry, const CallGraph &graph) {
   if (entry.getStage() != Stage::Task && entry.getStage() != Stage::Mesh)
     return;
-  DenseSet<Operation *> launchers = graph.findUsers(launchesMeshes);
+  if (!launchers)
+    launchers = graph.findUsers(launchesMeshes);
   for (FunctionOpInterface function : graph.findReachable(entry)) {
     if (!deferred.insert(function).second)
       continue;
@@ -214,7 +226,7 @@ void StageLowering::deferCounts(EntryOp entry, const CallGraph &graph) {
               getRootGlobal(op->getOperand(3), globals.getSymbols());
         state.stop(emit);
         op->erase();
-      } else if (call && launchers.contains(graph.getCallee(call))) {
+      } else if (call && launchers->contains(graph.getCallee(call))) {
         emit.setInsertionPointAfter(op);
         state.leaveIfStopped(emit);
       } else if (instr && getOpcode(instr) == Opcode::SetMeshOutputsEXT) {
@@ -228,8 +240,8 @@ void StageLowering::deferCounts(EntryOp entry, const CallGraph &graph) {
       payloads[entry] = payload;
 }
 
-void StageLowering::launchMeshes(Emitter &emit, EntryOp entry) {
-  Value anyFailed = workgroup.poll(emit);
+void StageLowering::launchMeshes(Emitter &emit, EntryOp entry,
+                                 Value anyFailed) {
   Emitter::Values operands;
   for (unsigned axis : llvm::seq(3U))
     operands.push_back(emit.select(
@@ -240,8 +252,8 @@ void StageLowering::launchMeshes(Emitter &emit, EntryOp entry) {
   TerminateOp::create(emit, Opcode::EmitMeshTasksEXT, operands, ArrayAttr());
 }
 
-void StageLowering::cullPrimitives(Emitter &emit, EntryOp entry) {
-  Value anyFailed = workgroup.poll(emit);
+void StageLowering::cullPrimitives(Emitter &emit, EntryOp entry,
+                                   Value anyFailed) {
   DictionaryAttr modes = entry.getModesAttr();
   auto limit =
       modes ? modes.getAs<IntegerAttr>("OutputPrimitivesEXT") : IntegerAttr();
@@ -325,18 +337,19 @@ void StageLowering::finishFragment(Emitter &emit, EntryOp entry) {
   TerminateOp::create(emit, Opcode::Kill);
 }
 
-void StageLowering::emitEpilogue(Emitter &emit, EntryOp entry) {
+void StageLowering::emitEpilogue(Emitter &emit, EntryOp entry,
+                                 Workgroup *workgroup) {
   switch (entry.getStage()) {
   case Stage::Fragment:
     return emit.ifThen(state.hasFailed(emit),
                        [&] { finishFragment(emit, entry); });
   case Stage::Task:
-    return launchMeshes(emit, entry);
+    return launchMeshes(emit, entry, workgroup->poll(emit));
   case Stage::Mesh:
-    return cullPrimitives(emit, entry);
+    return cullPrimitives(emit, entry, workgroup->poll(emit));
   case Stage::TaskNV:
   case Stage::MeshNV:
-    return emit.ifThen(workgroup.poll(emit), [&] {
+    return emit.ifThen(workgroup->poll(emit), [&] {
       for (StringRef name : {"TaskCountNV", "PrimitiveCountNV"})
         if (GlobalOp count = findOutput(entry, name).global)
           emit.store(emit.zero(count.getType().getPointee()), count);

@@ -7,8 +7,11 @@
 
 namespace mlir::shader {
 
-/// Gives each stage its own copy of the functions that stages share.
-void separateStages(Globals &globals);
+/// Gives entry points their own copies of the functions that they share, unless
+/// an abort is lowered alike in them: in one stage, with the same kind of room,
+/// and with failed invocations that either go on or do not.
+void separateEntries(Globals &globals,
+                     const DenseMap<Operation *, Room> &rooms);
 
 /// Fills in the execution model and the words that name the invocation.
 void identifyInvocation(Emitter &emit, Globals &globals, EntryOp entry,
@@ -17,10 +20,8 @@ void identifyInvocation(Emitter &emit, Globals &globals, EntryOp entry,
 /// The code around the body of an entry point that may abort.
 class StageLowering {
 public:
-  StageLowering(Globals &globals, FailureState &state, Workgroup &workgroup,
-                bool markFragments)
-      : globals(globals), state(state), workgroup(workgroup),
-        markFragments(markFragments) {}
+  StageLowering(Globals &globals, FailureState &state, bool markFragments)
+      : globals(globals), state(state), markFragments(markFragments) {}
 
   /// Whether the stage has work to do after its body, in workgroups or alone.
   static bool pollsAtEnd(Stage stage);
@@ -33,7 +34,8 @@ public:
   void deferCounts(EntryOp entry, const CallGraph &graph);
 
   void emitPrologue(Emitter &emit, EntryOp entry);
-  void emitEpilogue(Emitter &emit, EntryOp entry);
+  /// `workgroup` is null in a stage without workgroup memory.
+  void emitEpilogue(Emitter &emit, EntryOp entry, Workgroup *workgroup);
 
   /// Before any function changes: notes what the entry points write.
   void findWrittenOutputs();
@@ -50,15 +52,16 @@ private:
   bool isWritten(Output output) const;
   void zeroOutputs(Emitter &emit, EntryOp entry);
   void finishFragment(Emitter &emit, EntryOp entry);
-  void launchMeshes(Emitter &emit, EntryOp entry);
-  void cullPrimitives(Emitter &emit, EntryOp entry);
+  void launchMeshes(Emitter &emit, EntryOp entry, Value anyFailed);
+  void cullPrimitives(Emitter &emit, EntryOp entry, Value anyFailed);
 
   Globals &globals;
   FailureState &state;
-  Workgroup &workgroup;
   bool markFragments;
   DenseMap<Operation *, GlobalOp> payloads;
   DenseSet<Operation *> deferred;
+  /// The functions that launch meshes, or call one that does.
+  std::optional<DenseSet<Operation *>> launchers;
   /// Pairs of an output and a member that is used, or -1 for the whole.
   DenseSet<std::pair<Operation *, int64_t>> written;
 };

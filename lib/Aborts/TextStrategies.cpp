@@ -153,13 +153,10 @@ public:
   LogicalResult prepare(Globals &owner, report::SiteTable &table) override {
     globals = &owner;
     sites = &table;
-    chains.resize(table.functions.size());
-    for (size_t index : llvm::reverse(llvm::seq(chains.size()))) {
-      chains[index] = table.functions[index].callers.empty();
-      for (const report::CallEdge &edge : table.functions[index].callers)
-        chains[index] =
-            std::min(chains[index] + chains[edge.caller], kMostChains + 1);
-    }
+    abortsIn.resize(table.functions.size());
+    for (auto [index, site] : llvm::enumerate(table.sites))
+      if (!site.isPrint)
+        abortsIn[site.function].push_back(static_cast<int64_t>(index) + 1);
     return success();
   }
 
@@ -171,27 +168,24 @@ public:
   }
 
   void emitAbort(Emitter &emit, EntryOp entry, const Event &event) override {
-    SmallVector<int64_t> cases;
-    bool hasLongChains = false;
-    for (auto [index, site] : llvm::enumerate(sites->sites)) {
-      if (site.isPrint)
-        continue;
-      cases.push_back(static_cast<int64_t>(index) + 1);
-      hasLongChains |= chains[site.function] > kMostChains;
-    }
+    findChains(event);
+    bool hasLongChains = llvm::any_of(event.functions, [&](uint32_t function) {
+      return !abortsIn[function].empty() &&
+             reached.at(function).chains > kMostChains;
+    });
     if (hasLongChains)
       beginLongChains(emit, event);
     // The function whose caller is still to be told, or none.
     Value current = emit.variable(emit.getI32Type());
     emit.store(emit.i32(-1), current);
-    switchOn(emit, event.site, cases, [&](int64_t number) {
+    switchOn(emit, event.site, getAborts(event), [&](int64_t number) {
       const report::Site &site = sites->sites[number - 1];
       Format format(emit);
       format.addText("error: ");
       format.addMessage(site, event.words);
       format.addText("\n");
       format.addFrames(site.frames);
-      if (chains[site.function] <= kMostChains)
+      if (reached.at(site.function).chains <= kMostChains)
         return sendChains(emit, entry, event, format, site.function);
       emit.store(emit.i32(site.function), current);
       sendHead(emit, entry, event, format);
@@ -223,11 +217,11 @@ protected:
 
   virtual void sendTail(Emitter &emit, EntryOp entry, const Event &event,
                         Value current) {
-    for (uint32_t function : llvm::seq<uint32_t>(sites->functions.size())) {
+    for (uint32_t function : event.functions) {
       emit.ifThen(emit.equal(emit.load(current), emit.i32(function)), [&] {
         Format last(emit);
         last.addInvocation(entry.getStage(), event.invocation);
-        if (sites->functions[function].callers.empty())
+        if (reached.at(function).edges.empty())
           return print(emit, last);
         forCaller(emit, event, function, [&](const report::CallEdge &edge) {
           Format format(emit);
@@ -243,26 +237,64 @@ protected:
   void forCaller(Emitter &emit, const Event &event, uint32_t index,
                  function_ref<void(const report::CallEdge &)> body) const {
     const report::Function &function = sites->functions[index];
-    if (function.callers.size() == 1)
-      return body(function.callers.front());
+    ArrayRef<int64_t> edges = reached.at(index).edges;
+    if (edges.size() == 1)
+      return body(function.callers[edges.front()]);
     Value word = emit.shr(event.path[function.pathOffset / 32],
                           emit.i32(function.pathOffset % 32));
     switchOn(emit,
              emit.both(word, emit.i32((int64_t{1} << function.pathBits) - 1)),
-             llvm::to_vector(llvm::seq<int64_t>(function.callers.size())),
-             [&](int64_t edge) { body(function.callers[edge]); });
+             edges, [&](int64_t edge) { body(function.callers[edge]); });
   }
 
+  /// The numbers of the sites at which the entry point may abort.
+  SmallVector<int64_t> getAborts(const Event &event) const {
+    SmallVector<int64_t> numbers;
+    for (uint32_t function : event.functions)
+      llvm::append_range(numbers, abortsIn[function]);
+    return numbers;
+  }
+
+  /// How the current entry point comes to a function.
+  struct Reach {
+    /// The indices among the function's callers.
+    SmallVector<int64_t> edges;
+    /// The number of chains of calls, and the length of the longest.
+    uint64_t chains = 0;
+    size_t depth = 0;
+  };
+
+  DenseMap<uint32_t, Reach> reached;
   Globals *globals = nullptr;
   const report::SiteTable *sites = nullptr;
 
 private:
+  void findChains(const Event &event) {
+    reached.clear();
+    for (uint32_t function : llvm::reverse(event.functions)) {
+      Reach reach;
+      for (auto [index, edge] :
+           llvm::enumerate(sites->functions[function].callers)) {
+        auto caller = reached.find(edge.caller);
+        if (caller == reached.end())
+          continue;
+        reach.edges.push_back(static_cast<int64_t>(index));
+        reach.chains += caller->second.chains;
+        reach.depth = std::max(reach.depth, caller->second.depth + 1);
+      }
+      reach.chains = std::clamp<uint64_t>(reach.chains, 1, kMostChains + 1);
+      reached[function] = std::move(reach);
+    }
+  }
+
   void sendChains(Emitter &emit, EntryOp entry, const Event &event,
                   Format format, uint32_t function) {
-    for (; sites->functions[function].callers.size() == 1;
-         function = sites->functions[function].callers.front().caller)
-      format.addFrames(sites->functions[function].callers.front().frames);
-    if (sites->functions[function].callers.empty()) {
+    while (reached.at(function).edges.size() == 1)
+      forCaller(emit, event, function, [&](const report::CallEdge &edge) {
+        format.addFrames(edge.frames);
+        function = edge.caller;
+      });
+    if (reached.at(function).edges.empty()) {
       format.addInvocation(entry.getStage(), event.invocation);
       return send(emit, format);
     }
@@ -273,8 +305,8 @@ private:
     });
   }
 
-  /// For each function, how many chains of calls lead to it.
-  std::vector<uint64_t> chains;
+  /// For each function, the numbers of its sites that abort.
+  std::vector<SmallVector<int64_t>> abortsIn;
 };
 
 /// Prints go through DebugPrintf, since OpAbortKHR is the only native channel.
@@ -283,8 +315,19 @@ public:
   void emitAbort(Emitter &emit, EntryOp entry, const Event &event) override {
     if (entry.getStage() != Stage::Fragment)
       return PrintfStrategy::emitAbort(emit, entry, event);
+    if (!demotes)
+      demotes =
+          globals->getModule()
+              .walk([](InstrOp instr) {
+                return WalkResult(success(getOpcode(instr) !=
+                                          Opcode::DemoteToHelperInvocation));
+              })
+              .wasInterrupted();
+    // A plain load of the builtin may give its value from before a demotion.
     Value isHelper =
-        globals->loadBuiltin(emit, entry, "HelperInvocation", emit.getI1Type());
+        *demotes ? emit.instr(emit.getI1Type(), Opcode::IsHelperInvocationEXT)
+                 : globals->loadBuiltin(emit, entry, "HelperInvocation",
+                                        emit.getI1Type());
     emit.ifThen(emit.negate(isHelper),
                 [&] { PrintfStrategy::emitAbort(emit, entry, event); });
   }
@@ -329,24 +372,20 @@ private:
   /// lines of the innermost calls, which can be values. Line 0 ends the chain.
   Values traceLines(Emitter &emit, const Event &event) const {
     Type word = emit.getI32Type();
-    std::vector<size_t> depths(sites->functions.size());
-    for (size_t index : llvm::reverse(llvm::seq(depths.size())))
-      for (const report::CallEdge &edge : sites->functions[index].callers)
-        depths[index] = std::max(depths[index], depths[edge.caller] + 1);
-    size_t count = std::min(*llvm::max_element(depths), kMostLines);
+    size_t count = 0;
+    for (uint32_t function : event.functions)
+      count = std::clamp(reached.at(function).depth, count, kMostLines);
     auto type = ArrayType::get(word, count + 1);
     Value found = emit.variable(type);
     Value next = emit.variable(word);
     Value current = emit.variable(word);
     emit.store(emit.zero(type), found);
     emit.store(emit.i32(0), next);
-    SmallVector<int64_t> numbers =
-        llvm::to_vector(llvm::seq<int64_t>(1, sites->sites.size() + 1));
-    switchOn(emit, event.site, numbers, [&](int64_t number) {
+    switchOn(emit, event.site, getAborts(event), [&](int64_t number) {
       emit.store(emit.i32(sites->sites[number - 1].function), current);
     });
-    for (uint32_t function : llvm::seq<uint32_t>(depths.size())) {
-      if (depths[function] == 0)
+    for (uint32_t function : event.functions) {
+      if (reached.at(function).depth == 0)
         continue;
       emit.ifThen(emit.equal(emit.load(current), emit.i32(function)), [&] {
         Value index = emit.load(next);
@@ -385,6 +424,7 @@ private:
 
   static constexpr size_t kMostLines = 64;
   Values lines;
+  std::optional<bool> demotes;
 };
 } // namespace
 

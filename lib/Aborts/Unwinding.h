@@ -13,13 +13,17 @@ namespace mlir::shader {
 void unwindByReturning(FunctionOpInterface function);
 
 /// It follows the skeleton to the next barrier, where the workgroup leaves.
-/// Without `workgroup` it passes every barrier and the others go on.
+/// `workgroup` is null in a stage without workgroup memory. If the invocation
+/// `goesOn` it skips nothing on the way, and the aborts stay.
 LogicalResult unwindToBarrier(FunctionOpInterface function,
                               const Skeleton &skeleton, FailureState &state,
-                              Workgroup *workgroup);
+                              Workgroup *workgroup, bool goesOn);
 
-/// It goes on without effects, so that its neighbours have their derivatives.
-void goOnWithoutEffects(FunctionOpInterface function, FailureState &state);
+/// It goes on without effects, so that its neighbours have their derivatives,
+/// and no interlock waits for it. `ops` are the program's own, those that
+/// unwindToBarrier has not added. `skeleton` may be null.
+void goOnWithoutEffects(ArrayRef<Operation *> ops, Stage stage,
+                        const Skeleton *skeleton, FailureState &state);
 
 } // namespace mlir::shader
 

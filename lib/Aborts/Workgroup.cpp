@@ -1,3 +1,12 @@
+// Each invocation counts the barriers that it passes: its *epoch*. A word of
+// workgroup memory holds the least epoch in which any has failed. Between two
+// barriers all agree on whether that is below their own, however late they
+// look: a fast invocation that fails meanwhile cannot change the answer, as it
+// could with a plain flag. A failure costs the others nothing but that look.
+//
+// A vote's barriers are not the program's, so it has two flags of its own,
+// which it uses in turn.
+
 #include "Workgroup.h"
 
 using namespace mlir;
@@ -11,14 +20,43 @@ enum Word : uint8_t {
   kAnyAlive,
   kBallot
 };
+
+class OwnWorkgroup : public Workgroup {
+public:
+  OwnWorkgroup(Globals &globals, FailureState &state, Room room)
+      : globals(globals), state(state), room(std::move(room)) {}
+
+  void initialize(Emitter &emit, EntryOp entry, BarrierOp barrier) override;
+  void raise(Emitter &emit) override;
+  void pass(Emitter &emit, BarrierOp barrier) override;
+  void stopIfFailed(Emitter &emit) override;
+  Value poll(Emitter &emit) override;
+  Value vote(Emitter &emit, Value value) override;
+
+private:
+  void declareWords(Builder &builder);
+  Value getWord(Emitter &emit, Value index);
+  Value read(Emitter &emit, Value pointer);
+  func::FuncOp createVote(Location loc);
+
+  Globals &globals;
+  FailureState &state;
+  Room room;
+  GlobalOp words;
+  bool usesFlags = false;
+  func::FuncOp raiseFunction, voteFunction;
+};
 } // namespace
 
-/// More than are used: drivers may put these ahead of the program's own arrays,
-/// which lose their wide loads unless they stay aligned to 16 bytes.
-constexpr uint32_t kWordCount = 8;
+Workgroup::~Workgroup() = default;
 
-/// Acquire and release, on workgroup memory.
-constexpr uint32_t kWorkgroupSemantics = 0x108;
+std::unique_ptr<Workgroup> mlir::shader::createWorkgroup(Globals &globals,
+                                                         FailureState &state,
+                                                         Room room) {
+  assert(!room.isBorrowed() && "there is no room for words");
+  return std::make_unique<OwnWorkgroup>(globals, state, std::move(room));
+}
+
 constexpr uint32_t kOrderingBits = 0x1e;
 
 static BarrierOp createBarrier(Emitter &emit) {
@@ -34,33 +72,50 @@ static void orderWorkgroupMemory(BarrierOp barrier) {
     barrier.setMemoryScope(static_cast<uint32_t>(spv::Scope::Workgroup));
 }
 
-Value Workgroup::getWord(Emitter &emit, Value index) {
+void OwnWorkgroup::declareWords(Builder &builder) {
+  bool isBlock = room.kind == Room::Kind::Behind;
+  Type type =
+      ArrayType::get(builder.getI32Type(), Room::kWords, isBlock ? 4 : 0);
+  if (isBlock)
+    type =
+        StructType::get(builder.getContext(), builder.getStringAttr(""), type,
+                        builder.getStringAttr(""),
+                        builder.getDictionaryAttr(NamedAttribute(
+                            "Offset", builder.getI64IntegerAttr(room.offset))),
+                        builder.getDictionaryAttr(
+                            NamedAttribute("Block", builder.getUnitAttr())));
+  words = globals.create(builder.getUnknownLoc(), "shader_flags", type,
+                         spv::StorageClass::Workgroup);
+  if (!isBlock)
+    return;
+  // SPV_KHR_workgroup_memory_explicit_layout asks this of two or more blocks.
+  room.variables.push_back(words);
+  for (GlobalOp variable : room.variables) {
+    NamedAttrList decorations(variable.getDecorationsAttr());
+    decorations.erase("Restrict");
+    decorations.set("Aliased", builder.getUnitAttr());
+    variable.setDecorationsAttr(
+        decorations.getDictionary(builder.getContext()));
+  }
+}
+
+Value OwnWorkgroup::getWord(Emitter &emit, Value index) {
   if (!words)
-    words = globals.create(emit.getUnknownLoc(), "shader_flags",
-                           ArrayType::get(emit.getI32Type(), kWordCount),
-                           spv::StorageClass::Workgroup);
+    declareWords(emit);
+  if (room.kind == Room::Kind::Behind)
+    return emit.access(emit.addressOf(words),
+                       {emit.getI64IntegerAttr(0), index});
   return emit.access(emit.addressOf(words), {index});
 }
 
 /// Under the Vulkan memory model a barrier orders no plain load.
-Value Workgroup::read(Emitter &emit, Value pointer) {
+Value OwnWorkgroup::read(Emitter &emit, Value pointer) {
   return TargetAttr::lookup(globals.getModule()).usesVulkanMemoryModel()
              ? emit.atomic(Opcode::AtomicLoad, pointer)
              : emit.load(pointer);
 }
 
-LogicalResult Workgroup::initialize(Emitter &emit, EntryOp entry,
-                                    BarrierOp barrier) {
-  for (auto global : globals.getModule().getOps<GlobalOp>()) {
-    auto block = dyn_cast<StructType>(global.getType().getPointee());
-    if (global.getType().getStorage() == spv::StorageClass::Workgroup &&
-        block && block.getDecorations().contains("Block"))
-      return emitError(
-          global.getLoc(),
-          "workgroup memory with an explicit layout leaves no room for "
-          "the flags that keep an abort safe ahead of a barrier; use "
-          "--bounds=clamp, or plain shared variables");
-  }
+void OwnWorkgroup::initialize(Emitter &emit, EntryOp entry, BarrierOp barrier) {
   Value index = globals.loadBuiltin(emit, entry, "LocalInvocationIndex",
                                     emit.getI32Type());
   emit.ifThen(emit.equal(index, emit.i32(0)), [&] {
@@ -70,10 +125,9 @@ LogicalResult Workgroup::initialize(Emitter &emit, EntryOp entry,
                     emit.i32(word == kFirstFailure ? -1 : 0));
   });
   orderWorkgroupMemory(barrier ? barrier : createBarrier(emit));
-  return success();
 }
 
-void Workgroup::raise(Emitter &emit) {
+void OwnWorkgroup::raise(Emitter &emit) {
   if (!raiseFunction) {
     raiseFunction =
         globals.createFunction(emit.getUnknownLoc(), "shader_raise", {}, {});
@@ -82,18 +136,13 @@ void Workgroup::raise(Emitter &emit) {
     Value epoch = inner.load(state.get("epoch", inner.getI32Type()));
     Value first = inner.atomic(Opcode::AtomicUMin,
                                getWord(inner, inner.i32(kFirstFailure)), epoch);
-    inner.store(inner.below(first, epoch),
-                state.get("superseded", inner.getI1Type()));
+    inner.store(inner.below(first, epoch), state.getSuperseded(inner));
     func::ReturnOp::create(inner);
   }
   func::CallOp::create(emit, raiseFunction, ValueRange());
 }
 
-Value Workgroup::isSuperseded(Emitter &emit) {
-  return emit.load(state.get("superseded", emit.getI1Type()));
-}
-
-void Workgroup::pass(Emitter &emit, BarrierOp barrier) {
+void OwnWorkgroup::pass(Emitter &emit, BarrierOp barrier) {
   if (!barrier)
     barrier = createBarrier(emit);
   orderWorkgroupMemory(barrier);
@@ -102,7 +151,7 @@ void Workgroup::pass(Emitter &emit, BarrierOp barrier) {
   emit.store(emit.add(emit.load(epoch), emit.i32(1)), epoch);
 }
 
-void Workgroup::stopIfFailed(Emitter &emit) {
+void OwnWorkgroup::stopIfFailed(Emitter &emit) {
   Value first =
       emit.atomic(Opcode::AtomicLoad, getWord(emit, emit.i32(kFirstFailure)));
   emit.ifThen(
@@ -110,7 +159,7 @@ void Workgroup::stopIfFailed(Emitter &emit) {
       [&] { state.stop(emit); });
 }
 
-Value Workgroup::poll(Emitter &emit) {
+Value OwnWorkgroup::poll(Emitter &emit) {
   usesFlags = true;
   GlobalOp turn = state.get("turn", emit.getI32Type());
   Value index = emit.load(turn);
@@ -122,7 +171,7 @@ Value Workgroup::poll(Emitter &emit) {
   return emit.unequal(read(emit, flag), emit.i32(0));
 }
 
-func::FuncOp Workgroup::createVote(Location loc) {
+func::FuncOp OwnWorkgroup::createVote(Location loc) {
   Type word = IntegerType::get(loc.getContext(), 32);
   func::FuncOp function =
       globals.createFunction(loc, "shader_vote", word, word);
@@ -150,7 +199,7 @@ func::FuncOp Workgroup::createVote(Location loc) {
   return function;
 }
 
-Value Workgroup::vote(Emitter &emit, Value value) {
+Value OwnWorkgroup::vote(Emitter &emit, Value value) {
   if (!voteFunction)
     voteFunction = createVote(emit.getUnknownLoc());
   Value agreed = func::CallOp::create(emit, voteFunction, value).getResult(0);

@@ -4,58 +4,50 @@
 #define SHADERDIALECT_LIB_ABORTS_WORKGROUP_H
 
 #include "FailureState.h"
+#include "Room.h"
 
 namespace mlir::shader {
 
-/// Each invocation counts the barriers that it passes: its *epoch*. A word of
-/// workgroup memory holds the least epoch in which any has failed. Between two
-/// barriers all agree on whether that is below their own, however late they
-/// look: a fast invocation that fails meanwhile cannot change the answer, as it
-/// could with a plain flag. A failure costs the others nothing but that look.
-///
-/// A vote's barriers are not the program's, so it has two flags of its own,
-/// which it uses in turn.
 class Workgroup {
 public:
-  Workgroup(Globals &globals, FailureState &state)
-      : globals(globals), state(state) {}
+  virtual ~Workgroup();
 
   /// Clears the words that the code so far uses, at the start of an entry
-  /// point.
-  /// If `barrier` runs before anything can fail, no further one is needed.
-  LogicalResult initialize(Emitter &emit, EntryOp entry, BarrierOp barrier);
+  /// point. If `barrier` runs before anything can fail, no further one is
+  /// needed.
+  virtual void initialize(Emitter &emit, EntryOp entry, BarrierOp barrier) = 0;
 
-  /// Tells the others, just after the invocation has failed.
-  void raise(Emitter &emit);
+  /// Tells the others, just after the invocation has failed. If another had
+  /// failed before a barrier that this one has passed, it is superseded: it
+  /// counts as stopped there, and its own failure as nothing.
+  virtual void raise(Emitter &emit) = 0;
 
-  /// Whether another had failed before a barrier that this one has passed. The
-  /// invocation then counts as stopped there, and its own failure as nothing.
-  Value isSuperseded(Emitter &emit);
+  /// Moves past `barrier`. Null stands for another op of the whole workgroup,
+  /// before which the invocations must meet.
+  virtual void pass(Emitter &emit, BarrierOp barrier) = 0;
 
-  /// Starts the next epoch after `barrier`, or after a new one.
-  void pass(Emitter &emit, BarrierOp barrier);
-
-  /// Leaves if any invocation failed in an earlier epoch.
-  void stopIfFailed(Emitter &emit);
+  /// Leaves if any invocation failed before the last barrier that was passed.
+  virtual void stopIfFailed(Emitter &emit) = 0;
 
   /// Whether any invocation has failed so far. It takes a barrier.
-  Value poll(Emitter &emit);
+  virtual Value poll(Emitter &emit) = 0;
 
   /// Gives failed invocations the i32 `value` of the others, which must agree.
   /// If all have failed, they leave.
-  Value vote(Emitter &emit, Value value);
-
-private:
-  Value getWord(Emitter &emit, Value index);
-  Value read(Emitter &emit, Value pointer);
-  func::FuncOp createVote(Location loc);
-
-  Globals &globals;
-  FailureState &state;
-  GlobalOp words;
-  bool usesFlags = false;
-  func::FuncOp raiseFunction, voteFunction;
+  virtual Value vote(Emitter &emit, Value value) = 0;
 };
+
+/// One that has words of its own, for a `room` that is not borrowed.
+std::unique_ptr<Workgroup> createWorkgroup(Globals &globals,
+                                           FailureState &state, Room room);
+
+/// One that borrows the memory of `entry`, and serves no other entry point.
+std::unique_ptr<Workgroup> createBorrowedWorkgroup(Globals &globals,
+                                                   FailureState &state,
+                                                   EntryOp entry, Room room);
+
+/// The semantics of a barrier that acquires and releases workgroup memory.
+constexpr uint32_t kWorkgroupSemantics = 0x108;
 
 } // namespace mlir::shader
 

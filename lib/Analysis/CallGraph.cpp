@@ -88,13 +88,16 @@ StringRef mlir::shader::getFunctionName(FunctionOpInterface function) {
 
 DenseSet<Operation *>
 mlir::shader::findFunctionsThatGoOn(const CallGraph &graph) {
-  DenseSet<Operation *> derive = graph.findUsers([](Operation *op) {
-    return getSemantics(op).convergence == Convergence::Quad;
+  DenseSet<Operation *> derive = graph.findUsers(takesDerivative);
+  DenseSet<Operation *> needNeighbours = graph.findUsers([](Operation *op) {
+    Convergence scope = getSemantics(op).convergence;
+    return scope == Convergence::Quad || scope == Convergence::Interlock;
   });
   DenseSet<Operation *> functions;
   for (FunctionOpInterface function : graph.getCalleesFirst())
     if (auto entry = dyn_cast<EntryOp>(*function);
-        entry && entry.getStage() == Stage::Fragment && derive.contains(entry))
+        entry && (entry.getStage() == Stage::Fragment ? needNeighbours : derive)
+                     .contains(entry))
       functions.insert_range(graph.findReachable(entry));
   return functions;
 }

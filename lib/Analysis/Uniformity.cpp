@@ -22,7 +22,11 @@ static Causes substitute(Causes inCallee, ArrayRef<Causes> operands) {
 }
 
 bool mlir::shader::isCollective(Operation *op) {
-  return isa<BarrierOp>(op) || getOpcode(op) == Opcode::SetMeshOutputsEXT;
+  if (!isa<BarrierOp, InstrOp>(op))
+    return false;
+  Semantics semantics = getSemantics(op);
+  return semantics.needsWholeScope &&
+         semantics.convergence == Convergence::Workgroup;
 }
 
 namespace mlir::shader {

@@ -25,6 +25,9 @@ struct Event {
   /// site needs, and `wordCount` says how many this one has.
   SmallVector<Value> words;
   Value wordCount;
+  /// For an abort, the functions of the site table that the entry point
+  /// reaches, in rising order. The site and its callers are among them.
+  SmallVector<uint32_t> functions = {};
 };
 
 class AbortStrategy {

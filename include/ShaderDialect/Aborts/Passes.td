@@ -15,7 +15,10 @@ def LowerAborts : Shader_Pass<"lower-aborts"> {
 
     Where a barrier lies ahead, the invocation skips everything up to that
     barrier instead, and raises a flag in workgroup memory, which the whole
-    workgroup reads after the barrier and leaves together.
+    workgroup reads after the barrier and leaves together. Before an op on a
+    cooperative matrix a subgroup counts its invocations, and stops if one is
+    missing. In an entry point with derivatives or an interlock, a failed
+    invocation goes on without effects.
   }];
   let dependentDialects = ["::mlir::shader::ShaderDialect",
                            "::mlir::scf::SCFDialect", "::mlir::func::FuncDialect"];
@@ -26,7 +29,9 @@ def LowerAborts : Shader_Pass<"lower-aborts"> {
     Option<"reportBinding", "report-binding", "std::string", "",
            "SET:BINDING of the report buffer">,
     Option<"markFragments", "mark-aborts", "bool", "false",
-           "Paint an aborted fragment instead of discarding it">
+           "Paint an aborted fragment instead of discarding it">,
+    Option<"workgroupMemoryLimit", "workgroup-memory-limit", "int64_t", "-1",
+           "The bytes of workgroup memory that the device has; -1 if not known">
   ];
 }
 

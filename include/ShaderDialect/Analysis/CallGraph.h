@@ -43,8 +43,9 @@ private:
 /// The name that a backtrace shows for a function.
 StringRef getFunctionName(FunctionOpInterface function);
 
-/// The fragment entry points that take derivatives, and all that they reach.
-/// There a failed invocation goes on, since its neighbours need its values.
+/// The entry points that take derivatives or have an interlock, and all that
+/// they reach. There a failed invocation goes on, since others need its values
+/// or wait for it.
 DenseSet<Operation *> findFunctionsThatGoOn(const CallGraph &graph);
 
 /// Erases the functions that no entry point reaches.

@@ -56,6 +56,12 @@ private:
 /// Whether every invocation of the workgroup must run `op` together.
 bool isCollective(Operation *op);
 
+/// The shader.string of a module whose aborts have been made safe ahead of
+/// barriers. That code branches on private state which is uniform by
+/// construction, though no analysis can tell.
+constexpr llvm::StringLiteral kCheckedBarriers =
+    "shaderdialect.checked barriers";
+
 } // namespace mlir::shader
 
 #endif // SHADERDIALECT_ANALYSIS_UNIFORMITY_H

@@ -19,12 +19,10 @@ struct WarnDivergentBarriers
       return signalPassFailure();
     shader::CallGraph graph(module);
     DenseSet<Operation *> collective = graph.findUsers(isCollective);
-    // Our own output branches on private state that is uniform by construction.
-    bool wasCompiled =
-        llvm::any_of(module.getOps<GlobalOp>(), [](GlobalOp global) {
-          return global.getDisplayName() == "shader_flags";
-        });
-    if (collective.empty() || wasCompiled)
+    if (collective.empty() ||
+        llvm::any_of(module.getOps<StringOp>(), [](StringOp string) {
+          return string.getText() == kCheckedBarriers;
+        }))
       return;
     Uniformity uniformity(graph, SymbolTable(module));
     DenseSet<Location> warned;
