@@ -3,6 +3,7 @@ add_shader_library(ShaderAborts
   BorrowedWorkgroup.cpp
   FailureState.cpp
   GoOn.cpp
+  LimitNesting.cpp
   LowerAborts.cpp
   QuietLoops.cpp
   ReportStrategy.cpp

@@ -81,6 +81,7 @@ void mlir::shader::buildPipeline(OpPassManager &passes,
   addNormalization(passes, options, legalizes);
   addCheckedSimplification(passes, options);
   passes.addPass(createLowerAborts(options.abort));
+  passes.addPass(createLimitNesting());
   passes.addPass(createLegalizeBreaks());
   if (options.emit != Emit::Scf)
     passes.addPass(createConvertShaderToSPIRV());

@@ -35,4 +35,20 @@ def LowerAborts : Shader_Pass<"lower-aborts"> {
   ];
 }
 
+def LimitNesting : Shader_Pass<"limit-nesting"> {
+  let summary = "Keeps long rows of early exits from nesting in the driver";
+  let description = [{
+    Some drivers put the code after each early exit into a branch, and have a
+    limit on the depth of branches. In an entry point that would then nest more
+    than 32 deep, calls included, the code is cut into runs of at most 16 exits.
+    An exit sets a variable and leaves only its run; later runs test the
+    variable. However many exits there are, they add at most 18 levels, and
+    one more each time that a tree of calls doubles. Other entry points keep
+    their exits.
+
+    A loop with an exit also loses its request to be unrolled if it counts more
+    than 32 iterations.
+  }];
+}
+
 #endif // SHADERDIALECT_ABORTS_PASSES_TD

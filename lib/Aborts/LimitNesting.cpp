@@ -1,0 +1,436 @@
+// Drivers that lack early exits nest the code after each one in a branch, and
+// lavapipe ignores the conditions of branches past a depth of 80. So where an
+// entry point has many exits in a row, a variable stands in for most of them.
+//
+// An invocation that has taken an exit is *idle* until it comes to the end of
+// the block or function that it left. The code is cut into *runs* of a few
+// exits each, which stand side by side, and which an idle invocation skips. An
+// op that holds too many exits for one run is *opened*: an idle invocation
+// enters it, and skips the runs inside. So nothing adds up, whether from run to
+// run, from an op to those inside it, or along a chain of calls.
+
+#include "ShaderDialect/Aborts/Passes.h"
+#include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Analysis/Induction.h"
+#include "ShaderDialect/Transforms/Callbacks.h"
+#include "ShaderDialect/Transforms/Cleanup.h"
+#include "ShaderDialect/Transforms/Emitter.h"
+#include "ShaderDialect/Transforms/Variables.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace mlir::shader {
+#define GEN_PASS_DEF_LIMITNESTING
+#include "ShaderDialect/Aborts/Passes.h.inc"
+} // namespace mlir::shader
+
+using namespace mlir;
+using namespace mlir::shader;
+
+/// An entry point that nests no deeper than this is left as it is.
+constexpr size_t kHarmlessDepth = 32;
+/// The levels that the exits of one run may add.
+constexpr size_t kDeepestRun = 16;
+/// Unrolling a loop repeats its exits. Mesa unrolls this many iterations
+/// unasked, and any number when it is asked.
+constexpr uint64_t kMostUnrolled = 32;
+constexpr unsigned kMostParameters = 255;
+
+/// Mesa takes OpUnreachable for a return.
+static bool isExit(Operation *op) {
+  return isa<BreakOp, LeaveOp>(op) || getOpcode(op) == Opcode::Unreachable;
+}
+
+namespace {
+/// The deepest nest of branches in an op and in what it calls.
+struct Depth {
+  /// As it is written, and with the code after each exit nested.
+  size_t written = 0, nested = 0;
+  /// Whether the op is, or holds, an exit to a place outside it.
+  bool exits = false;
+  /// Roughly how many calls it makes, at any depth. That may be exponential.
+  double calls = 0;
+
+  size_t getAdded() const { return nested - written; }
+  bool fitsInRun() const { return getAdded() <= kDeepestRun; }
+};
+
+class Depths {
+public:
+  explicit Depths(const shader::CallGraph &graph) : graph(graph) {
+    for (FunctionOpInterface function : graph.getCalleesFirst())
+      measure(function, 0);
+  }
+
+  Depth of(Operation *op) const { return depths.lookup(op); }
+
+private:
+  /// Returns the level of the outermost op that an exit in `op` leaves.
+  unsigned measure(Operation *op, unsigned level) {
+    unsigned outermost = level;
+    Depth depth;
+    if (auto jump = dyn_cast<BreakOp>(op))
+      outermost = levels.at(jump.getTarget());
+    else if (isExit(op))
+      outermost = 0;
+    else if (auto call = dyn_cast<func::CallOp>(op))
+      depth = of(graph.getCallee(call));
+    else if (isa<BlockOp>(op))
+      levels[op] = level;
+    else if (op->getNumRegions() == 0)
+      return level;
+
+    depth.calls += isa<func::CallOp>(op);
+
+    // A loop's second region follows its first; the arms of a branch do not.
+    size_t exits = 0;
+    for (Region &region : op->getRegions()) {
+      if (!isa<scf::WhileOp>(op))
+        exits = 0;
+      for (Operation &inner : region.getOps()) {
+        outermost = std::min(outermost, measure(&inner, level + 1));
+        Depth part = of(&inner);
+        depth.written = std::max(depth.written, part.written);
+        depth.nested = std::max(depth.nested, exits + part.nested);
+        depth.calls += part.calls;
+        exits += part.exits;
+      }
+    }
+    depth.exits = outermost < level;
+    if (isa<scf::IfOp, scf::IndexSwitchOp>(op)) {
+      ++depth.written;
+      ++depth.nested;
+    }
+    // A switch becomes a row of branches, any of which may then end in an exit.
+    if (auto choice = dyn_cast<scf::IndexSwitchOp>(op); choice && depth.exits)
+      depth.nested += choice.getNumCases();
+    depths[op] = depth;
+    return outermost;
+  }
+
+  const shader::CallGraph &graph;
+  DenseMap<Operation *, Depth> depths;
+  DenseMap<Operation *, unsigned> levels;
+};
+
+/// What opening one function leaves to be done in others.
+struct Requests {
+  DenseSet<Operation *> toOpen;
+  /// The calls that an idle invocation makes too, each with the value that says
+  /// whether it is running.
+  DenseMap<Operation *, Value> running;
+  DenseMap<Attribute, SmallVector<func::CallOp>> callsTo;
+  DenseSet<Operation *> callbacks;
+  /// Exits that are erased last, since the depths know ops by their addresses.
+  SmallVector<Operation *> replaced;
+};
+
+class FunctionOpener {
+public:
+  FunctionOpener(FunctionOpInterface function, const shader::CallGraph &graph,
+                 const Depths &depths, Requests &requests)
+      : function(function), graph(graph), depths(depths), requests(requests) {}
+
+  void run() {
+    Block &body = function.front();
+    Operation *first = &body.front();
+    Emitter emit(function.getLoc(), first);
+    for (func::CallOp call : graph.getCallsIn(function))
+      if (Depth depth = depths.of(call);
+          !depth.fitsInRun() && depth.calls > depths.of(heaviest).calls)
+        heaviest = call;
+    Value running = addParameter();
+    goal = emit.variable(emit.getI32Type());
+    emit.store(running ? emit.select(running, emit.i32(kNone),
+                                     emit.i32(getNumber(function)))
+                       : emit.i32(kNone),
+               goal);
+    for (Type type : function.getResultTypes())
+      results.push_back(emit.variable(type));
+
+    Operation *last = &body.back();
+    emit.setInsertionPoint(last);
+    for (auto [value, variable] : llvm::zip(last->getOperands(), results))
+      emit.store(value, variable);
+    open(llvm::make_range(first->getIterator(), last->getIterator()),
+         bool(running));
+    for (auto [operand, variable] : llvm::zip(last->getOpOperands(), results))
+      operand.set(emit.load(variable));
+  }
+
+private:
+  /// The goal of an invocation that is not idle.
+  static constexpr int64_t kNone = 0;
+
+  /// Lets the callers say whether the invocation is running, if one has to.
+  Value addParameter() {
+    SmallVector<func::CallOp> calls =
+        requests.callsTo.lookup(function.getNameAttr());
+    if (llvm::none_of(calls, [&](Operation *call) {
+          return requests.running.contains(call);
+        }))
+      return {};
+    for (func::CallOp call : calls) {
+      Value running = requests.running.lookup(call);
+      call.getOperandsMutable().append(running ? running
+                                               : Emitter(call).boolean(true));
+    }
+    unsigned index = function.getNumArguments();
+    [[maybe_unused]] LogicalResult inserted = function.insertArgument(
+        index, IntegerType::get(function.getContext(), 1), {},
+        function.getLoc());
+    assert(succeeded(inserted) && "a func.func takes any parameters");
+    return function.getArgument(index);
+  }
+
+  int64_t getNumber(Operation *target) {
+    return numbers.try_emplace(target, numbers.size() + 1).first->second;
+  }
+
+  Value isRunning(Emitter &emit) {
+    return emit.equal(emit.load(goal), emit.i32(kNone));
+  }
+
+  /// An idle invocation makes one call at most, or it would walk a whole tree
+  /// of them. The others add a level, but lead to no more than half of the
+  /// calls. Nor may it load a descriptor or compute an address for the call.
+  bool canEnterIdle(func::CallOp call) const {
+    return call == heaviest && call.getNumOperands() < kMostParameters &&
+           !requests.callbacks.contains(graph.getCallee(call)) &&
+           llvm::all_of(
+               call.getOperands(),
+               [](Value value) {
+                 return isStorable(value.getType()) ||
+                        isa<BlockArgument>(value) ||
+                        isa<VariableOp, AddressOfOp>(value.getDefiningOp());
+               });
+  }
+
+  /// Each `open` takes whether the invocation may be idle at the start, and
+  /// returns whether it may be at the end.
+  bool open(llvm::iterator_range<Block::iterator> ops, bool mayBeIdle) {
+    SmallVector<Operation *> run;
+    size_t exits = 0;
+    auto close = [&] {
+      if (!run.empty() && (mayBeIdle || exits != 0))
+        enclose(run, mayBeIdle);
+      mayBeIdle |= exits != 0;
+      run.clear();
+      exits = 0;
+    };
+    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(ops))) {
+      Depth depth = depths.of(op);
+      auto call = dyn_cast<func::CallOp>(op);
+      if (exits + depth.getAdded() > kDeepestRun ||
+          (exits == kDeepestRun && depth.exits))
+        close();
+      if (call && !depth.fitsInRun())
+        requests.toOpen.insert(graph.getCallee(call));
+      if (depth.fitsInRun() || (call && !canEnterIdle(call))) {
+        run.push_back(op);
+        exits += depth.exits;
+        continue;
+      }
+      open(op, mayBeIdle);
+      mayBeIdle |= depth.exits;
+    }
+    close();
+    return mayBeIdle;
+  }
+
+  bool open(Region &region, bool mayBeIdle) {
+    return region.empty()
+               ? mayBeIdle
+               : open(region.front().without_terminator(), mayBeIdle);
+  }
+
+  /// What an idle invocation has skipped is undefined, and must decide nothing.
+  void steerIdle(Operation *chooser) {
+    Emitter emit(chooser);
+    Value choice = chooser->getOperand(0);
+    Type type = choice.getType();
+    // An index cannot pass through a variable, but what it is cast from can.
+    if (auto cast = choice.getDefiningOp<arith::IndexCastUIOp>())
+      choice = cast.getIn();
+    chooser->setOperand(0, emit.resize(emit.select(isRunning(emit), choice,
+                                                   emit.like(choice, 0)),
+                                       type));
+  }
+
+  void open(Operation *op, bool mayBeIdle) {
+    Emitter emit(op);
+    if (isa<func::CallOp>(op)) {
+      if (mayBeIdle)
+        requests.running[op] = isRunning(emit);
+    } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+      mayBeIdle |= open(loop.getAfter(), false);
+      if (open(loop.getBefore(), mayBeIdle))
+        steerIdle(loop.getConditionOp());
+    } else if (auto block = dyn_cast<BlockOp>(op)) {
+      open(block.getRegion(), mayBeIdle);
+      if (!numbers.contains(op))
+        return;
+      emit.setInsertionPointAfter(op);
+      Value current = emit.load(goal);
+      emit.store(emit.select(emit.equal(current, emit.i32(getNumber(op))),
+                             emit.i32(kNone), current),
+                 goal);
+    } else {
+      if (mayBeIdle)
+        steerIdle(op);
+      for (Region &region : op->getRegions())
+        open(region, mayBeIdle && !(isa<scf::IfOp>(op) &&
+                                    region.getRegionNumber() == 0));
+    }
+  }
+
+  /// Makes a run of `ops`. An exit from it notes its goal, and ends the run.
+  void enclose(ArrayRef<Operation *> ops, bool mayBeIdle) {
+    Emitter emit(ops.front());
+    BlockOp block;
+    if (mayBeIdle)
+      emit.ifThen(isRunning(emit), [&] { block = BlockOp::create(emit); });
+    else
+      block = BlockOp::create(emit);
+    for (Operation *op : ops)
+      op->moveBefore(&block.getBody()->back());
+    SmallVector<Operation *> exits;
+    block.walk([&](Operation *op) {
+      auto jump = dyn_cast<BreakOp>(op);
+      if (jump ? !block->isAncestor(jump.getTarget()) : isExit(op))
+        exits.push_back(op);
+    });
+    for (Operation *exit : exits) {
+      Emitter inner(exit);
+      Operation *target = function;
+      if (auto jump = dyn_cast<BreakOp>(exit)) {
+        assert(jump.getValues().empty() && "block results are in variables");
+        target = jump.getTarget();
+      } else {
+        for (auto [value, variable] : llvm::zip(exit->getOperands(), results))
+          if (!value.getDefiningOp<ub::PoisonOp>())
+            inner.store(value, variable);
+      }
+      inner.store(inner.i32(getNumber(target)), goal);
+      BreakOp::create(inner, block.getLabel(), ValueRange());
+    }
+    llvm::append_range(requests.replaced, exits);
+  }
+
+  FunctionOpInterface function;
+  const shader::CallGraph &graph;
+  const Depths &depths;
+  Requests &requests;
+  func::CallOp heaviest;
+  /// The variable with the number of the op at whose end the invocation stops
+  /// being idle, and those with the function's results.
+  Value goal;
+  SmallVector<Value> results;
+  DenseMap<Operation *, int64_t> numbers;
+};
+} // namespace
+
+/// How often `loop` goes round, within one, if constants alone say so.
+static std::optional<uint64_t> countIterations(scf::WhileOp loop) {
+  std::optional<Counter> counter = matchCounter(loop);
+  if (!counter)
+    return std::nullopt;
+  std::optional<int64_t> first = matchConstant(counter->recurrence.first);
+  std::optional<int64_t> bound = matchConstant(counter->test.right);
+  std::optional<int64_t> step = counter->recurrence.getConstantStep();
+  if (!first || !bound || !step || *step == 0)
+    return std::nullopt;
+  return llvm::AbsoluteDifference(*bound, *first) / llvm::AbsoluteValue(*step);
+}
+
+/// Drops the request to unroll from each loop with exits that would then nest
+/// too deep. Returns the levels that unrolling may still add inside `op`.
+static uint64_t limitUnrolling(Operation *op, const Depths &depths) {
+  uint64_t inside = 0;
+  bool hasExit = false;
+  for (Region &region : op->getRegions()) {
+    for (Operation &inner : region.getOps()) {
+      inside = std::max(inside, limitUnrolling(&inner, depths));
+      hasExit |= depths.of(&inner).exits;
+    }
+  }
+  auto loop = dyn_cast<scf::WhileOp>(op);
+  if (!loop || !hasExit)
+    return inside;
+  auto helper = getDialect(op).getControlAttrHelper();
+  ArrayAttr control = helper.getAttr(op);
+  auto mask = control && !control.empty() ? dyn_cast<StringAttr>(control[0])
+                                          : StringAttr();
+  if (!mask || !llvm::is_contained(llvm::split(mask.getValue(), '|'), "Unroll"))
+    return inside;
+  uint64_t iterations = countIterations(loop).value_or(0);
+  if (iterations <= kMostUnrolled &&
+      inside + iterations <= kMostUnrolled + kDeepestRun)
+    return inside + iterations;
+  helper.removeAttr(op);
+  return inside;
+}
+
+/// Passes the results of the blocks that may be opened through variables.
+/// Returns the functions that this has changed.
+static DenseSet<Operation *> demoteBlockResults(const shader::CallGraph &graph,
+                                                const Depths &depths) {
+  SmallVector<BlockOp> blocks;
+  DenseSet<Operation *> changed;
+  for (FunctionOpInterface function : graph.getCalleesFirst()) {
+    function.walk([&](BlockOp block) {
+      if (block.getNumResults() == 0 || depths.of(block).fitsInRun())
+        return;
+      blocks.push_back(block);
+      changed.insert(function);
+    });
+  }
+  for (BlockOp block : blocks)
+    demoteValues(block, [](Type) { return true; });
+  return changed;
+}
+
+namespace {
+struct LimitNesting : shader::impl::LimitNestingBase<LimitNesting> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(requireStructured(module)))
+      return signalPassFailure();
+    shader::CallGraph graph(module);
+    Depths before(graph);
+    Requests requests;
+    for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      limitUnrolling(function, before);
+      Depth depth = before.of(function);
+      if (isa<EntryOp>(function) && depth.nested > kHarmlessDepth &&
+          !depth.fitsInRun())
+        requests.toOpen.insert(function);
+    }
+    if (requests.toOpen.empty())
+      return;
+
+    DenseSet<Operation *> changed = demoteBlockResults(graph, before);
+    Depths depths(graph);
+    SymbolTable symbols(module);
+    requests.callbacks = findCallbacks(module, symbols);
+    module.walk([&](func::CallOp call) {
+      requests.callsTo[call.getCalleeAttr().getAttr()].push_back(call);
+    });
+    for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst()))
+      if (requests.toOpen.contains(function))
+        FunctionOpener(function, graph, depths, requests).run();
+
+    for (Operation *exit : requests.replaced)
+      exit->erase();
+    changed.insert_range(requests.toOpen);
+    for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      if (!changed.contains(function))
+        continue;
+      repairDominance(function);
+      simplifyStructure(function);
+      promoteVariables(function);
+      foldFunction(function, symbols);
+    }
+  }
+};
+} // namespace
