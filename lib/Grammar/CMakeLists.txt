@@ -27,3 +27,27 @@ add_shader_library(ShaderGrammar
   MLIR LLVMSupport
 )
 target_include_directories(ShaderGrammar SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# Vulkan's registry is a library of its own, since hosts use it without LLVM. The loader is opened
+# at run time, so only the headers are needed.
+find_path(SHADER_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h HINTS $ENV{VULKAN_SDK}/include REQUIRED
+  DOC "The folder of the Vulkan headers")
+find_file(SHADER_VULKAN_REGISTRY vk.xml REQUIRED NO_DEFAULT_PATH
+  PATHS ${SHADER_VULKAN_INCLUDE_DIR}/.. PATH_SUFFIXES share/vulkan/registry registry
+  DOC "The vk.xml that those headers were made from")
+find_package(Python 3.9 REQUIRED COMPONENTS Interpreter)
+
+set(generator ${PROJECT_SOURCE_DIR}/tools/vulkan-gen/vulkan_gen.py)
+set(inputs ${core} ${SHADER_VULKAN_REGISTRY} ${PROJECT_SOURCE_DIR}/tools/vulkan-gen/additions.xml)
+add_custom_command(OUTPUT VulkanTables.inc
+  COMMAND Python::Interpreter ${generator} VulkanTables.inc ${inputs}
+  DEPENDS ${generator} ${inputs}
+  VERBATIM)
+
+add_shader_library(ShaderVulkanRegistry
+  Vulkan.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/VulkanTables.inc
+  LINK ShaderSupport
+)
+target_include_directories(ShaderVulkanRegistry SYSTEM PRIVATE
+  ${CMAKE_CURRENT_BINARY_DIR} ${SHADER_VULKAN_INCLUDE_DIR})

@@ -56,6 +56,18 @@ private:
     json.key("features").array(needs.features, writeName);
     json.key("extensions").array(needs.extensions, writeName);
     json.key("subgroupOperations").array(needs.subgroupOperations, writeName);
+    if (!needs.properties.empty())
+      json.key("properties").array(needs.properties, [&](const auto &property) {
+        json.object([&] {
+          json.key("name").string(property.first);
+          json.key("value").string(property.second);
+        });
+      });
+    if (!needs.unknownSpirvExtensions.empty())
+      json.key("unknownSpirvExtensions")
+          .array(needs.unknownSpirvExtensions, writeName);
+    if (needs.usesDeviceScope)
+      json.key("usesDeviceScope").boolean(true);
   }
 
   void writeEntry(const EntryPoint &entry) {

@@ -5,6 +5,7 @@
 
 #include "ShaderDialect/Reflection/Reflection.h"
 
+#include <bitset>
 #include <tuple>
 #include <unordered_map>
 
@@ -59,6 +60,26 @@ struct WorkgroupSize {
   bool areIds = false;
 };
 
+struct Mode {
+  spv::ExecutionMode kind = spv::ExecutionMode::Max;
+  std::array<uint32_t, 2> operands{};
+};
+
+struct Pointer {
+  spv::StorageClass storageClass = spv::StorageClass::Function;
+  TypeIndex pointee = 0;
+};
+
+/// What code does that matters only in some stages.
+enum Use : uint8_t {
+  kSubgroupOperation,
+  kQuadOperation,
+  kCooperativeMatrix,
+  kWritesPointSize,
+  kUseCount,
+};
+using Usage = std::bitset<kUseCount>;
+
 struct Module {
   /// The first operand of a decoration, or 0 if it has none.
   std::optional<uint32_t> decoration(Id id, spv::Decoration kind,
@@ -73,13 +94,29 @@ struct Module {
     return found == names.end() ? std::string() : found->second;
   }
 
+  TypeIndex typeOf(Id id) const {
+    auto found = typeIndices.find(id);
+    return found == typeIndices.end() ? 0 : found->second;
+  }
+
+  /// Zero for an id that is no constant.
+  uint64_t constantBits(Id id) const {
+    auto found = constants.find(id);
+    return found == constants.end() ? 0 : found->second.bits;
+  }
+
+  const std::vector<Mode> &modesOf(const Entry &entry) const {
+    return modes.at(entry.function);
+  }
+
   std::set<spv::Capability> capabilities;
   std::vector<std::string> extensions;
-  /// Features that single instructions need, beyond their capabilities.
-  std::set<std::string> features;
+  /// What single instructions need, beyond their capabilities.
+  Requirements needs;
   std::map<std::pair<Id, uint32_t>, std::string> names;
   std::map<std::tuple<Id, uint32_t, spv::Decoration>, uint32_t> decorations;
   std::vector<Entry> entries;
+  std::unordered_map<Id, std::vector<Mode>> modes;
   std::unordered_map<Id, WorkgroupSize> workgroupSizes;
   /// The constant decorated as the WorkgroupSize builtin, which overrides them.
   Id workgroupSizeBuiltin = 0;
@@ -90,12 +127,19 @@ struct Module {
   std::vector<Layout> layouts;
   /// What device addresses point to.
   std::vector<TypeIndex> addressedTypes;
+  /// These two are by the id of a type.
+  std::unordered_map<Id, TypeIndex> typeIndices;
+  std::unordered_map<Id, Pointer> pointers;
+  /// The id of each value's type.
+  std::unordered_map<Id, Id> valueTypes;
 
   std::unordered_map<Id, Constant> constants;
   std::vector<SpecializationConstant> specializationConstants;
   std::map<Id, Variable> variables;
   /// The global variables and functions that each function names.
   std::unordered_map<Id, std::vector<Id>> references;
+  /// Of each function, without those that it calls.
+  std::unordered_map<Id, Usage> usages;
 };
 
 Result<Module> parseModule(const std::vector<uint32_t> &binary,
@@ -105,9 +149,11 @@ Result<Module> parseModule(const std::vector<uint32_t> &binary,
 std::optional<uint64_t> foldOperation(spv::Op opcode,
                                       const std::vector<Constant> &operands);
 
-/// Needs all of `reflection` but its requirements.
+/// Needs all of `reflection` but its requirements, and the usage of each of its
+/// entry points.
 Requirements deduceRequirements(const Module &module,
-                                const Reflection &reflection);
+                                const Reflection &reflection,
+                                const std::vector<Usage> &usages);
 
 } // namespace shaderdialect::reflection
 

@@ -1,7 +1,6 @@
 #include "Module.h"
 #include "ShaderDialect/Support/Scalar.h"
-
-#include "spirv-tools/libspirv.h"
+#include "Usage.h"
 
 #include <algorithm>
 #include <memory>
@@ -29,7 +28,7 @@ public:
     instruction = &parsed;
     auto opcode = static_cast<Op>(parsed.opcode);
     if (parsed.type_id != 0)
-      valueTypes[parsed.result_id] = parsed.type_id;
+      module.valueTypes[parsed.result_id] = parsed.type_id;
     if (opcode == Op::OpFunction)
       function = parsed.result_id;
     else if (opcode == Op::OpFunctionEnd)
@@ -38,6 +37,7 @@ public:
       parseCode(opcode);
     else if (!parseHeader(opcode) && !parseType(opcode))
       parseValue(opcode);
+    usage.note(parsed, function);
     return error.empty();
   }
 
@@ -45,17 +45,8 @@ public:
   std::string error;
 
 private:
-  struct Pointer {
-    StorageClass storageClass = StorageClass::Function;
-    TypeIndex pointee = 0;
-  };
-
-  /// The first word of an operand, result type and result included; 0 past the
-  /// last.
   uint32_t operand(size_t index) const {
-    return index < instruction->num_operands
-               ? instruction->words[instruction->operands[index].offset]
-               : 0;
+    return getOperand(*instruction, index);
   }
 
   std::vector<uint32_t> operandsFrom(size_t first) const {
@@ -74,10 +65,7 @@ private:
     return result.substr(0, result.find('\0'));
   }
 
-  TypeIndex typeOf(Id id) const {
-    auto found = typeIndices.find(id);
-    return found == typeIndices.end() ? 0 : found->second;
-  }
+  TypeIndex typeOf(Id id) const { return module.typeOf(id); }
 
   bool parseHeader(Op opcode) {
     switch (opcode) {
@@ -90,13 +78,13 @@ private:
     case Op::OpEntryPoint:
       module.entries.push_back({static_cast<spv::ExecutionModel>(operand(0)),
                                 operand(1), text(2), operandsFrom(3)});
+      module.modes.try_emplace(operand(1));
       return true;
     case Op::OpExecutionMode:
     case Op::OpExecutionModeId: {
       auto mode = static_cast<spv::ExecutionMode>(operand(1));
       bool areIds = mode == spv::ExecutionMode::LocalSizeId;
-      if (areIds)
-        module.features.insert("maintenance4");
+      module.modes[operand(0)].push_back({mode, {operand(2), operand(3)}});
       if (areIds || mode == spv::ExecutionMode::LocalSize)
         module.workgroupSizes[operand(0)] = {
             {operand(2), operand(3), operand(4)}, areIds};
@@ -186,7 +174,8 @@ private:
       break;
     case Op::OpTypePointer:
     case Op::OpTypeUntypedPointerKHR:
-      pointers[operand(0)] = {StorageClass{operand(1)}, typeOf(operand(2))};
+      module.pointers[operand(0)] = {StorageClass{operand(1)},
+                                     typeOf(operand(2))};
       [[fallthrough]];
     case Op::OpTypeForwardPointer:
       if (StorageClass{operand(1)} != StorageClass::PhysicalStorageBuffer)
@@ -257,7 +246,7 @@ private:
     module.layouts.push_back(
         computeLayout(type, {}, module.types, module.layouts));
     type.size = module.layouts.back().size;
-    typeIndices[id] = static_cast<TypeIndex>(module.types.size());
+    module.typeIndices[id] = static_cast<TypeIndex>(module.types.size());
     module.types.push_back(std::move(type));
     module.typeIds.push_back(id);
   }
@@ -339,11 +328,8 @@ private:
 
   void parseVariable(bool isTyped) {
     Variable variable{operand(1), StorageClass{operand(2)},
-                      isTyped ? pointers[operand(0)].pointee
+                      isTyped ? module.pointers[operand(0)].pointee
                               : typeOf(operand(3))};
-    bool isInitialized = operand(isTyped ? 3 : 4) != 0;
-    if (isInitialized && variable.storageClass == StorageClass::Workgroup)
-      module.features.insert("shaderZeroInitializeWorkgroupMemory");
     module.variables[variable.id] = variable;
   }
 
@@ -357,73 +343,12 @@ private:
           ((opcode == Op::OpFunctionCall && i == 2) ||
            module.variables.count(operand(i)) != 0))
         module.references[function].push_back(operand(i));
-
-    auto isBetween = [&](Op first, Op last) {
-      return opcode >= first && opcode <= last;
-    };
-    if (isBetween(Op::OpAtomicLoad, Op::OpAtomicXor) ||
-        isBetween(Op::OpAtomicFMinEXT, Op::OpAtomicFMaxEXT) ||
-        opcode == Op::OpAtomicFAddEXT)
-      noteAtomic(opcode);
-    else if (isBetween(Op::OpGroupNonUniformAll,
-                       Op::OpGroupNonUniformQuadSwap) ||
-             opcode == Op::OpGroupNonUniformRotateKHR)
-      noteSubgroupOperation(opcode);
-    else if (opcode == Op::OpTerminateInvocation)
-      module.features.insert("shaderTerminateInvocation");
-    else if (opcode == Op::OpReadClockKHR)
-      module.features.insert(module.constants[operand(2)].bits ==
-                                     static_cast<uint64_t>(spv::Scope::Device)
-                                 ? "shaderDeviceClock"
-                                 : "shaderSubgroupClock");
-  }
-
-  /// One capability covers several features, which differ by memory and type.
-  void noteAtomic(Op opcode) {
-    Pointer pointer =
-        pointers[valueTypes[operand(opcode == Op::OpAtomicStore ? 0 : 2)]];
-    const Type &type = module.types[pointer.pointee];
-    bool isFloat = type.scalar.kind == ScalarKind::Float;
-    if (type.kind != Type::Kind::Scalar || (!isFloat && type.scalar.bits != 64))
-      return;
-    std::string feature = "shaderBuffer";
-    if (pointer.storageClass == StorageClass::Image)
-      feature = "shaderImage";
-    else if (pointer.storageClass == StorageClass::Workgroup ||
-             pointer.storageClass == StorageClass::TaskPayloadWorkgroupEXT)
-      feature = "shaderShared";
-    feature += (isFloat ? "Float" : "Int") + std::to_string(type.scalar.bits);
-    if (opcode == Op::OpAtomicFAddEXT)
-      feature += "AtomicAdd";
-    else if (opcode == Op::OpAtomicFMinEXT || opcode == Op::OpAtomicFMaxEXT)
-      feature += "AtomicMinMax";
-    else
-      feature += "Atomics";
-    module.features.insert(feature);
-  }
-
-  void noteSubgroupOperation(Op opcode) {
-    Id typeId = opcode == Op::OpGroupNonUniformAllEqual ? valueTypes[operand(3)]
-                                                        : operand(0);
-    report::ValueType type = module.types[typeOf(typeId)].scalar;
-    if (type.kind == ScalarKind::Float
-            ? type.bits == 16
-            : type.kind != ScalarKind::Bool && type.bits != 32)
-      module.features.insert("shaderSubgroupExtendedTypes");
-    if ((opcode == Op::OpGroupNonUniformBroadcast ||
-         opcode == Op::OpGroupNonUniformQuadBroadcast) &&
-        module.constants.count(operand(4)) == 0)
-      module.features.insert("subgroupBroadcastDynamicId");
-    if (opcode == Op::OpGroupNonUniformRotateKHR && operand(5) != 0)
-      module.features.insert("shaderSubgroupRotateClustered");
   }
 
   const Specialization &specialization;
   const spv_parsed_instruction_t *instruction = nullptr;
   Id function = 0;
-  std::unordered_map<Id, TypeIndex> typeIndices;
-  std::unordered_map<Id, Pointer> pointers;
-  std::unordered_map<Id, Id> valueTypes;
+  UsageFinder usage{module};
   std::vector<uint32_t> depths;
 };
 

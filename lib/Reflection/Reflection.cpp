@@ -14,9 +14,6 @@ namespace {
 using spv::Decoration;
 using spv::StorageClass;
 
-/// Stripping a binary removes its site table and this name alike.
-constexpr std::string_view kReportName = "shader_report";
-
 bool isArray(const Type &type) {
   return type.kind == Type::Kind::Array ||
          type.kind == Type::Kind::RuntimeArray;
@@ -78,6 +75,7 @@ public:
     }
     for (const Entry &entry : module.entries)
       SHADER_TRY(addEntryPoint(entry));
+    reflection.requirements = deduceRequirements(module, reflection, usages);
     return Success{};
   }
 
@@ -137,7 +135,6 @@ private:
         module.decoration(variable.id, Decoration::Binding).value_or(0);
     binding.descriptorType = classify(variable.storageClass, binding.type);
     binding.readonly = isReadonly(variable.id, binding);
-    binding.isReport = binding.name == kReportName;
     for (const report::SiteTable &table : reflection.siteTables)
       binding.isReport |=
           table.set == binding.set && table.binding == binding.binding;
@@ -160,7 +157,7 @@ private:
   }
 
   /// Before SPIR-V 1.4 an entry point lists only its inputs and outputs.
-  std::set<Id> findVariables(const Entry &entry) const {
+  std::set<Id> findVariables(const Entry &entry, Usage &usage) const {
     std::set<Id> variables;
     std::vector<Id> pending = entry.interface;
     pending.push_back(entry.function);
@@ -172,6 +169,8 @@ private:
         continue;
       if (module.variables.count(id) != 0)
         variables.insert(id);
+      if (auto found = module.usages.find(id); found != module.usages.end())
+        usage |= found->second;
       if (auto found = module.references.find(id);
           found != module.references.end())
         pending.insert(pending.end(), found->second.begin(),
@@ -184,7 +183,8 @@ private:
     EntryPoint &result = reflection.entryPoints.emplace_back();
     result.name = entry.name;
     result.stage = entry.stage;
-    for (Id id : findVariables(entry)) {
+    Usage &usage = usages.emplace_back();
+    for (Id id : findVariables(entry, usage)) {
       const Variable &variable = module.variables.at(id);
       if (bindingIndices.count(id) != 0)
         result.bindings.push_back(bindingIndices[id]);
@@ -198,6 +198,10 @@ private:
         addWorkgroupMemory(variable.type, result.workgroupMemoryBytes);
     }
     std::sort(result.bindings.begin(), result.bindings.end());
+    result.writesPointSize = usage[kWritesPointSize];
+    for (const Mode &mode : module.modesOf(entry))
+      result.emitsPoints |= mode.kind == spv::ExecutionMode::OutputPoints ||
+                            mode.kind == spv::ExecutionMode::PointMode;
     return setWorkgroupSize(entry, result);
   }
 
@@ -269,6 +273,7 @@ private:
 
   const Module &module;
   Reflection &reflection;
+  std::vector<Usage> usages;
   std::unordered_map<Id, uint32_t> bindingIndices;
   std::unordered_map<Id, uint32_t> pushConstantIndices;
 };
@@ -283,7 +288,6 @@ Result<Reflection> reflect(const std::vector<uint32_t> &binary,
   reflection.spirvMinorVersion = binary[1] >> 8 & 0xff;
   reflection.siteTables = std::move(tables);
   SHADER_TRY(Reflector(module, reflection).run());
-  reflection.requirements = deduceRequirements(module, reflection);
   reflection.types = std::move(module.types);
   reflection.specializationConstants =
       std::move(module.specializationConstants);

@@ -1,6 +1,3 @@
-# The loader is opened at run time, so only the headers are needed here.
-find_path(SHADER_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h HINTS $ENV{VULKAN_SDK}/include REQUIRED
-  DOC "The folder of the Vulkan headers")
 find_package(PNG)
 
 add_shader_library(ShaderRunner
@@ -12,6 +9,7 @@ add_shader_library(ShaderRunner
   Memory.cpp
   Picture.cpp
   Pipeline.cpp
+  Requirements.cpp
   Shader.cpp
   LINK ShaderReflection
 )

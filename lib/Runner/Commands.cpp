@@ -85,12 +85,14 @@ Result<VkFramebuffer> createFramebuffer(Commands::State &commands,
                                         const Pipeline::State &pipeline,
                                         const Draw &draw) {
   std::vector<VkImageView> views;
+  uint32_t layers = pipeline.layerCount;
   auto attach = [&](const Image *image, PixelFormat format) -> Status {
     if (!image || !(image->state->format == format) ||
         image->state->extent.width < draw.extent.width ||
         image->state->extent.height < draw.extent.height)
       return Error{"an attachment is missing, too small or of another format"};
     views.push_back(image->state->view);
+    layers = std::min(layers, image->state->whole.imageSubresource.layerCount);
     commands.kept.push_back(image->state);
     return Success{};
   };
@@ -109,7 +111,7 @@ Result<VkFramebuffer> createFramebuffer(Commands::State &commands,
   info.pAttachments = views.data();
   info.width = draw.extent.width;
   info.height = draw.extent.height;
-  info.layers = 1;
+  info.layers = layers;
   auto framebuffer = std::make_shared<Owned<VkFramebuffer>>();
   SHADER_CREATE(*commands.device.state, Framebuffer, info, *framebuffer);
   commands.kept.push_back(framebuffer);

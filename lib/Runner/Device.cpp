@@ -1,4 +1,4 @@
-#include "Vulkan.h"
+#include "Features.h"
 
 #include <algorithm>
 #include <cctype>
@@ -8,29 +8,6 @@ namespace shaderdialect::runner {
 namespace {
 
 using reflection::Requirements;
-
-/// The runner itself needs Vulkan 1.2, and knows of nothing past 1.4.
-constexpr uint32_t kOldestMinorVersion = 2;
-constexpr uint32_t kNewestMinorVersion = 4;
-
-/// Extensions that Vulkan 1.2 has built in. A binary for 1.0 may ask for one.
-constexpr std::array kBuiltInExtensions{"VK_EXT_descriptor_indexing",
-                                        "VK_EXT_scalar_block_layout",
-                                        "VK_KHR_16bit_storage",
-                                        "VK_KHR_8bit_storage",
-                                        "VK_KHR_buffer_device_address",
-                                        "VK_KHR_device_group",
-                                        "VK_KHR_multiview",
-                                        "VK_KHR_relaxed_block_layout",
-                                        "VK_KHR_shader_atomic_int64",
-                                        "VK_KHR_shader_draw_parameters",
-                                        "VK_KHR_shader_float16_int8",
-                                        "VK_KHR_shader_float_controls",
-                                        "VK_KHR_shader_subgroup_extended_types",
-                                        "VK_KHR_storage_buffer_storage_class",
-                                        "VK_KHR_uniform_buffer_standard_layout",
-                                        "VK_KHR_variable_pointers",
-                                        "VK_KHR_vulkan_memory_model"};
 
 #ifdef __APPLE__
 constexpr const char *kLoaderName = "libvulkan.1.dylib";
@@ -111,7 +88,8 @@ Result<std::vector<Candidate>> findCandidates(const Instance &vk) {
     type = type < kDeviceTypes.size() ? type : 0;
     candidates.push_back({handle,
                           {properties.deviceName, kDeviceTypes[type],
-                           VK_API_VERSION_MINOR(properties.apiVersion)},
+                           VK_API_VERSION_MINOR(properties.apiVersion),
+                           properties.limits.maxComputeSharedMemorySize},
                           {kPreferenceOfType[type], candidates.size()}});
   }
   if (candidates.empty())
@@ -148,53 +126,35 @@ Result<std::vector<Candidate>> select(const std::vector<Candidate> &candidates,
   return selected;
 }
 
-/// Fills in the limits of `device`, and returns all that it can enable.
-Result<Requirements> queryDevice(Device::State &device) {
+/// Fills in the limits of `device`, and returns what it would enable.
+Result<Requirements> queryDevice(Device::State &device,
+                                 const std::optional<Requirements> &needed) {
   const Instance &vk = *device.instance;
   if (device.info.vulkanMinorVersion < kOldestMinorVersion)
     return Error{device.info.name + " has only Vulkan 1." +
                  std::to_string(device.info.vulkanMinorVersion) +
                  ", and running a shader needs 1.2"};
-  Requirements offered;
-  offered.vulkanMinorVersion =
-      std::min(device.info.vulkanMinorVersion, kNewestMinorVersion);
-  offered.extensions.insert(kBuiltInExtensions.begin(),
-                            kBuiltInExtensions.end());
+  std::set<std::string> listed;
   for (const VkExtensionProperties &extension :
        enumerate<VkExtensionProperties>(
            [&](uint32_t *count, VkExtensionProperties *to) {
              vk.EnumerateDeviceExtensionProperties(device.physical, nullptr,
                                                    count, to);
            }))
-    offered.extensions.insert(extension.extensionName);
+    listed.insert(extension.extensionName);
 
-  Features features(offered.extensions);
-  vk.GetPhysicalDeviceFeatures2(device.physical, features.chain());
-  for (const auto &[name, flag] : features.byName())
-    if (*flag)
-      offered.features.insert(name);
-
-  auto subgroup = describe<VkPhysicalDeviceSubgroupProperties>(
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
   device.meshLimits = describe<VkPhysicalDeviceMeshShaderPropertiesEXT>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT);
-  if (offered.extensions.count(VK_EXT_MESH_SHADER_EXTENSION_NAME) != 0)
-    subgroup.pNext = &device.meshLimits;
   auto properties = describe<VkPhysicalDeviceProperties2>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
-  properties.pNext = &subgroup;
+  if (listed.count(VK_EXT_MESH_SHADER_EXTENSION_NAME) != 0)
+    properties.pNext = &device.meshLimits;
   vk.GetPhysicalDeviceProperties2(device.physical, &properties);
   device.limits = properties.properties.limits;
   vk.GetPhysicalDeviceMemoryProperties(device.physical, &device.memory);
-
-  // In the order of VkSubgroupFeatureFlagBits.
-  constexpr std::array operations{"basic",     "vote",    "arithmetic",
-                                  "ballot",    "shuffle", "shuffle_relative",
-                                  "clustered", "quad"};
-  for (size_t bit = 0; bit < operations.size(); ++bit)
-    if (subgroup.supportedOperations >> bit & 1)
-      offered.subgroupOperations.insert(operations[bit]);
-  return offered;
+  return findOffers(
+      device, std::min(device.info.vulkanMinorVersion, kNewestMinorVersion),
+      listed, needed);
 }
 
 /// Takes a queue that computes and, if there is one, also draws.
@@ -217,32 +177,12 @@ Status chooseQueue(Device::State &device) {
   return Error{device.info.name + " cannot run compute shaders"};
 }
 
-Status createDevice(Device::State &device, const Requirements &offered,
-                    const std::optional<Requirements> &needed) {
+Status createDevice(Device::State &device, Requirements offered) {
   SHADER_TRY(chooseQueue(device));
-  Requirements &enabled = device.enabled = offered;
-  enabled.extensions.clear();
-  std::vector<const char *> extensions;
-  for (const std::string &name : offered.extensions) {
-    bool isBuiltIn =
-        std::find(kBuiltInExtensions.begin(), kBuiltInExtensions.end(), name) !=
-        kBuiltInExtensions.end();
-    bool isWanted =
-        needed ? needed->extensions.count(name) != 0 : isShaderExtension(name);
-    if (isBuiltIn || isWanted)
-      enabled.extensions.insert(name);
-    if (!isBuiltIn && isWanted)
-      extensions.push_back(name.c_str());
-  }
-  if (needed)
-    enabled.features = needed->features;
-
-  // A structure counts if its extension is enabled or has become part of
-  // Vulkan, and reflection lists the extension unless it has.
-  Features features(offered.extensions);
-  for (const std::string &name : enabled.features)
-    *features.byName().at(name) = VK_TRUE;
-  features.dropUnused();
+  device.enabled = std::move(offered);
+  std::vector<const char *> extensions = chooseExtensions(device.enabled);
+  Chain features = queryFeatures(device, device.enabled);
+  features.keepOnly(device.enabled.features);
 
   float priority = 1;
   auto queue = describe<VkDeviceQueueCreateInfo>(
@@ -252,7 +192,7 @@ Status createDevice(Device::State &device, const Requirements &offered,
   queue.pQueuePriorities = &priority;
   auto info =
       describe<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
-  info.pNext = features.chain();
+  info.pNext = features.head<VkPhysicalDeviceFeatures2>();
   info.queueCreateInfoCount = 1;
   info.pQueueCreateInfos = &queue;
   info.enabledExtensionCount = countOf(extensions);
@@ -313,6 +253,13 @@ Result<std::vector<DeviceInfo>> listDevices() {
   return infos;
 }
 
+Result<DeviceInfo> findDevice(const std::string &selector) {
+  SHADER_TRY_LET(instance, createInstance());
+  SHADER_TRY_LET(candidates, findCandidates(*instance));
+  SHADER_TRY_LET(selected, select(candidates, selector));
+  return selected.front().info;
+}
+
 Result<Device> Device::open(const DeviceOptions &options) {
   SHADER_TRY_LET(instance, createInstance());
   SHADER_TRY_LET(candidates, findCandidates(*instance));
@@ -323,14 +270,14 @@ Result<Device> Device::open(const DeviceOptions &options) {
   for (const Candidate &candidate : selected) {
     device->physical = candidate.handle;
     device->info = candidate.info;
-    Result<Requirements> offered = queryDevice(*device);
+    Result<Requirements> offered = queryDevice(*device, options.requirements);
     Status fits =
         offered
             ? checkRequirements(options.requirements.value_or(Requirements()),
                                 *offered, device->info)
             : offered.error();
     if (fits) {
-      SHADER_TRY(createDevice(*device, *offered, options.requirements));
+      SHADER_TRY(createDevice(*device, std::move(*offered)));
       return Device{device};
     }
     reasons += (reasons.empty() ? "" : "\n") + fits.error().message;

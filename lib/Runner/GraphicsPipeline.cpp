@@ -127,6 +127,9 @@ Status createGraphicsPipeline(
       SHADER_TRY(addAttributes(pipeline, stage));
     if (stage.entry->stage == spv::ExecutionModel::Fragment)
       SHADER_TRY(addColors(pipeline, stage));
+    for (const InterfaceVariable &output : stage.entry->outputs)
+      if (output.builtin == spv::BuiltIn::Layer)
+        pipeline.layerCount = 2;
   }
   pipeline.depthTest = options.depthTest;
   SHADER_TRY_LET(colorCount, createRenderPass(pipeline));

@@ -12,6 +12,7 @@ namespace {
 using reflection::Binding;
 using reflection::DescriptorType;
 using reflection::EntryPoint;
+using reflection::Requirements;
 using spv::ExecutionModel;
 
 std::string formatSlot(Slot slot) {
@@ -189,7 +190,6 @@ Status addStage(Pipeline::State &pipeline, const Stage &stage,
         std::string(report::stageName(static_cast<uint32_t>(entry.stage))) +
         " stages"};
   pipeline.stages |= bit;
-  SHADER_TRY(checkRequirements(reflected.requirements, vk.enabled, vk.info));
   SHADER_TRY(
       checkWorkgroup(vk, entry).about("cannot run '" + entry.name + "'"));
   for (uint32_t index : entry.bindings)
@@ -293,6 +293,11 @@ Result<Pipeline> Pipeline::create(const Device &device,
   Device::State &vk = *device.state;
   auto pipeline = std::make_shared<State>();
   pipeline->device = device;
+  Requirements needs = getRequirements(stages, options);
+  // Whichever shader the device enabled the memory model for, it binds these.
+  if (needs.usesDeviceScope && vk.enabled.features.count("vulkanMemoryModel"))
+    needs.features.insert("vulkanMemoryModelDeviceScope");
+  SHADER_TRY(checkRequirements(needs, vk.enabled, vk.info));
   for (const Stage &stage : stages)
     SHADER_TRY(addStage(*pipeline, stage, options));
   SHADER_TRY(checkStages(pipeline->stages));
@@ -322,6 +327,8 @@ Result<Pipeline> Pipeline::create(const Device &device,
 const std::map<uint32_t, PixelFormat> &Pipeline::colorFormats() const {
   return state->colorFormats;
 }
+
+uint32_t Pipeline::layerCount() const { return state->layerCount; }
 
 Result<Arguments> Arguments::create(const Pipeline &pipeline) {
   const Pipeline::State &layout = *pipeline.state;

@@ -47,6 +47,10 @@
 
 namespace shaderdialect::runner {
 
+/// The runner itself needs Vulkan 1.2, and knows of nothing past 1.4.
+constexpr uint32_t kOldestMinorVersion = 2;
+constexpr uint32_t kNewestMinorVersion = 4;
+
 /// `action` completes "cannot ...".
 Status check(VkResult result, const char *action);
 
@@ -134,32 +138,6 @@ struct Device::State : Pinned {
   SHADER_DEVICE_FUNCTIONS(SHADER_DECLARE_FUNCTION)
 };
 
-/// The structures that query and enable features, by the features' names.
-class Features : Pinned {
-public:
-  /// Links the structures of a device with these extensions; all are off.
-  explicit Features(const std::set<std::string> &extensions);
-
-  VkPhysicalDeviceFeatures2 *chain() { return &core; }
-  const std::map<std::string, VkBool32 *> &byName() const { return flags; }
-
-  /// Unlinks each structure in which nothing is on, since its extension may not
-  /// be enabled.
-  void dropUnused();
-
-private:
-  template <typename Structure>
-  Structure &link(VkStructureType type);
-
-  VkPhysicalDeviceFeatures2 core{};
-  /// Each with its size.
-  std::vector<std::pair<std::shared_ptr<void>, size_t>> structures;
-  std::map<std::string, VkBool32 *> flags;
-};
-
-/// The extensions that a device enables when it is asked for all it offers.
-bool isShaderExtension(const std::string &name);
-
 /// Says which of `needed` is not among `offered`.
 Status checkRequirements(const reflection::Requirements &needed,
                          const reflection::Requirements &offered,
@@ -210,6 +188,7 @@ struct Pipeline::State {
   std::map<uint32_t, PixelFormat> colorFormats;
   std::map<uint32_t, PixelFormat> attributeFormats;
   bool depthTest = false;
+  uint32_t layerCount = 1;
   Owned<VkRenderPass> renderPass;
 
   Owned<VkPipeline> handle;

@@ -93,7 +93,8 @@ assert found["entryPoints"][0]["inputs"] == [
     {"name": "cell", "location": 1, "component": 2, "flat": True, "type": "i32x2"}
 ]
 assert found["requirements"]["features"] == ["fragmentStoresAndAtomics"]
-assert found["report"] == {"set": 0, "binding": 0}
+# Only a site table says which buffer is the report.
+assert found["report"] is None
 
 BLOCK = "#extension GL_EXT_scalar_block_layout : require\nlayout(binding = 0, %s };\nvoid main() {}"
 for block, needed in [

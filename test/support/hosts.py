@@ -24,3 +24,32 @@ def glsl(name: str, source: str, target: str = "vulkan1.2") -> str:
     Path(name).write_text("#version 460\n" + source)
     tool("glslang", "-V", "--target-env", target, name, "-o", name + ".spv")
     return name + ".spv"
+
+
+def assemble(
+    name: str,
+    declarations: str,
+    modes: str = "",
+    types: str = "",
+    code: str = "",
+    target: str = "spv1.5",
+) -> str:
+    """Builds a compute shader whose entry point is `%main`, from those parts of its assembly."""
+    Path(name + "asm").write_text(f"""
+OpCapability Shader
+{declarations}
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+{modes}
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+{types}
+%main = OpFunction %void None %signature
+%entry = OpLabel
+{code}
+OpReturn
+OpFunctionEnd
+""")
+    tool("spirv-as", "--target-env", target, name + "asm", "-o", name)
+    return name

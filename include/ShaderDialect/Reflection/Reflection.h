@@ -14,6 +14,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace shaderdialect::reflection {
@@ -98,7 +99,7 @@ struct Binding {
   /// The length of a descriptor array, 0 if it is a runtime array, or else 1.
   uint32_t count = 1;
   bool readonly = false;
-  /// Whether this is the report buffer.
+  /// Whether a site table states that this is the report buffer.
   bool isReport = false;
   /// Of one descriptor.
   TypeIndex type = 0;
@@ -153,6 +154,9 @@ struct EntryPoint {
   /// Indices of the bindings and push constants that it uses or lists.
   std::vector<uint32_t> bindings;
   std::optional<uint32_t> pushConstants;
+  /// Whether an execution mode makes its primitives points.
+  bool emitsPoints = false;
+  bool writesPointSize = false;
 };
 
 /// What the device must offer, by the names of the Vulkan specification.
@@ -165,9 +169,26 @@ struct Requirements {
   /// "basic", "vote", "arithmetic" and so on.
   std::set<std::string> subgroupOperations;
 
-  /// Adds what `other` needs.
+  /// Each property with a value that it must have or, if it is a mask, include:
+  /// VK_TRUE, VK_SHADER_STAGE_VERTEX_BIT and so on.
+  std::set<std::pair<std::string, std::string>> properties{};
+  /// Those that Vulkan's registry did not know when this library was built.
+  std::set<std::string> unknownSpirvExtensions{};
+  /// If so, a device that enables vulkanMemoryModel, for whichever shader, must
+  /// enable vulkanMemoryModelDeviceScope too.
+  bool usesDeviceScope = false;
+
+  /// Adds what `other` needs, and what the two need only together.
   void merge(const Requirements &other);
+  /// Adds a feature, and any extensions that it takes in this version.
+  void addFeature(const std::string &name);
 };
+
+/// "shuffle_relative" for VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT, and so on.
+std::string subgroupOperationName(std::string_view bit);
+
+/// "VK_SHADER_STAGE_VERTEX_BIT" and so on; empty for a stage without a bit.
+std::string_view stageBitName(spv::ExecutionModel stage);
 
 struct Reflection {
   /// The x of SPIR-V 1.x.

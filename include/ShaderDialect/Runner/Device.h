@@ -25,10 +25,15 @@ struct DeviceInfo {
   std::string type;
   /// The x of Vulkan 1.x.
   uint32_t vulkanMinorVersion = 0;
+  /// The most workgroup memory that a compute shader may use, in bytes.
+  uint32_t workgroupMemoryLimit = 0;
 };
 
 /// Loads Vulkan on first use; if that fails, the error says what to install.
 Result<std::vector<DeviceInfo>> listDevices();
+
+/// The best of the devices that a selector of DeviceOptions names.
+Result<DeviceInfo> findDevice(const std::string &selector);
 
 struct DeviceOptions {
   /// An index into `listDevices()`, or a part of a name or type in any case. By

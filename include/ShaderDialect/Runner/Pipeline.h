@@ -61,6 +61,11 @@ struct PipelineOptions {
   bool depthTest = false;
 };
 
+/// What a device must enable for a pipeline: what each stage needs, and what
+/// follows only from their combination or from the options.
+reflection::Requirements getRequirements(const std::vector<Stage> &stages,
+                                         const PipelineOptions &options = {});
+
 constexpr PixelFormat kDepthFormat{PixelFormat::Kind::Depth, 32, 1};
 
 class Pipeline {
@@ -73,6 +78,10 @@ public:
   /// The attachments that a draw needs, by location. Channels have 32 bits, so
   /// that they keep exactly what the fragment shader wrote.
   const std::map<uint32_t, PixelFormat> &colorFormats() const;
+  /// The layers of its attachments that a draw uses, if they have as many. It
+  /// is two if a stage chooses its layer, which is undefined where there is
+  /// one.
+  uint32_t layerCount() const;
 
   struct State;
   std::shared_ptr<State> state;
