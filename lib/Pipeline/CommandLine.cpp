@@ -2,6 +2,7 @@
 #include "OptionList.h"
 #include "ShaderDialect/Reflection/Reflection.h"
 #include "ShaderDialect/Report/SiteFile.h"
+#include "ShaderDialect/Support/File.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -59,10 +60,9 @@ StringRef CompileFlags::getReflectPath() const { return flags->reflect; }
 StringRef CompileFlags::getSitesPath() const { return flags->sites; }
 
 static llvm::Error writeText(StringRef path, StringRef text) {
-  return llvm::writeToOutput(path, [&](raw_ostream &stream) {
-    stream << text;
-    return llvm::Error::success();
-  });
+  shaderdialect::Status written = shaderdialect::writeOutput(path.str(), text);
+  return written ? llvm::Error::success()
+                 : llvm::createStringError(written.error().message);
 }
 
 llvm::Error CompileFlags::writeSideFiles(ArrayRef<uint32_t> words) const {

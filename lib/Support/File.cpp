@@ -1,12 +1,19 @@
 #include "ShaderDialect/Support/File.h"
 
+#include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
 #include <vector>
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 namespace shaderdialect {
+
+namespace fs = std::filesystem;
 
 static Error systemError(const char *action, const std::string &path) {
   std::string reason = std::generic_category().message(errno);
@@ -34,13 +41,74 @@ Result<std::string> readFile(const std::string &path, uint64_t limitInMiB) {
   return bytes;
 }
 
-Status writeFile(const std::string &path, std::string_view bytes) {
-  std::ofstream file(path, std::ios::binary);
-  file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-  file.close();
+/// The regular file, present or not, that `path` leads to through any links.
+static std::optional<fs::path> findRegularFile(fs::path path) {
+  std::error_code ignored;
+  fs::file_type type = fs::status(path, ignored).type();
+  if (type != fs::file_type::regular && type != fs::file_type::not_found)
+    return std::nullopt;
+  // A cycle of links has no type, so this one ends.
+  while (fs::is_symlink(path, ignored)) {
+    // A link in /proc, such as the one behind /dev/stdout, stands for a file
+    // that is open. Whoever holds it would not see a replacement.
+    fs::path folder = fs::canonical(path.parent_path() / ".", ignored);
+    if (folder.native().rfind("/proc/", 0) == 0)
+      return std::nullopt;
+    path = path.parent_path() / fs::read_symlink(path, ignored);
+  }
+  return path;
+}
+
+static bool put(std::string_view bytes, std::FILE *file) {
+  return bytes.empty() ||
+         std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+}
+
+static Status writeAndClose(std::FILE *file, std::string_view bytes,
+                            const std::string &path) {
   if (!file)
     return systemError("write", path);
-  return Success{};
+  Status status = Success{};
+  if (!put(bytes, file))
+    status = systemError("write", path);
+  if (std::fclose(file) != 0 && status)
+    status = systemError("write", path);
+  return status;
+}
+
+Status writeFile(const std::string &path, std::string_view bytes) {
+  std::optional<fs::path> target = findRegularFile(path);
+  // In a folder that takes no new file, an old one can only be overwritten.
+  if (!target || access((target->parent_path() / ".").c_str(), W_OK) != 0)
+    return writeAndClose(std::fopen(path.c_str(), "wb"), bytes, path);
+
+  static std::atomic<unsigned> count = 0;
+  fs::path draft;
+  std::FILE *file = nullptr;
+  do {
+    draft = target->parent_path() / (".shader-" + std::to_string(getpid()) +
+                                     '-' + std::to_string(count++));
+    file = std::fopen(draft.c_str(), "wbx");
+  } while (!file && errno == EEXIST);
+  if (struct stat old{}; file && stat(target->c_str(), &old) == 0)
+    fchmod(fileno(file), old.st_mode & 0777);
+  Status status = writeAndClose(file, bytes, path);
+  if (status && std::rename(draft.c_str(), target->c_str()) != 0)
+    status = systemError("write", path);
+  if (!status)
+    std::remove(draft.c_str());
+  return status;
+}
+
+Status writeStandardOutput(std::string_view bytes) {
+  if (put(bytes, stdout) && std::fflush(stdout) == 0)
+    return Success{};
+  return Error{"cannot write to standard output: " +
+               std::generic_category().message(errno)};
+}
+
+Status writeOutput(const std::string &path, std::string_view bytes) {
+  return path == "-" ? writeStandardOutput(bytes) : writeFile(path, bytes);
 }
 
 } // namespace shaderdialect

@@ -3,6 +3,7 @@
 #include "Heap.h"
 #include "ShaderDialect/Pipeline/CommandLine.h"
 #include "ShaderDialect/Pipeline/Files.h"
+#include "ShaderDialect/Support/File.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -10,6 +11,7 @@
 #include "llvm/Support/Threading.h"
 
 #include <atomic>
+#include <csignal>
 
 using namespace llvm;
 using namespace mlir::shader;
@@ -47,11 +49,15 @@ planOutputs(ArrayRef<std::string> inputs, StringRef output, Emit emit) {
 static Error verifyDistinct(StringRef input, StringRef output,
                             const CompileFlags &flags) {
   auto isSame = [](StringRef a, StringRef b) {
-    return !a.empty() && a != "-" && (a == b || sys::fs::equivalent(a, b));
+    // Nothing takes the place of a pipe or a device.
+    bool isStream = false;
+    if (a.empty() || a == "-" || (!sys::fs::is_other(a, isStream) && isStream))
+      return false;
+    return a == b || sys::fs::equivalent(a, b);
   };
   StringRef reflect = flags.getReflectPath();
   StringRef sites = flags.getSitesPath();
-  if ((isSame(input, output) && !input.ends_with(".spv")) ||
+  if ((isSame(input, output) && !input.ends_with_insensitive(".spv")) ||
       isSame(input, reflect) || isSame(input, sites))
     return createStringError(input + " would be replaced by its own result");
   if (isSame(output, reflect) || isSame(output, sites) ||
@@ -61,21 +67,21 @@ static Error verifyDistinct(StringRef input, StringRef output,
   return Error::success();
 }
 
-/// The file is replaced in one step, so an earlier one stays whole on failure.
-static Error writeResult(StringRef path, const CompileResult &result,
+static Error writeResult(const std::string &path, const CompileResult &result,
                          Emit emit) {
-  return writeToOutput(path, [&](raw_ostream &stream) {
-    if (emit == Emit::Spv)
-      stream.write(reinterpret_cast<const char *>(result.words.data()),
-                   result.words.size() * sizeof(uint32_t));
-    else
-      stream << result.text;
-    return Error::success();
-  });
+  std::string_view bytes = result.text;
+  if (emit == Emit::Spv)
+    bytes = {reinterpret_cast<const char *>(result.words.data()),
+             result.words.size() * sizeof(uint32_t)};
+  shaderdialect::Status written = shaderdialect::writeOutput(path, bytes);
+  return written ? Error::success()
+                 : createStringError(written.error().message);
 }
 
 int main(int argc, char **argv) {
   InitLLVM init(argc, argv);
+  // A limit on the size of files then fails a write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
   cl::OptionCategory category("Options");
   cl::list<std::string> inputs(cl::Positional, cl::OneOrMore, cl::cat(category),
                                cl::desc("<.mlir or .spv files>"));

@@ -14,7 +14,16 @@ namespace shaderdialect {
 /// Refuses a file of more than `limitInMiB`. An error names the file.
 Result<std::string> readFile(const std::string &path, uint64_t limitInMiB);
 
+/// Replaces a regular file in one step, so that it stays whole if this fails.
+/// A symbolic link, a pipe or a device is written through, and stays what it
+/// is.
 Status writeFile(const std::string &path, std::string_view bytes);
+
+/// Flushes too, so that no failure is left for the end of the program.
+Status writeStandardOutput(std::string_view bytes);
+
+/// For the value of a flag: "-" is standard output, and anything else a file.
+Status writeOutput(const std::string &path, std::string_view bytes);
 
 } // namespace shaderdialect
 
