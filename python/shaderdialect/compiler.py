@@ -101,7 +101,7 @@ def compile(
     """
     settings = [setting for key, value in options.items() for setting in _spell(key, value)]
     if isinstance(source, str):
-        if "\n" in source or not source.endswith((".mlir", ".mlirbc", ".spv")):
+        if "\n" in source or not source.lower().endswith((".mlir", ".mlirbc", ".spv")):
             return Compilation(source.encode(), name or "<input>", settings)
         source = Path(source)
     if isinstance(source, os.PathLike):

@@ -17,6 +17,19 @@ constexpr std::string_view kNpyMagic = "\x93NUMPY";
 /// Indexed by ValueType::Kind. NumPy uses the same letters.
 constexpr std::string_view kKindLetters = "biuf";
 
+/// `expected` is in lower case.
+bool equalsInAnyCase(std::string_view text, std::string_view expected) {
+  return std::equal(text.begin(), text.end(), expected.begin(), expected.end(),
+                    [](char a, char b) {
+                      return (a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a) == b;
+                    });
+}
+
+/// Drops a plus sign, which std::from_chars does not take.
+std::string_view withoutPlus(std::string_view text) {
+  return text.substr(startsWith(text, "+") && !startsWith(text, "+-"));
+}
+
 template <typename Number, typename... Format>
 bool parseWhole(std::string_view text, Number &number, Format... format) {
   const char *end = text.data() + text.size();
@@ -83,7 +96,8 @@ Result<Array> decodeNpy(std::string_view bytes) {
     return malformed;
   SHADER_TRY_LET(type, parseDtype(findField(header, "descr")));
   Shape shape;
-  for (std::string_view size : split(sizes.substr(0, sizes.find(')')), "(, "))
+  for (std::string_view size :
+       findWords(sizes.substr(0, sizes.find(')')), "(, "))
     if (!parseWhole(size, shape.emplace_back()))
       return malformed;
   if (shape.size() > 1 &&
@@ -120,13 +134,14 @@ bool startsWith(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }
 
-bool endsWith(std::string_view text, std::string_view suffix) {
-  return text.size() >= suffix.size() &&
-         text.substr(text.size() - suffix.size()) == suffix;
+bool hasExtension(std::string_view path, std::string_view extension) {
+  return path.size() >= extension.size() &&
+         equalsInAnyCase(path.substr(path.size() - extension.size()),
+                         extension);
 }
 
-std::vector<std::string_view> split(std::string_view text,
-                                    std::string_view separators) {
+std::vector<std::string_view> findWords(std::string_view text,
+                                        std::string_view separators) {
   std::vector<std::string_view> parts;
   for (size_t at = text.find_first_not_of(separators); at < text.size();) {
     size_t end = text.find_first_of(separators, at);
@@ -136,20 +151,43 @@ std::vector<std::string_view> split(std::string_view text,
   return parts;
 }
 
+std::vector<std::string_view> split(std::string_view text,
+                                    std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (size_t at = 0; at <= text.size(); at += parts.back().size() + 1)
+    parts.push_back(text.substr(at, text.find_first_of(separators, at) - at));
+  return parts;
+}
+
+Result<std::vector<std::string_view>> splitValues(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  std::vector<std::string_view> cells = split(text, ",");
+  std::vector<std::string_view> values;
+  for (std::string_view cell : cells) {
+    std::vector<std::string_view> words = findWords(cell, " \t\r\n[]()");
+    // Python writes "(1,)", and allows "[1, 2,]".
+    bool closes = cell.find_first_not_of(spaces) != std::string_view::npos &&
+                  cell.find_first_of("[(") == std::string_view::npos &&
+                  !values.empty();
+    if (words.empty() && cells.size() > 1 && !closes)
+      return Error{"value " + std::to_string(values.size() + 1) +
+                   " is missing; a comma needs a value on each side"};
+    values.insert(values.end(), words.begin(), words.end());
+  }
+  return values;
+}
+
 std::optional<uint64_t> parseCount(std::string_view text) {
   uint64_t count = 0;
-  return parseWhole(text, count) ? std::optional(count) : std::nullopt;
+  return parseWhole(withoutPlus(text), count) ? std::optional(count)
+                                              : std::nullopt;
 }
 
 Result<Shape> parseShape(std::string_view text) {
   Shape shape;
-  bool isValid = !text.empty();
-  for (std::string_view size : split(text, "x,"))
-    isValid &=
-        parseWhole(size, shape.emplace_back()) && shape.back() <= UINT32_MAX;
-  size_t separators = std::count_if(
-      text.begin(), text.end(), [](char c) { return c == 'x' || c == ','; });
-  if (!isValid || shape.size() != separators + 1)
+  for (std::string_view size : split(text, "xX,"))
+    shape.push_back(parseCount(size).value_or(UINT64_MAX));
+  if (*std::max_element(shape.begin(), shape.end()) > UINT32_MAX)
     return Error{"'" + std::string(text) +
                  "' is not a size such as 256 or 4x8, each part below 2^32"};
   return shape;
@@ -158,7 +196,8 @@ Result<Shape> parseShape(std::string_view text) {
 Result<ValueType> parseType(std::string_view text) {
   for (Kind kind : {Kind::Signed, Kind::Unsigned, Kind::Float})
     for (uint32_t bits = kind == Kind::Float ? 16 : 8; bits <= 64; bits *= 2)
-      if (ValueType type{kind, bits, 1}; formatType(type) == text)
+      if (ValueType type{kind, bits, 1};
+          equalsInAnyCase(text, formatType(type)))
         return type;
   return Error{"'" + std::string(text) +
                "' is not one of the types i8 to i64, u8 to u64 and f16 to f64"};
@@ -172,13 +211,14 @@ Result<uint64_t> parseScalar(std::string_view text, ValueType type) {
                       ? "an integer of " + std::to_string(type.bits) + " bits"
                       : "a value of type " + formatType(type))};
   };
+  std::string_view number = withoutPlus(text);
   if (type.kind == Kind::Float) {
     // Rounding to a double first could round a float the wrong way.
     float single = 0;
     double value = 0;
-    if (type.bits == 32 && parseWhole(text, single))
+    if (type.bits == 32 && parseWhole(number, single))
       return encodeFloat(single, 32);
-    if (!parseWhole(text, value))
+    if (!parseWhole(number, value))
       return refuse();
     uint64_t bits = encodeFloat(value, type.bits);
     if (std::isinf(decodeFloat(bits, type.bits)) && !std::isinf(value))
@@ -186,11 +226,11 @@ Result<uint64_t> parseScalar(std::string_view text, ValueType type) {
     return bits;
   }
   // A boolean in a buffer is an integer.
-  if (text == "true" || text == "false")
-    return static_cast<uint64_t>(text == "true");
-  bool isNegative = startsWith(text, "-");
-  std::string_view digits = text.substr(isNegative);
-  bool isHex = startsWith(digits, "0x");
+  if (equalsInAnyCase(text, "true") || equalsInAnyCase(text, "false"))
+    return static_cast<uint64_t>(equalsInAnyCase(text, "true"));
+  bool isNegative = startsWith(number, "-");
+  std::string_view digits = number.substr(isNegative);
+  bool isHex = equalsInAnyCase(digits.substr(0, 2), "0x");
   uint64_t magnitude = 0;
   uint64_t largest = isNegative ? uint64_t{1} << (type.bits - 1)
                                 : truncateBits(~uint64_t{0}, type.bits);

@@ -55,11 +55,21 @@ std::string encodeNpy(const Array &array);
 std::string numpyName(ValueType type);
 
 bool startsWith(std::string_view text, std::string_view prefix);
-bool endsWith(std::string_view text, std::string_view suffix);
+
+/// Whether `path` ends in `extension`, which is in lower case, in any case.
+bool hasExtension(std::string_view path, std::string_view extension);
 
 /// The non-empty runs of `text` between any of `separators`.
+std::vector<std::string_view> findWords(std::string_view text,
+                                        std::string_view separators);
+
+/// All the parts of `text` between any of `separators`, empty ones included.
 std::vector<std::string_view> split(std::string_view text,
                                     std::string_view separators);
+
+/// The values in a list such as "1, 2" or "[(1 2), (3 4)]". A comma must follow
+/// a value, and come before another or before a closing bracket.
+Result<std::vector<std::string_view>> splitValues(std::string_view text);
 
 /// The whole of `text` as a decimal number.
 std::optional<uint64_t> parseCount(std::string_view text);

@@ -30,7 +30,7 @@ uint32_t countDescriptors(Job &job, const runner::Shader &shader,
   for (const auto *list :
        {&options.buffers, &options.images, &options.samplers}) {
     for (const std::string &text : *list) {
-      std::vector<std::string_view> words = split(text, "[]");
+      std::vector<std::string_view> words = findWords(text, "[]");
       if (words.size() > 2 &&
           (words[0] == binding.name || words[0] == formatSlot(binding) ||
            words[0] == shader.reflection.types[binding.type].name))

@@ -8,11 +8,18 @@ namespace {
 
 using PictureSource = std::function<Result<runner::Picture>()>;
 
+Result<runner::Picture> readFirstLayer(const runner::Image &attachment) {
+  SHADER_TRY_LET(picture, attachment.read());
+  picture.bytes.resize(picture.bytes.size() / picture.extent.layers);
+  picture.extent.layers = 1;
+  return std::move(picture);
+}
+
 /// Vulkan leaves undefined the channels that a fragment shader does not write.
 PictureSource readAttachment(const Job &job, uint32_t location,
                              uint32_t channels) {
   return [&job, location, channels]() -> Result<runner::Picture> {
-    SHADER_TRY_LET(picture, job.draw.colors.at(location).read());
+    SHADER_TRY_LET(picture, readFirstLayer(job.draw.colors.at(location)));
     runner::PixelFormat written = picture.format;
     written.channels = channels;
     return picture.convert(written);
@@ -24,7 +31,7 @@ std::map<std::string, PictureSource> listAttachments(const Job &job) {
   std::map<std::string, PictureSource> attachments;
   if (job.pipelineOptions.depthTest && !job.isCompute())
     attachments["depth"] = [&job]() -> Result<runner::Picture> {
-      return job.draw.depth ? job.draw.depth->read()
+      return job.draw.depth ? readFirstLayer(*job.draw.depth)
                             : Error{"nothing was drawn"};
     };
   const runner::Stage *fragment = job.findStage(spv::ExecutionModel::Fragment);
@@ -95,9 +102,9 @@ Result<PictureSource> findMainPicture(const Job &job) {
 Output savePicture(PictureSource source, std::string path) {
   return [source = std::move(source), path = std::move(path)]() -> Status {
     SHADER_TRY_LET(picture, source());
-    if (endsWith(path, ".npy"))
+    if (hasExtension(path, ".npy"))
       return writeFile(path, encodeNpy(toArray(picture)));
-    if (endsWith(path, ".bin"))
+    if (hasExtension(path, ".bin"))
       return writeFile(path, picture.bytes);
     SHADER_TRY_LET(png, runner::encodePng(picture));
     return writeFile(path, png);
@@ -124,10 +131,10 @@ Result<Output> planSave(const Job &job, const Assignment &given) {
     SHADER_TRY_LET(source, findPicture(job, given.name));
     return savePicture(source, given.value);
   }
-  if (endsWith(given.value, ".png"))
+  if (hasExtension(given.value, ".png"))
     return Error{"a buffer is saved as .npy or as raw bytes, not as a PNG"};
   return Output([&view = **found, given]() -> Status {
-    if (!endsWith(given.value, ".npy"))
+    if (!hasExtension(given.value, ".npy"))
       return writeFile(given.value, view.resource->bytes);
     SHADER_TRY_LET(array, gather(view).about(given.subject));
     return writeFile(given.value, encodeNpy(array));

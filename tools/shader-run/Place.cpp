@@ -129,7 +129,7 @@ Status Place::resize(uint64_t scalars, std::string &block,
 Result<Shape> Place::assignFile(const std::string &path, std::string &block,
                                 bool mayResize) const {
   SHADER_TRY_LET(bytes, readFile(path, 4096));
-  if (!isNpy(bytes) && !endsWith(path, ".npy")) {
+  if (!isNpy(bytes) && !hasExtension(path, ".npy")) {
     if (mayResize) {
       block = std::move(bytes);
       return Shape();
@@ -167,7 +167,8 @@ Result<Shape> Place::generate(const std::vector<std::string_view> &words,
                               std::string &block, bool mayResize) const {
   bool isRange = words[0] == "range";
   size_t mostWords = words[0] == "zeros" ? 2 : 4;
-  if (words.size() > mostWords || (words[0] == "fill" && words.size() != 3))
+  if (words.size() > mostWords || (words[0] == "fill" && words.size() != 3) ||
+      std::count(words.begin(), words.end(), "") != 0)
     return Error{
         "expected zeros:SIZE, fill:SIZE:VALUE or range:SIZE:START:STEP"};
   Shape shape;
@@ -219,16 +220,15 @@ Result<Shape> Place::assign(std::string_view text, std::string &block,
   if (std::optional<std::string> path = asPath(text))
     return assignFile(*path, block, mayResize);
   std::vector<std::string_view> words = split(text, ":");
-  if (!words.empty() &&
-      (words[0] == "zeros" || words[0] == "fill" || words[0] == "range"))
+  if (words[0] == "zeros" || words[0] == "fill" || words[0] == "range")
     return generate(words, block, mayResize);
 
-  words = split(text, ", \t\r\n[]()");
-  SHADER_TRY(resize(words.size(), block, mayResize));
+  SHADER_TRY_LET(values, splitValues(text));
+  SHADER_TRY(resize(values.size(), block, mayResize));
   Status status = Success{};
   size_t next = 0;
   forEachScalar(block.size(), [&](uint64_t at, ValueType scalar) {
-    Result<uint64_t> bits = parseScalar(words[next++], scalar);
+    Result<uint64_t> bits = parseScalar(values[next++], scalar);
     if (bits)
       store(block, at, scalar, *bits);
     else
@@ -287,8 +287,8 @@ std::string Place::format(std::string_view block) const {
 std::optional<std::string> asPath(std::string_view value) {
   if (startsWith(value, "@"))
     return std::string(value.substr(1));
-  if (endsWith(value, ".npy") || endsWith(value, ".bin") ||
-      endsWith(value, ".png"))
+  if (hasExtension(value, ".npy") || hasExtension(value, ".bin") ||
+      hasExtension(value, ".png"))
     return std::string(value);
   return std::nullopt;
 }

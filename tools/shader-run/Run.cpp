@@ -141,10 +141,13 @@ Status bindResource(const Device &device, const runner::Arguments &arguments,
 Status prepareDraw(Job &job, const Device &device,
                    const runner::Pipeline &pipeline) {
   runner::Draw &draw = job.draw;
+  runner::Extent extent = draw.extent;
+  extent.layers = pipeline.layerCount();
   auto attach = [&](runner::PixelFormat format, const runner::Color &color) {
     return runner::Image::create(
-               device, runner::Picture::filled(format, draw.extent, color),
-               {runner::ImageOptions::Usage::Attachment})
+               device, runner::Picture::filled(format, extent, color),
+               {runner::ImageOptions::Usage::Attachment, spv::Dim::Dim2D,
+                /*arrayed=*/extent.layers != 1})
         .about("--size");
   };
   for (auto [location, format] : pipeline.colorFormats()) {
@@ -168,9 +171,8 @@ Status prepareDraw(Job &job, const Device &device,
 }
 
 Status execute(Job &job) {
-  reflection::Requirements needs;
-  for (const Stage &stage : job.stages)
-    needs.merge(stage.shader->reflection.requirements);
+  reflection::Requirements needs =
+      runner::getRequirements(job.stages, job.pipelineOptions);
   SHADER_TRY_LET(device, Device::open({job.options.device, needs}));
   SHADER_TRY_LET(pipeline, runner::Pipeline::create(device, job.stages,
                                                     job.pipelineOptions));

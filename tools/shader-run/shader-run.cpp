@@ -12,7 +12,7 @@
 #include "llvm/Support/WithColor.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <cstdio>
+#include <csignal>
 
 namespace cl = llvm::cl;
 using namespace shaderdialect;
@@ -22,6 +22,18 @@ using runner::Topology;
 namespace {
 
 using Binary = std::vector<uint32_t>;
+
+/// Takes a plus sign too, as the values of buffers do.
+struct CountParser : cl::parser<uint32_t> {
+  using parser::parser;
+
+  bool parse(cl::Option &option, llvm::StringRef name, llvm::StringRef text,
+             uint32_t &value) {
+    text.consume_front("+");
+    return parser::parse(option, name, text, value);
+  }
+};
+using Count = cl::opt<uint32_t, false, CountParser>;
 
 struct RunFlags {
   cl::OptionCategory running{"Running"};
@@ -40,7 +52,7 @@ struct RunFlags {
       cl::desc("List the Vulkan devices")};
   cl::opt<std::string> device{"device", cl::value_desc("index or name"), cl::cat(running),
       cl::desc("The device to run on")};
-  cl::opt<uint32_t> reportSize{"report-size", cl::value_desc("bytes"), cl::cat(running),
+  Count reportSize{"report-size", cl::value_desc("bytes"), cl::cat(running),
       cl::init(run::Options().reportBytes), cl::desc("The size of the report buffer (default 1 MiB)")};
   cl::opt<std::string> saveReport{"save-report", cl::value_desc("file"), cl::cat(running),
       cl::desc("Save the report buffer, for shader-report")};
@@ -72,9 +84,9 @@ struct RunFlags {
       cl::desc("The values of a vertex input, for every vertex")};
   cl::opt<std::string> indices{"indices", cl::value_desc("values"), cl::cat(drawing),
       cl::desc("Draw with these 32-bit indices")};
-  cl::opt<uint32_t> vertices{"vertices", cl::cat(drawing),
+  Count vertices{"vertices", cl::cat(drawing),
       cl::desc("The number of vertices (default: all that are given, or 3)")};
-  cl::opt<uint32_t> instances{"instances", cl::init(1), cl::cat(drawing),
+  Count instances{"instances", cl::init(1), cl::cat(drawing),
       cl::desc("The number of instances (default 1)")};
   cl::opt<Topology> topology{"topology", cl::init(Topology::Triangles), cl::cat(drawing),
       cl::desc("What the vertices form"),
@@ -84,7 +96,7 @@ struct RunFlags {
                  clEnumValN(Topology::Triangles, "triangles", "(default)"),
                  clEnumValN(Topology::TriangleStrip, "triangle-strip", ""),
                  clEnumValN(Topology::TriangleFan, "triangle-fan", ""))};
-  cl::opt<uint32_t> patchSize{"patch-size", cl::cat(drawing),
+  Count patchSize{"patch-size", cl::cat(drawing),
       cl::desc("The vertices in a patch, for tessellation (default 3)")};
   cl::opt<bool> depthTest{"depth-test", cl::cat(drawing),
       cl::desc("Keep the nearest fragment of each pixel")};
@@ -125,14 +137,21 @@ int refuse(const llvm::Twine &message) {
   return 1;
 }
 
+int print(std::string_view text) {
+  Status written = writeStandardOutput(text);
+  return written ? 0 : refuse(written.error().message);
+}
+
 int printDevices() {
   auto devices = runner::listDevices();
   if (!devices)
     return refuse(devices.error().message);
+  std::string text;
   for (auto [index, device] : llvm::enumerate(*devices))
-    llvm::outs() << index << ": " << device.name << " (" << device.type
-                 << ", Vulkan 1." << device.vulkanMinorVersion << ")\n";
-  return 0;
+    llvm::raw_string_ostream(text)
+        << index << ": " << device.name << " (" << device.type << ", Vulkan 1."
+        << device.vulkanMinorVersion << ")\n";
+  return print(text);
 }
 
 Result<Binary> readBinary(const std::string &path, bool validate) {
@@ -143,16 +162,18 @@ Result<Binary> readBinary(const std::string &path, bool validate) {
   return std::move(words);
 }
 
-/// Leaves out each file that was refused. Any stage but the binary is printed.
+/// Leaves out each file that was refused. `text` receives any stage but the
+/// binary.
 std::vector<Binary> compileAll(llvm::ArrayRef<std::string> paths,
-                               const CompileOptions &options) {
+                               const CompileOptions &options,
+                               std::string &text) {
   std::vector<Binary> binaries;
   mlir::shader::compileFiles(paths, options, /*threads=*/1,
                              [&](size_t, mlir::shader::CompiledFile &file) {
                                llvm::errs() << file.diagnostics;
                                if (failed(file.result))
                                  return;
-                               llvm::outs() << file.result->text;
+                               text += file.result->text;
                                binaries.push_back(
                                    std::move(file.result->words));
                              });
@@ -161,25 +182,22 @@ std::vector<Binary> compileAll(llvm::ArrayRef<std::string> paths,
 
 int runBinaries(std::vector<Binary> binaries, const run::Options &options) {
   Result<run::Outcome> outcome = run::run(std::move(binaries), options);
-  // The validation layer prints DebugPrintf's messages through stdio.
-  std::fflush(stdout);
   if (!outcome)
     return refuse(outcome.error().message);
   for (const std::string &warning : outcome->warnings)
     llvm::WithColor::warning() << warning << '\n';
-  llvm::outs() << formatPrints(outcome->report) << outcome->text;
-  llvm::outs().flush();
+  int failure = print(formatPrints(outcome->report) + outcome->text);
   llvm::errs() << formatAborts(outcome->report, makeSourceReader());
-  if (std::error_code error = llvm::outs().error()) {
-    llvm::outs().clear_error();
-    return refuse("cannot write to standard output: " + error.message());
-  }
+  if (failure)
+    return failure;
   return outcome->report.abortCount == 0 ? 0 : 2;
 }
 
 } // namespace
 
 int main(int argc, char **argv) {
+  // A limit on the size of files then fails a write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
   RunFlags flags;
   cl::OptionCategory compiling("Compiling");
   mlir::shader::CompileFlags compileFlags(compiling,
@@ -211,8 +229,14 @@ int main(int argc, char **argv) {
       binaries.push_back(std::move(*binary));
     }
   } else {
-    binaries = compileAll(flags.inputs, *compileOptions);
-    if (binaries.size() != flags.inputs.size())
+    // Without a device, the run says so, after any error of the compiler's.
+    std::optional<uint32_t> &limit = compileOptions->abort.workgroupMemoryLimit;
+    if (!limit && compileOptions->emit == mlir::shader::Emit::Spv)
+      if (auto device = runner::findDevice(flags.device))
+        limit = device->workgroupMemoryLimit;
+    std::string text;
+    binaries = compileAll(flags.inputs, *compileOptions, text);
+    if (print(text) != 0 || binaries.size() != flags.inputs.size())
       return 1;
     if (compileOptions->emit != mlir::shader::Emit::Spv)
       return 0;
