@@ -268,6 +268,10 @@ NB_MODULE(_native, module) {
            [](const Device &device) {
              return toText(sdDeviceGetName(device.handle.get()));
            })
+      .def("workgroup_memory_limit",
+           [](const Device &device) {
+             return sdDeviceGetWorkgroupMemoryLimit(device.handle.get());
+           })
       .def("create_buffer", createBuffer)
       .def("create_kernel", createKernel);
 }

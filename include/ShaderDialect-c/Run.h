@@ -29,6 +29,8 @@ void sdErrorDestroy(SdError *error);
 SdError *sdDeviceOpen(const char *selector, SdDevice **device);
 void sdDeviceDestroy(SdDevice *device);
 SdString sdDeviceGetName(const SdDevice *device);
+/// In bytes, for the option "workgroup-memory-limit".
+uint32_t sdDeviceGetWorkgroupMemoryLimit(const SdDevice *device);
 
 /// The buffer starts as zeros.
 SdError *sdBufferCreate(const SdDevice *device, size_t size, SdBuffer **buffer);

@@ -53,6 +53,10 @@ SdString sdDeviceGetName(const SdDevice *device) {
   return wrap(device->device.info().name);
 }
 
+uint32_t sdDeviceGetWorkgroupMemoryLimit(const SdDevice *device) {
+  return device->device.info().workgroupMemoryLimit;
+}
+
 SdError *sdBufferCreate(const SdDevice *device, size_t size,
                         SdBuffer **buffer) {
   return wrapHandle(createZeros(device->device, size), buffer);

@@ -16,6 +16,8 @@ class Device:
     def __init__(self, selector: str | int = "") -> None:
         self.native = _native.open_device(str(selector))
         self.name = self.native.name()
+        #: The most workgroup memory that a kernel may use here, in bytes.
+        self.workgroup_memory_limit = self.native.workgroup_memory_limit()
 
     def __repr__(self) -> str:
         return f"<Device {self.name}>"

@@ -53,7 +53,8 @@ class _Variant:
             for first in range(second)
             if first in program.written or second in program.written
         ]
-        self.compilation: compiler.Compilation | None = None
+        #: By the limit of workgroup memory that each was made for.
+        self.compilations: dict[int, compiler.Compilation] = {}
         self.bindings: list[int] = []
         self.pipelines: dict[Device, _native.Kernel] = {}
 
@@ -83,7 +84,8 @@ class Kernel:
         raise TypeError(f"a kernel is not called; use {self._source.name}.{method}(size, ...)")
 
     def compile(self, **options: Unpack[compiler.Options]) -> compiler.Compilation:
-        """The binary that a launch runs, unless `options` differ. This needs no device."""
+        """The binary that a launch runs, unless `options` differ. This needs no device, so it
+        knows of no `workgroup_memory_limit` but one that is given."""
         return self._compile(self._variant(()).program, self._options | options)
 
     def _compile(self, program: Program, options: compiler.Options) -> compiler.Compilation:
@@ -103,8 +105,12 @@ class Kernel:
 
     def _pipeline(self, variant: _Variant, device: Device) -> _native.Kernel:
         with self._lock:
-            if variant.compilation is None:
-                made = self._compile(variant.program, self._options)
+            limit = self._options.get("workgroup_memory_limit")
+            if limit is None:
+                limit = device.workgroup_memory_limit
+            if limit not in variant.compilations:
+                options = self._options | {"workgroup_memory_limit": limit}
+                made = self._compile(variant.program, options)
                 for severity, message, file, line, _ in made.diagnostics:
                     if severity == "warning":
                         warnings.warn_explicit(message, ShaderWarning, file, line)
@@ -115,10 +121,10 @@ class Kernel:
                     for each in used
                     if not (report and report.items() <= each.items())
                 ]
-                variant.compilation = made
+                variant.compilations[limit] = made
             if device not in variant.pipelines:
                 variant.pipelines[device] = device.native.create_kernel(
-                    variant.compilation.binary, self._report_size
+                    variant.compilations[limit].binary, self._report_size
                 )
             return variant.pipelines[device]
 
