@@ -276,3 +276,22 @@ def test_binary_runs_under_wgpu():
     assert divisions.message in ("cannot divide 7 by zero", "cannot divide 70 by zero")
     assert [frame.function for frame in divisions.frames] == ["checked_div", "divide"]
     assert (divisions.count, index.values, report.abort_count) == (2, (99, 99), 3)
+
+
+def test_a_kernel_may_fill_the_workgroup_memory_of_its_device():
+    words = sd.default_device().workgroup_memory_limit // 4
+
+    def reverse(data: sd.Buffer[sd.u32]):
+        tile = sd.workgroup_array(sd.u32, words)
+        i = sd.local_index()
+        tile[data[i]] = i
+        sd.barrier()
+        data[i] = tile[3 - i]
+
+    data = np.arange(4, dtype=np.uint32)
+    with pytest.warns(sd.ShaderWarning, match="workgroup memory"):
+        sd.compute(workgroup_size=4)(reverse).launch(4, data)
+    assert data.tolist() == [3, 2, 1, 0]
+    roomy = sd.compute(workgroup_size=4, workgroup_memory_limit=words * 8)(reverse)
+    with pytest.raises(sd.DeviceError, match="past the device's limit"):
+        roomy.launch(4, data)

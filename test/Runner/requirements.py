@@ -113,3 +113,19 @@ for mode in ("--no-compile", "--abort=report"):
         tool("shader-run", named, mode, "--buffer=shader_report=1,2") == "shader_report = [1, 9]\n"
     )
 assert "index 5 is out of bounds" in tool("shader-run", named, "--buffer=B=5,2", status=2)
+
+# The compiler learns the device's workgroup memory, 32 KiB here, and adds nothing past it.
+full = glsl(
+    "full.comp",
+    """layout(local_size_x = 4) in;
+layout(binding = 0) buffer D { uint data[]; };
+shared uint tile[8192];
+void main() {
+  uint i = gl_LocalInvocationID.x;
+  tile[data[i]] = i;
+  barrier();
+  data[i] = tile[3 - i];
+}""",
+)
+assert "D = [3, 2, 1, 0]" in tool("shader-run", full, "--buffer=D=0,1,2,3")
+refused("shader-run", full, "--workgroup-memory-limit=65536", saying="device's limit of 32768")
