@@ -67,14 +67,28 @@ typedef struct SdEvent {
   /// Together these name the site, for a host that reports each only once.
   uint32_t moduleHash;
   uint32_t site;
+  /// The root's word, if the shader reports through a device address.
+  uint32_t command;
+  /// That of the program's own SPIR-V; 0 if the shader was compiled from none.
+  uint64_t shaderHash;
+  /// The disassembled instruction, for a site without a line; otherwise empty.
+  SdString instruction;
+  /// "assert", "bounds" and so on; empty for a print, or if it is not known.
+  SdString kind;
+  /// Whether the access is one that robustness defines.
+  bool isWarning;
+  /// Whether the failure stopped its invocations.
+  bool stopped;
 } SdEvent;
 
 typedef struct SdCounts {
-  /// Every invocation that aborted, whether or not it was recorded.
+  /// Every invocation with a failure, whether or not it was recorded.
   uint32_t abortedInvocations;
   /// What did not fit in the buffer.
   uint32_t unrecordedAborts;
   uint32_t unrecordedPrints;
+  /// Whether there was a failure that is not known to be a warning.
+  bool hasErrors;
 } SdCounts;
 
 typedef enum SdFormat {
@@ -96,7 +110,7 @@ const char *sdDecoderAddShader(SdDecoder *decoder, const void *bytes,
                                size_t size);
 
 /// Where the shaders expect the report buffer. False if none of them reports,
-/// or if they disagree.
+/// if they disagree, or if one reports through a device address.
 bool sdDecoderGetBinding(const SdDecoder *decoder, uint32_t *set,
                          uint32_t *binding);
 

@@ -1,6 +1,12 @@
 add_shader_library(ShaderAborts
   BarrierSafety.cpp
   BorrowedWorkgroup.cpp
+  Channel/AddressChannel.cpp
+  Channel/DescriptorChannel.cpp
+  Channel/HostChannel.cpp
+  Channel/PushConstants.cpp
+  DescribeOriginal.cpp
+  FailureLog.cpp
   FailureState.cpp
   GoOn.cpp
   LimitNesting.cpp
@@ -14,6 +20,6 @@ add_shader_library(ShaderAborts
   Subgroups.cpp
   TextStrategies.cpp
   Workgroup.cpp
-  LINK ShaderCoreTransforms
+  LINK ShaderCoreTransforms SPIRV-Tools
   MLIR MLIRIR
 )

@@ -1,4 +1,7 @@
+#include "Channel/HostChannel.h"
+#include "FailureLog.h"
 #include "ShaderDialect/Aborts/Passes.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Report/Message.h"
 #include "ShaderDialect/Transforms/Callbacks.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
@@ -40,6 +43,7 @@ static void expandChecks(ModuleOp module) {
                             report::escapeMessage(check.getSubject()) +
                             " of length {:u}",
                         op->getOperands());
+      setFindingKind(&emit.getBlock()->front(), getFindingKind(op));
     });
     op->erase();
   });
@@ -82,13 +86,14 @@ public:
         prints(graph.findUsers(llvm::IsaPred<PrintOp>)),
         collective(graph.findUsers(isCollective)),
         goOn(findFunctionsThatGoOn(graph)), sites(graph, mayAbort),
-        state(globals, sites, strategy.needsDetails()), rooms(std::move(rooms)),
+        state(globals, sites, strategy.needsDetails()),
+        log(globals, graph, sites, state, strategy), rooms(std::move(rooms)),
         subgroups(state), stages(globals, state, markFragments),
         entries(globals.getModule().getOps<EntryOp>()) {}
 
   LogicalResult run() {
     if (strategy.needsDetails() &&
-        (failed(verifyLimits()) ||
+        (failed(verifyLimits()) || failed(log.numberPlaces()) ||
          failed(strategy.prepare(globals, sites.table))))
       return failure();
     if (sites.table.sites.empty())
@@ -107,6 +112,7 @@ public:
       return failure();
     raiseFailures();
     lowerPrints();
+    log.lowerChecks(goOn);
     for (EntryOp entry : entries)
       wrap(entry);
     for (auto function : globals.getModule().getOps<FunctionOpInterface>()) {
@@ -427,8 +433,9 @@ private:
     bool reports = aborts && strategy.needsDetails();
     bool hasEpilogue =
         affected.contains(entry) && StageLowering::hasEpilogue(stage);
-    if (reports || hasEpilogue)
+    if (reports || hasEpilogue || log.isUsedBy(entry))
       outlineBody(emit, entry);
+    log.emitEpilogue(emit, entry);
     bool raises =
         !raising.empty() &&
         llvm::any_of(graph.findReachable(entry), [&](Operation *function) {
@@ -454,6 +461,7 @@ private:
               number != sites.numberOf.end())
             event.functions.push_back(number->second);
         llvm::sort(event.functions);
+        event.earlier = log.loadEarlier(emit);
         identifyInvocation(emit, globals, entry, event);
         strategy.emitAbort(emit, entry, event);
       });
@@ -462,6 +470,7 @@ private:
       stages.emitEpilogue(emit, entry, workgroup);
 
     emit.setInsertionPointToStart(&entry.front());
+    log.emitPrologue(emit, entry);
     if (aborts)
       stages.emitPrologue(emit, entry);
     if (guardsSubgroups)
@@ -498,6 +507,7 @@ private:
   DenseMap<Operation *, std::pair<Block *, BarrierOp>> starts;
   Sites sites;
   FailureState state;
+  FailureLog log;
   DenseMap<Operation *, Room> rooms;
   SmallVector<std::unique_ptr<Workgroup>> workgroups;
   /// What the entry points that reach a function have in common. A stage
@@ -515,7 +525,8 @@ private:
 struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
   using Base::Base;
 
-  explicit LowerAborts(const AbortOptions &options) : custom(options.strategy) {
+  explicit LowerAborts(const AbortOptions &options)
+      : custom(options.strategy), given(options) {
     mode = options.mode;
     markFragments = options.markFragments;
     if (options.workgroupMemoryLimit)
@@ -525,12 +536,12 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
                       std::to_string(binding->second);
   }
 
-  std::unique_ptr<AbortStrategy> createStrategy() {
+  std::unique_ptr<AbortStrategy> createStrategy(HostChannel &channel) {
     if (custom)
       return custom();
     switch (mode) {
     case AbortMode::Report:
-      return createReportStrategy(parseBinding(reportBinding));
+      return createReportStrategy(channel, given);
     case AbortMode::Printf:
       return createPrintfStrategy();
     case AbortMode::Native:
@@ -549,36 +560,57 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
           << "'" << reportBinding << "' is not SET:BINDING";
       return signalPassFailure();
     }
-    if (mode == AbortMode::Assume && !custom)
-      return assumeNoAborts(module);
-    eraseUnreachableFunctions(module);
-    expandChecks(module);
+    given.reportBinding = parseBinding(reportBinding);
+    if (!reportAddress.empty() &&
+        !(given.reportAddress = parseReportAddress(reportAddress))) {
+      emitError(module.getLoc())
+          << "'" << reportAddress << "' is not push:OFFSET or spec:ID";
+      return signalPassFailure();
+    }
+    bool assumes = mode == AbortMode::Assume && !custom;
+    if (!assumes)
+      eraseUnreachableFunctions(module);
     Globals globals(module);
+    std::unique_ptr<HostChannel> channel = createHostChannel(globals, given);
+    lowerHostTables(module, *channel);
+    if (assumes) {
+      detachExpectations(module, /*reports=*/false);
+      assumeNoAborts(module);
+    }
+    if ((!assumes && failed(lower(globals, *channel))) ||
+        failed(channel->finish()))
+      signalPassFailure();
+  }
+
+  LogicalResult lower(Globals &globals, HostChannel &channel) {
+    ModuleOp module = globals.getModule();
+    expandChecks(module);
     DenseMap<Operation *, Room> rooms;
     if (module.walk([](AbortOp) { return WalkResult::interrupt(); })
             .wasInterrupted()) {
       if (failed(verifyCallbacks(globals)))
-        return signalPassFailure();
+        return failure();
       std::optional<uint64_t> limit;
       if (workgroupMemoryLimit >= 0)
         limit = workgroupMemoryLimit;
       auto found =
           findRooms(shader::CallGraph(module), globals.getSymbols(), limit);
       if (failed(found))
-        return signalPassFailure();
+        return failure();
       rooms = std::move(*found);
       separateEntries(globals, rooms);
     }
-    std::unique_ptr<AbortStrategy> strategy = createStrategy();
+    std::unique_ptr<AbortStrategy> strategy = createStrategy(channel);
     if (!strategy)
-      emitError(module.getLoc(), "the factory of the abort strategy gave none");
-    if (!strategy || failed(ModuleLowering(globals, *strategy, markFragments,
-                                           std::move(rooms))
-                                .run()))
-      signalPassFailure();
+      return emitError(module.getLoc(),
+                       "the factory of the abort strategy gave none");
+    detachExpectations(module, strategy->needsDetails());
+    return ModuleLowering(globals, *strategy, markFragments, std::move(rooms))
+        .run();
   }
 
   std::function<std::unique_ptr<AbortStrategy>()> custom;
+  AbortOptions given;
 };
 
 struct ExitStrategy : AbortStrategy {

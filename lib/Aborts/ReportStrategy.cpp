@@ -1,9 +1,10 @@
-// Writes records into a storage buffer, in the format of Report/Format.h. No
+// Writes records to the host's buffer, in the format of Report/Format.h. No
 // invocation ever waits for another, and the code exists once in a module.
 
-#include "ShaderDialect/Aborts/AbortStrategy.h"
+#include "Channel/HostChannel.h"
 #include "ShaderDialect/Report/Format.h"
 #include "ShaderDialect/Report/SiteFile.h"
+#include "Sites.h"
 
 #include <map>
 
@@ -12,54 +13,70 @@ using namespace mlir::shader;
 using namespace shaderdialect::report;
 using Values = Emitter::Values;
 
+/// Whether the user has asked for a place that `table` does not have.
+static bool differs(const AbortOptions &options, const SiteTable &table) {
+  if (const std::optional<ReportAddress> &wanted = options.reportAddress)
+    return !table.address || table.address->source != wanted->source ||
+           table.address->number != wanted->number;
+  return options.reportBinding &&
+         (table.address ||
+          *options.reportBinding != Binding(table.set, table.binding));
+}
+
+/// A module that reports already stays as it is.
+static LogicalResult keepReports(ModuleOp module, const AbortOptions &options,
+                                 const SiteTable &added) {
+  std::vector<std::string> strings;
+  for (auto string : module.getOps<StringOp>())
+    strings.push_back(string.getText().str());
+  if (auto tables = decodeStrings(strings);
+      tables && llvm::any_of(*tables, [&](const SiteTable &table) {
+        return differs(options, table);
+      }))
+    emitWarning(module.getLoc(),
+                "this module reports already, and keeps its report binding");
+  if (added.sites.empty())
+    return success();
+  return emitError(module.getLoc(),
+                   "this module reports already, so it cannot "
+                   "take further checks; compile its source instead");
+}
+
 namespace {
 class ReportStrategy : public AbortStrategy {
 public:
-  explicit ReportStrategy(std::optional<Binding> binding) : chosen(binding) {}
+  /// Without a `channel`, the strategy makes its own.
+  ReportStrategy(HostChannel *channel, AbortOptions options)
+      : channel(channel), options(std::move(options)) {}
+
+  bool canGoOn() const override { return true; }
 
   LogicalResult prepare(Globals &owner, SiteTable &table) override {
     globals = &owner;
     sites = &table;
     ModuleOp module = owner.getModule();
-    if (hasSiteTable(module)) {
-      for (auto global : module.getOps<GlobalOp>())
-        if (chosen && global.getDisplayName() == "shader_report" &&
-            getBinding(global) != chosen)
-          emitWarning(
-              module.getLoc(),
-              "this module reports already, and keeps its report binding");
-      if (table.sites.empty())
-        return success();
-      return emitError(module.getLoc(),
-                       "this module reports already, so it cannot "
-                       "take further checks; compile its source instead");
+    if (hasSiteTable(module))
+      return keepReports(module, options, table);
+    if (!channel) {
+      ownChannel = createHostChannel(owner, options);
+      channel = ownChannel.get();
     }
-
-    SmallVector<Binding> used;
-    for (auto global : module.getOps<GlobalOp>()) {
-      std::optional<Binding> binding = getBinding(global);
-      if (binding && binding == chosen)
-        return emitError(global.getLoc())
-               << "binding " << binding->first << ":" << binding->second
-               << " of '" << global.getDisplayName()
-               << "' is also that of the report buffer; "
-               << "choose another with --report-binding";
-      if (binding)
-        used.push_back(*binding);
-    }
+    if (failed(channel->placeReports(table)))
+      return failure();
     if (table.sites.empty())
       return success();
     if (table.pathWords > kMaximumRecordWords / 2)
       return emitError(module.getLoc())
              << "a path of calls takes more than the limit of "
              << kMaximumRecordWords / 2 << " words";
-    std::tie(table.set, table.binding) =
-        chosen.value_or(chooseReportBinding(used));
+    describeOriginal(module, table);
+    if (options.shaderHash)
+      table.shaderHash = options.shaderHash;
+    version = getVersion(table);
     table.hash = computeHash(table);
     auto builder = OpBuilder::atBlockEnd(module.getBody());
     for (const std::string &text : encodeAsStrings(table))
       StringOp::create(builder, module.getLoc(), text);
-    declareBuffer(builder);
     return success();
   }
 
@@ -72,28 +89,8 @@ public:
   }
 
 private:
-  void declareBuffer(Builder &builder) {
-    // Before SPIR-V 1.3 a storage buffer is a kind of uniform one.
-    bool isLegacy = TargetAttr::lookup(globals->getModule()).getSpirv() < 3;
-    auto type = StructType::get(
-        builder.getContext(), builder.getStringAttr(""),
-        Type(ArrayType::get(builder.getI32Type(), std::nullopt, 4)),
-        builder.getStringAttr(""),
-        builder.getDictionaryAttr(
-            NamedAttribute("Offset", builder.getI64IntegerAttr(0))),
-        builder.getDictionaryAttr(NamedAttribute(
-            isLegacy ? "BufferBlock" : "Block", builder.getUnitAttr())));
-    buffer = globals->create(
-        builder.getUnknownLoc(), "shader_report", type,
-        isLegacy ? spv::StorageClass::Uniform
-                 : spv::StorageClass::StorageBuffer,
-        {{"DescriptorSet", builder.getI64IntegerAttr(sites->set)},
-         {"Binding", builder.getI64IntegerAttr(sites->binding)}});
-  }
-
   Value word(Emitter &emit, Value index) {
-    return emit.access(emit.addressOf(buffer),
-                       {emit.getI64IntegerAttr(0), index});
+    return channel->getReportWord(emit, buffer, index);
   }
 
   Value add(Emitter &emit, Value index, Value amount) {
@@ -106,9 +103,11 @@ private:
     llvm::append_range(parts, event.invocation);
     llvm::append_range(parts, event.path);
     llvm::append_range(parts, event.words);
+    if (event.earlier)
+      parts.push_back(event.earlier);
     // One array, since a function has at most 255 parameters.
     auto type = ArrayType::get(emit.getI32Type(), parts.size());
-    func::FuncOp &function = writers[{kind, parts.size()}];
+    func::FuncOp &function = writers[{kind, parts.size(), bool(event.earlier)}];
     if (!function) {
       function = globals->createFunction(
           emit.getUnknownLoc(),
@@ -121,7 +120,8 @@ private:
       ValueRange all(got);
       write(inner, kind,
             {all[0], all[1], all.slice(3, 3), all.slice(6, event.path.size()),
-             all.take_back(event.words.size()), all[2]});
+             all.slice(6 + event.path.size(), event.words.size()), all[2],
+             /*functions=*/{}, event.earlier ? all.back() : Value()});
       func::ReturnOp::create(inner);
     }
     func::CallOp::create(emit, function,
@@ -170,18 +170,34 @@ private:
     return emit.differ(product, emit.shr(product, emit.i32(15)));
   }
 
+  /// An invocation's first failure counts in the first word of the buffer, and
+  /// its others in the last.
+  void count(Emitter &emit, const Event &event) {
+    Value index = emit.i32(kAbortCount);
+    Value amount = emit.i32(1);
+    if (event.earlier) {
+      Value isFirst = emit.equal(event.earlier, emit.i32(0));
+      Value fits = emit.atMost(emit.i32(kMinimumWords), buffer.length);
+      Value last = emit.sub(emit.max(buffer.length, amount), amount);
+      index = emit.select(isFirst, index, last);
+      amount = emit.select(emit.either(isFirst, fits), amount, emit.i32(0));
+    }
+    add(emit, index, amount);
+  }
+
   void write(Emitter &emit, RecordKind kind, const Event &event) {
     auto giveUpIf = [&](Value condition) {
       emit.ifThen(condition, [&] { LeaveOp::create(emit, ValueRange()); });
     };
     bool isAbort = kind == kAbortRecord;
     Value one = emit.i32(1);
-    Value length = ArrayLengthOp::create(emit, emit.addressOf(buffer));
+    buffer = channel->openReports(emit);
+    Value length = buffer.length;
     if (isAbort)
-      add(emit, emit.i32(kAbortCount), one);
+      count(emit, event);
     giveUpIf(emit.below(length, emit.i32(kMinimumWords)));
     emit.atomic(Opcode::AtomicStore, word(emit, emit.i32(kVersionWord)),
-                emit.i32(kMagic | kFormatVersion));
+                emit.i32(kMagic | version));
     emit.atomic(Opcode::AtomicStore, word(emit, emit.i32(kBufferWords)),
                 length);
     Value slots = emit.shr(length, emit.i32(kSlotShift));
@@ -189,7 +205,10 @@ private:
     Value pathTable = emit.add(emit.i32(kHeaderWords), tableWords);
     Value heap = emit.add(pathTable, tableWords);
     Value room = emit.sub(length, heap);
-    size_t fixed = kRecordFixedWords + event.path.size();
+    if (version == kSecondVersion)
+      room = emit.sub(room, one);
+    size_t fixed =
+        kRecordFixedWords + (buffer.command ? 1 : 0) + event.path.size();
     Value size =
         emit.add(event.wordCount, emit.i32(static_cast<int64_t>(fixed)));
 
@@ -235,14 +254,16 @@ private:
     tag = emit.either(tag, emit.shl(event.model, emit.i32(kTagModelShift)));
     Values fields{tag, hash, event.site, siteCount, pathCount};
     llvm::append_range(fields, event.invocation);
+    if (buffer.command)
+      fields.push_back(buffer.command);
     llvm::append_range(fields, event.path);
     llvm::append_range(fields, event.words);
     if (isAbort)
       return storeInLoops(emit, fields, start, size);
     for (auto [index, field] : llvm::enumerate(fields))
-      emit.store(
-          field,
-          word(emit, emit.add(start, emit.i32(static_cast<int64_t>(index)))));
+      channel->storeReportWord(
+          emit, buffer, emit.add(start, emit.i32(static_cast<int64_t>(index))),
+          field);
   }
 
   /// Stores the first `size` of `fields`. A driver spends far longer compiling
@@ -267,7 +288,7 @@ private:
         for (size_t index : llvm::seq(first + 1, end))
           field =
               emit.select(emit.equal(at, number(index)), fields[index], field);
-        emit.store(field, word(emit, emit.add(start, at)));
+        channel->storeReportWord(emit, buffer, emit.add(start, at), field);
         Value next = emit.add(at, emit.i32(1));
         emit.store(next, position);
         return emit.below(next, stop);
@@ -275,15 +296,27 @@ private:
     }
   }
 
-  std::optional<Binding> chosen;
+  HostChannel *channel;
+  std::unique_ptr<HostChannel> ownChannel;
+  AbortOptions options;
+  uint32_t version = kFormatVersion;
   Globals *globals = nullptr;
   SiteTable *sites = nullptr;
-  GlobalOp buffer;
-  std::map<std::pair<RecordKind, size_t>, func::FuncOp> writers;
+  /// In the function that is being written.
+  HostChannel::ReportBuffer buffer;
+  std::map<std::tuple<RecordKind, size_t, bool>, func::FuncOp> writers;
 };
 } // namespace
 
 std::unique_ptr<AbortStrategy>
 mlir::shader::createReportStrategy(std::optional<Binding> binding) {
-  return std::make_unique<ReportStrategy>(binding);
+  AbortOptions options;
+  options.reportBinding = binding;
+  return std::make_unique<ReportStrategy>(nullptr, options);
+}
+
+std::unique_ptr<AbortStrategy>
+mlir::shader::createReportStrategy(HostChannel &channel,
+                                   const AbortOptions &options) {
+  return std::make_unique<ReportStrategy>(&channel, options);
 }

@@ -1,5 +1,7 @@
 #include "Sites.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -47,34 +49,55 @@ size_t mlir::shader::countWords(const report::Site &site) {
   return words;
 }
 
+static report::Site describeSite(Operation *op, FunctionOpInterface function) {
+  report::Site site;
+  site.isPrint = isa<PrintOp>(op);
+  auto describeMessage = [&](auto typed) {
+    site.message = typed.getMessage().str();
+    for (Type type : typed.getValues().getTypes())
+      site.values.push_back(describe(type));
+  };
+  TypeSwitch<Operation *>(op).Case<AbortOp, ExpectOp, PrintOp>(describeMessage);
+  site.frames = getFrames(op, function);
+  if (auto check = dyn_cast<ExpectOp>(op)) {
+    site.goesOn = true;
+    if (check.getWarning())
+      site.severity = report::Severity::Warning;
+  }
+  if (!site.isPrint) {
+    site.kind = getFindingKind(op).str();
+    site.instruction = getInstructionNumber(op->getLoc());
+  }
+  return site;
+}
+
 Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
+  DenseSet<Operation *> mayFail = graph.findUsers(llvm::IsaPred<ExpectOp>);
+  mayFail.insert_range(mayAbort);
   SmallVector<FunctionOpInterface> functions;
   for (FunctionOpInterface function : graph.getCalleesFirst()) {
     // Copies of one check, as in a versioned loop, are one site.
-    DenseMap<std::tuple<Location, Attribute, Type, unsigned>, uint32_t> known;
-    function.walk([&](Operation *op) {
-      if (!isa<AbortOp, PrintOp>(op))
-        return;
-      bool isPrint = isa<PrintOp>(op);
-      StringAttr message = isPrint ? cast<PrintOp>(op).getMessageAttr()
-                                   : cast<AbortOp>(op).getMessageAttr();
+    DenseMap<std::tuple<Location, OperationName, Attribute, Type>, uint32_t>
+        known;
+    auto add = [&](Operation *op) {
       auto [site, isNew] = known.try_emplace(
-          {op->getLoc(), message,
-           TupleType::get(op->getContext(), op->getOperandTypes()), isPrint},
+          {op->getLoc(), op->getName(), op->getAttrDictionary(),
+           TupleType::get(op->getContext(), op->getOperandTypes())},
           table.sites.size());
       indexOf[op] = site->second;
       if (!isNew)
         return;
-      auto types = llvm::map_range(op->getOperandTypes(), describe);
-      table.sites.push_back({isPrint,
-                             message.str(),
-                             {types.begin(), types.end()},
-                             static_cast<uint32_t>(functions.size()),
-                             getFrames(op, function)});
-      if (!isPrint)
+      table.sites.push_back(describeSite(op, function));
+      table.sites.back().function = functions.size();
+      if (isa<AbortOp>(op))
         abortWords = std::max(abortWords, countWords(table.sites.back()));
+    };
+    function.walk([&](Operation *op) {
+      if (isa<AbortOp, PrintOp>(op))
+        add(op);
     });
-    if (!known.empty() || mayAbort.contains(function)) {
+    function.walk([&](ExpectOp check) { add(check); });
+    if (!known.empty() || mayFail.contains(function)) {
       numberOf[function] = functions.size();
       functions.push_back(function);
     }
@@ -84,7 +107,7 @@ Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
   // on one chain of calls share a bit.
   table.functions.resize(functions.size());
   for (FunctionOpInterface function : llvm::reverse(functions)) {
-    if (!mayAbort.contains(function))
+    if (!mayFail.contains(function))
       continue;
     report::Function &entry = table.functions[numberOf[function]];
     ArrayRef<func::CallOp> calls = graph.getCallsTo(function);
@@ -100,6 +123,8 @@ Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
       entry.pathOffset = llvm::alignTo(entry.pathOffset, 32);
     table.pathWords = std::max(table.pathWords,
                                (entry.pathOffset + entry.pathBits + 31) / 32);
+    if (!mayAbort.contains(function))
+      continue;
     for (auto [index, call] : llvm::enumerate(calls))
       pathBitsOf[call] = {entry.pathOffset / 32,
                           index << entry.pathOffset % 32};

@@ -1,4 +1,4 @@
-// Numbers the aborts, prints and calls of a module.
+// Numbers the aborts, checks, prints and calls of a module.
 
 #ifndef SHADERDIALECT_LIB_ABORTS_SITES_H
 #define SHADERDIALECT_LIB_ABORTS_SITES_H
@@ -16,7 +16,8 @@ struct Sites {
   Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort);
 
   report::SiteTable table;
-  /// The index of the site of each abort and print.
+  /// The index of the site of each shader.abort, expect and print. The sites of
+  /// one function that go on are consecutive.
   DenseMap<Operation *, uint32_t> indexOf;
   /// The index of each function that the table has.
   DenseMap<Operation *, uint32_t> numberOf;
@@ -25,6 +26,9 @@ struct Sites {
   /// The most words that the values of an abort take.
   size_t abortWords = 0;
 };
+
+/// Adds to `table` what the binary that `module` came from says of its sites.
+void describeOriginal(ModuleOp module, report::SiteTable &table);
 
 size_t countWords(const report::Site &site);
 

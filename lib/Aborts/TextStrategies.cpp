@@ -150,6 +150,8 @@ void switchOn(Emitter &emit, Value selector, ArrayRef<int64_t> cases,
 
 class PrintfStrategy : public AbortStrategy {
 public:
+  bool canGoOn() const override { return true; }
+
   LogicalResult prepare(Globals &owner, report::SiteTable &table) override {
     globals = &owner;
     sites = &table;
@@ -173,6 +175,12 @@ public:
       return !abortsIn[function].empty() &&
              reached.at(function).chains > kMostChains;
     });
+    if (event.goesOn && !event.words.empty())
+      emit.ifThen(emit.equal(event.wordCount, emit.i32(0)), [&] {
+        Format note(emit);
+        note.addText("note: any values in the next message were not kept\n");
+        print(emit, note);
+      });
     if (hasLongChains)
       beginLongChains(emit, event);
     // The function whose caller is still to be told, or none.
@@ -181,7 +189,8 @@ public:
     switchOn(emit, event.site, getAborts(event), [&](int64_t number) {
       const report::Site &site = sites->sites[number - 1];
       Format format(emit);
-      format.addText("error: ");
+      format.addText(site.severity == report::Severity::Warning ? "warning: "
+                                                                : "error: ");
       format.addMessage(site, event.words);
       format.addText("\n");
       format.addFrames(site.frames);
@@ -251,7 +260,9 @@ protected:
   SmallVector<int64_t> getAborts(const Event &event) const {
     SmallVector<int64_t> numbers;
     for (uint32_t function : event.functions)
-      llvm::append_range(numbers, abortsIn[function]);
+      for (int64_t number : abortsIn[function])
+        if (sites->sites[number - 1].goesOn == event.goesOn)
+          numbers.push_back(number);
     return numbers;
   }
 
@@ -312,6 +323,8 @@ private:
 /// Prints go through DebugPrintf, since OpAbortKHR is the only native channel.
 class NativeStrategy : public PrintfStrategy {
 public:
+  bool canGoOn() const override { return false; }
+
   void emitAbort(Emitter &emit, EntryOp entry, const Event &event) override {
     if (entry.getStage() != Stage::Fragment)
       return PrintfStrategy::emitAbort(emit, entry, event);

@@ -119,6 +119,8 @@ private:
           .Case<scf::WhileOp, BlockOp, BreakOp, LeaveOp, LoadOp, StoreOp,
                 func::CallOp, InstrOp>([&](auto known) { visitOp(known); })
           .Case<VariableOp>([](auto) {})
+          .Case(
+              [&](ExpectOp check) { define(check, of(check.getCondition())); })
           .Default([&](Operation *other) {
             define(other, isMemoryEffectFree(other) ? of(other->getOperands())
                                                     : Uniformity::kAlways);

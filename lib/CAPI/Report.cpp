@@ -71,6 +71,10 @@ struct EventView : SdEvent {
     count = 1;
     moduleHash = event.moduleHash;
     site = event.site;
+    command = event.command;
+    shaderHash = event.shaderHash.value_or(0);
+    instruction = wrap(event.instruction);
+    kind = {"", 0};
   }
   EventView(const EventView &) = delete;
 
@@ -103,13 +107,16 @@ SdReport *shaderdialect::wrap(Result<report::Report> decoded) {
     return report;
   }
   report->decoded = std::move(*decoded);
-  report->counts = {report->decoded.abortCount,
-                    report->decoded.unrecordedAborts,
-                    report->decoded.unrecordedPrints};
+  report->counts = {
+      report->decoded.abortCount, report->decoded.unrecordedAborts,
+      report->decoded.unrecordedPrints, report->decoded.hasErrors()};
   for (const report::Abort &abort : report->decoded.aborts) {
     EventView &view = report->aborts.emplace_back(abort);
     view.count = abort.count;
     view.otherPathCount = abort.otherPathCount;
+    view.kind = wrap(abort.kind);
+    view.isWarning = abort.severity == report::Severity::Warning;
+    view.stopped = abort.stopped;
   }
   for (const report::Event &print : report->decoded.prints)
     report->prints.emplace_back(print);
@@ -136,7 +143,8 @@ bool sdDecoderGetBinding(const SdDecoder *decoder, uint32_t *set,
     return false;
   const report::SiteTable &first = decoder->tables.front();
   for (const report::SiteTable &table : decoder->tables)
-    if (table.set != first.set || table.binding != first.binding)
+    if (table.address || table.set != first.set ||
+        table.binding != first.binding)
       return false;
   *set = first.set;
   *binding = first.binding;

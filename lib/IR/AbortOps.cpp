@@ -51,6 +51,10 @@ LogicalResult AssertOp::verify() {
   return verifyMessage(*this, getMessage(), getValues().getTypes());
 }
 
+LogicalResult ExpectOp::verify() {
+  return verifyMessage(*this, getMessage(), getValues().getTypes());
+}
+
 LogicalResult PrintOp::verify() {
   return verifyMessage(*this, getMessage(), getValues().getTypes());
 }

@@ -4,6 +4,7 @@ add_shader_library(ShaderIR
   ControlOps.cpp
   EntryOps.cpp
   EntryParams.cpp
+  Findings.cpp
   GenericOps.cpp
   GraphicsOps.cpp
   Images.cpp

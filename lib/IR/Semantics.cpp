@@ -154,8 +154,8 @@ Semantics mlir::shader::getSemantics(Operation *op) {
     result.delicateOperand = op->getNumOperands() - 1;
     return result;
   }
-  if (!isJump(op) &&
-      !isa<AssertOp, CheckIndexOp, SubscriptOp, PrintOp, CallOpInterface>(op))
+  if (!isJump(op) && !isa<AssertOp, ExpectOp, CheckIndexOp, SubscriptOp,
+                          PrintOp, CallOpInterface>(op))
     return Semantics::unknown(op);
   Semantics result;
   result.hasOtherEffects = true;

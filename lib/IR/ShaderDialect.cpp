@@ -67,6 +67,8 @@ LogicalResult ShaderDialect::verifyOperationAttribute(Operation *op,
     return expect(isa<TargetAttr>(attr.getValue()), "a #shader.target");
   if (attr.getName() == getImportedAttrHelper().getName())
     return expect(isa<BoolAttr>(attr.getValue()), "true or false");
+  if (attr.getName() == getKindAttrHelper().getName())
+    return expect(isa<StringAttr>(attr.getValue()), "a string");
   if (attr.getName() == getControlAttrHelper().getName())
     return expect(isa<ArrayAttr>(attr.getValue()), "an operand list");
   if (attr.getName() != getDecorationsAttrHelper().getName())

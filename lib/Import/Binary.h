@@ -65,6 +65,7 @@ public:
   ArrayRef<Inst> getInstructions() const {
     return ArrayRef(instructions).drop_front();
   }
+  Words getWords() const { return words; }
   ArrayRef<Annotation> getAnnotations(const Inst &target) const;
 
   /// The operands of a decoration of `target` itself, if it has that one.

@@ -361,6 +361,7 @@ LogicalResult ModuleImporter::run() {
     TypeDefOp::create(builder, module.getLoc(),
                       getDeclared(*type).symbol.getValue(),
                       getDeclared(*type).type);
+  locations.attachOriginal(module);
   return success();
 }
 

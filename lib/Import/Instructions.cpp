@@ -475,9 +475,10 @@ void FunctionImporter::importInstructions(ArrayRef<Inst> instructions,
   for (const Inst &inst : instructions) {
     if (module.hasFailed())
       return;
-    if (position.advance(inst))
-      loc = module.locations.get(position);
-    else
+    bool moves = position.advance(inst);
+    if (moves || !position.line)
+      loc = module.locations.get(position, inst);
+    if (!moves)
       importInstruction(inst);
   }
 }

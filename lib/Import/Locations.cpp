@@ -1,4 +1,6 @@
 #include "Locations.h"
+#include "ShaderDialect/IR/Findings.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
@@ -48,6 +50,7 @@ StringRef Locations::getPath(Id source) const {
 Location Locations::getLine(StringRef path, uint32_t line, uint32_t column) {
   if (path.empty())
     return file;
+  usedLines.insert({path, line});
   return FileLineColLoc::get(file.getContext(), path, line, column);
 }
 
@@ -100,4 +103,86 @@ Location Locations::get(SourcePosition position) {
   if (LocationAttr caller = calls.lookup(&binary[scope[1]]).loc)
     return CallSiteLoc::get(getFrame(scope[0], loc), caller);
   return loc;
+}
+
+Location Locations::get(SourcePosition position, const Inst &inst) {
+  if (position.line)
+    return get(position);
+  return withInstruction(file, &inst - binary.getInstructions().data() + 1);
+}
+
+//===----------------------------------------------------------------------===//
+// Embedded source
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Source {
+  StringRef path;
+  std::string text;
+};
+
+/// By file and number. A line that has several texts has none.
+using SourceLines = DenseMap<std::pair<StringRef, uint32_t>, StringRef>;
+} // namespace
+
+static std::vector<Source> findSources(const Binary &binary) {
+  std::vector<Source> sources;
+  for (const Inst &inst : binary.getInstructions()) {
+    auto is = [&](uint32_t number) {
+      return inst.set == ExtendedSet::DebugInfo && inst.number == number;
+    };
+    if (inst.op == spv::Op::OpSource)
+      sources.push_back(
+          {binary.getString(inst[2]), readString(inst.from(3)).str()});
+    else if (is(NonSemanticShaderDebugInfo100DebugSource))
+      sources.push_back(
+          {binary.getString(inst[0]), binary.getString(inst[1]).str()});
+    else if (!sources.empty() && inst.op == spv::Op::OpSourceContinued)
+      sources.back().text += readString(inst.operands);
+    else if (!sources.empty() &&
+             is(NonSemanticShaderDebugInfo100DebugSourceContinued))
+      sources.back().text += binary.getString(inst[0]);
+  }
+  return sources;
+}
+
+/// Follows `#line`, as the front end did. glslang itself may put comments and
+/// such a directive before the text.
+static void addLines(const Source &source, SourceLines &lines) {
+  StringRef path = source.path;
+  StringRef text = source.text;
+  text.consume_front("\xEF\xBB\xBF");
+  uint32_t next = 1;
+  for (StringRef line : llvm::split(text, '\n')) {
+    line = line.rtrim('\r');
+    uint32_t number = next++;
+    StringRef rest = line.ltrim();
+    if (rest.consume_front("#")) {
+      rest = rest.ltrim();
+      if (!rest.consume_front("line"))
+        continue;
+      rest = rest.ltrim();
+      if (!rest.consumeInteger(10, next) && rest.contains('"'))
+        path = rest.split('"').second.split('"').first;
+    } else if (!rest.empty() && !rest.starts_with("//")) {
+      StringRef &known = lines.try_emplace({path, number}, line).first->second;
+      if (known != line)
+        known = "";
+    }
+  }
+}
+
+void Locations::attachOriginal(ModuleOp module) const {
+  std::vector<Source> sources = findSources(binary);
+  SourceLines lines;
+  for (const Source &source : sources)
+    addLines(source, lines);
+  Original original;
+  original.words = binary.getWords();
+  for (auto [path, line] : usedLines)
+    if (StringRef text = lines.lookup({path, line}); !text.empty())
+      original.lines.push_back(
+          NameLoc::get(StringAttr::get(file.getContext(), text),
+                       FileLineColLoc::get(file.getContext(), path, line, 0)));
+  original.attachTo(module);
 }

@@ -4,7 +4,8 @@
 #define SHADERDIALECT_LIB_IMPORT_LOCATIONS_H
 
 #include "Binary.h"
-#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace mlir::shader::importer {
 
@@ -27,6 +28,12 @@ public:
   /// The line, within the calls that were inlined to get there.
   Location get(SourcePosition position);
 
+  /// The same, or without a line the number of `inst`.
+  Location get(SourcePosition position, const Inst &inst);
+
+  /// Gives `module` the binary, and the embedded source of the lines so far.
+  void attachOriginal(ModuleOp module) const;
+
 private:
   struct Scope {
     StringRef function;
@@ -45,6 +52,7 @@ private:
   Location file;
   DenseMap<const Inst *, Scope> scopes;
   DenseMap<const Inst *, Call> calls;
+  llvm::SetVector<std::pair<StringRef, uint32_t>> usedLines;
 };
 
 /// `loc` under a name, unless that is empty.

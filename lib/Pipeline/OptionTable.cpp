@@ -97,6 +97,27 @@ static Error setReportBinding(CompileOptions &options, StringRef value) {
                                      : refuse(value, "SET:BINDING");
 }
 
+static Error setReportAddress(CompileOptions &options, StringRef value) {
+  options.abort.reportAddress = parseReportAddress(value);
+  return options.abort.reportAddress
+             ? Error::success()
+             : refuse(
+                   value,
+                   "push:OFFSET or spec:ID, where OFFSET is a multiple of 4");
+}
+
+static Error setTableBinding(CompileOptions &options, StringRef value) {
+  options.abort.tableBinding = parseBinding(value);
+  return options.abort.tableBinding ? Error::success()
+                                    : refuse(value, "SET:BINDING");
+}
+
+static Error setShaderHash(CompileOptions &options, StringRef value) {
+  if (value.getAsInteger(16, options.abort.shaderHash.emplace()))
+    return refuse(value, "up to 16 hexadecimal digits");
+  return Error::success();
+}
+
 static Error setTarget(CompileOptions &options, StringRef value) {
   StringRef minor = value;
   if (!minor.consume_front("vulkan1.") ||
@@ -136,6 +157,18 @@ constexpr OptionInfo kOptions[] = {
      "Where the host binds the report buffer. By default, the first binding of "
      "the highest set used that is free in all inputs. A clash is an error.",
      setReportBinding},
+    {"report-address", Form::Single, "PLACE",
+     "Reports through a device address, in place of a binding. The shader "
+     "reads it from two words: `push:OFFSET` in the push constants, or the "
+     "specialization constants `spec:ID` and the next.",
+     setReportAddress},
+    {"table-binding", Form::Single, "SET:BINDING",
+     "Where the host binds its tables, if the shader reads any. By default, "
+     "the next free binding of this input after the report buffer's.",
+     setTableBinding},
+    {"shader-hash", Form::Single, "HEX",
+     "What reports call the shader, in place of the hash of the input binary",
+     setShaderHash},
     {"descriptor-count", Form::List, "SET:BINDING=N",
      "The length of a runtime descriptor array", addDescriptorCount},
     {"workgroup-memory-limit", Form::Single, "BYTES",

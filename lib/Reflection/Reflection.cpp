@@ -136,8 +136,8 @@ private:
     binding.descriptorType = classify(variable.storageClass, binding.type);
     binding.readonly = isReadonly(variable.id, binding);
     for (const report::SiteTable &table : reflection.siteTables)
-      binding.isReport |=
-          table.set == binding.set && table.binding == binding.binding;
+      binding.isReport |= !table.address && table.set == binding.set &&
+                          table.binding == binding.binding;
     return binding;
   }
 

@@ -4,6 +4,7 @@
 #include "ShaderDialect/Support/Scalar.h"
 #include "SiteText.h"
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <unordered_map>
@@ -41,12 +42,55 @@ std::string formatValue(const Value &value, Placeholder placeholder) {
   return value.components.size() == 1 ? text : '(' + text + ')';
 }
 
+std::string formatWithoutValues(std::string_view message) {
+  std::string text;
+  for (const std::string &piece : parseMessage(message).texts)
+    text += piece + '?';
+  text.pop_back();
+  return text;
+}
+
+/// Copies what the table says of `site`, and returns about how many bytes.
+size_t describeSite(const SiteTable &table, const Site &site, Abort &event) {
+  event.kind = site.kind;
+  event.severity = site.severity;
+  event.stopped = !site.goesOn;
+  event.shaderHash = table.shaderHash;
+  if (!site.frames.empty())
+    if (auto line = table.sourceLines.find(
+            {site.frames.front().file, site.frames.front().line});
+        line != table.sourceLines.end())
+      event.sourceLine = line->second;
+  size_t bytes = event.kind.size() + event.sourceLine.size();
+  if (site.instruction == 0)
+    return bytes;
+  uint64_t last = uint64_t{site.instruction} + kInstructionsAfter;
+  for (auto line = table.disassembly.lower_bound(
+           site.instruction - std::min(site.instruction, kInstructionsBefore));
+       line != table.disassembly.end() && line->first <= last; ++line) {
+    if (line->first == site.instruction)
+      event.instruction = line->second;
+    event.disassembly.push_back(line->second);
+    bytes += line->second.size();
+  }
+  return bytes;
+}
+
 class Decoder {
 public:
   Decoder(std::string_view dump, const std::vector<SiteTable> &tables)
       : dump(dump), budget((uint64_t{1} << 28) + uint64_t{64} * dump.size()) {
-    for (const SiteTable &table : tables)
+    bool hasErrors = false;
+    for (const SiteTable &table : tables) {
       tablesByHash.emplace(table.hash, &table);
+      newestVersion = std::max(newestVersion, getVersion(table));
+      for (const Site &site : table.sites) {
+        hasErrors |= !site.isPrint && site.severity == Severity::Error;
+        report.unrecordedStopped &= !site.goesOn;
+      }
+    }
+    if (!hasErrors && !report.unrecordedStopped)
+      report.unrecordedSeverity = Severity::Warning;
   }
 
   Result<Report> decode() {
@@ -58,14 +102,22 @@ public:
     if (dump.find_first_not_of('\0', 4) == std::string_view::npos)
       return std::move(report);
     SHADER_TRY(readHeader());
-    for (size_t at = heapStart; at < bufferWords && word(at) != 0;) {
+    size_t heapEnd = bufferWords - (newestVersion == kSecondVersion ? 1 : 0);
+    for (size_t at = heapStart; at < heapEnd && word(at) != 0;) {
       size_t size = word(at) >> kTagSizeShift & kMaximumRecordWords;
       if (size < kRecordFixedWords || size > bufferWords - at)
         return corrupt("the record at word " + std::to_string(at) +
                        " has an impossible size");
-      SHADER_TRY(readRecord(at, size));
+      // A module of the first version may end a record in the last word, to
+      // which one of the second adds. Then neither can be trusted.
+      if (size > heapEnd - at)
+        hasLostCount = true;
+      else
+        SHADER_TRY(readRecord(at, size));
       at += size;
     }
+    if (heapEnd != bufferWords && !hasLostCount)
+      report.unrecordedAborts += word(heapEnd);
     SHADER_TRY(countUnrecorded());
     return std::move(report);
   }
@@ -91,10 +143,14 @@ private:
         return Error{"not a report buffer, or one that was not zeroed before "
                      "use: word 1 is 0x" +
                      formatHash(word(kVersionWord))};
-      if (version != kFormatVersion)
-        return Error{"the dump has format version " + std::to_string(version) +
-                     ", but this decoder reads version " +
-                     std::to_string(kFormatVersion)};
+      std::string has =
+          "the dump has format version " + std::to_string(version);
+      if (version != kFormatVersion && version != kSecondVersion)
+        return Error{has + ", but this decoder reads versions 1 to " +
+                     std::to_string(kSecondVersion)};
+      if (version > newestVersion)
+        return Error{has + ", which none of the shaders writes; give every "
+                           "shader that wrote to the buffer"};
     }
     std::string cut =
         "the dump is cut: it has " + std::to_string(dump.size()) + " bytes";
@@ -136,22 +192,27 @@ private:
       return bad("names a site that its module does not have");
     const Site &site = table.sites[event.site];
 
-    size_t valuesAt = at + kRecordFixedWords;
-    if (!site.isPrint)
-      valuesAt += table.pathWords;
+    size_t pathAt = at + kRecordFixedWords + (table.address ? 1 : 0);
+    size_t valuesAt = pathAt + (site.isPrint ? 0 : table.pathWords);
     uint64_t end = valuesAt;
     for (const ValueType &type : site.values)
       end += type.components * wordsPerComponent(type);
     uint32_t kind = word(at) & ((1U << kTagSizeShift) - 1);
+    bool hasValues = end == at + size;
     if (kind != (site.isPrint ? kPrintRecord : kAbortRecord) ||
-        end != at + size)
+        !(hasValues || (site.goesOn && valuesAt == at + size)))
       return bad("does not have the form of its site");
 
     event.invocation = {word(at) >> kTagModelShift,
                         {word(at + kInvocation), word(at + kInvocation + 1),
                          word(at + kInvocation + 2)}};
-    readMessage(site, valuesAt, event);
-    SHADER_TRY(spend(event.message.size()));
+    if (table.address)
+      event.command = word(at + kRecordCommand);
+    if (hasValues)
+      readMessage(site, valuesAt, event);
+    else
+      event.message = formatWithoutValues(site.message);
+    SHADER_TRY(spend(event.message.size() + describeSite(table, site, event)));
     SHADER_TRY(addFrames(site.frames, event));
     if (site.isPrint) {
       report.prints.push_back(std::move(static_cast<Event &>(event)));
@@ -171,7 +232,7 @@ private:
         return Success{};
       event.count = word(countWord);
     }
-    SHADER_TRY(addCallers(table, site, at + kRecordFixedWords, event));
+    SHADER_TRY(addCallers(table, site, pathAt, event));
     SiteTotal &total = siteTotals[siteWord];
     total.explained += event.count;
     total.lastAbort = report.aborts.size();
@@ -240,11 +301,12 @@ private:
   Status countUnrecorded() {
     for (const auto &[siteWord, total] : siteTotals) {
       uint32_t failures = word(siteWord);
-      if (total.explained > failures || failures > report.unrecordedAborts)
+      if (total.explained > failures ||
+          (failures > report.unrecordedAborts && !hasLostCount))
         return corrupt("its counts of aborts disagree");
       report.aborts[total.lastAbort].otherPathCount =
           failures - static_cast<uint32_t>(total.explained);
-      report.unrecordedAborts -= failures;
+      report.unrecordedAborts -= std::min(failures, report.unrecordedAborts);
     }
     if (report.prints.size() > word(kPrintCount))
       return corrupt("it has more prints than it counts");
@@ -256,6 +318,9 @@ private:
   std::string_view dump;
   uint64_t budget;
   std::unordered_map<uint32_t, const SiteTable *> tablesByHash;
+  uint32_t newestVersion = kFormatVersion;
+  /// Whether a record has taken the word that counts further failures.
+  bool hasLostCount = false;
   size_t bufferWords = 0;
   size_t tableWords = 0;
   size_t heapStart = 0;
@@ -266,6 +331,13 @@ private:
 };
 
 } // namespace
+
+bool Report::hasErrors() const {
+  return (unrecordedAborts != 0 && unrecordedSeverity == Severity::Error) ||
+         std::any_of(aborts.begin(), aborts.end(), [](const Abort &abort) {
+           return abort.severity == Severity::Error;
+         });
+}
 
 Result<Report> decode(std::string_view dump,
                       const std::vector<SiteTable> &tables) {

@@ -89,15 +89,20 @@ std::string blanksUnder(std::string_view text) {
   return blanks;
 }
 
-/// Columns count bytes from 1, and a byte order mark is no part of the line.
-std::string formatExcerpt(const Frame &frame, std::string_view source) {
+/// A byte order mark is no part of the first line.
+std::string_view findLine(std::string_view source, uint32_t number) {
   if (source.substr(0, 3) == "\xEF\xBB\xBF")
     source.remove_prefix(3);
-  for (uint32_t skipped = 1; skipped < frame.line && !source.empty(); ++skipped)
+  for (uint32_t skipped = 1; skipped < number && !source.empty(); ++skipped)
     takeUntil(source, '\n');
   std::string_view line = takeUntil(source, '\n');
   if (!line.empty() && line.back() == '\r')
     line.remove_suffix(1);
+  return line;
+}
+
+/// Columns count bytes from 1.
+std::string formatExcerpt(const Frame &frame, std::string_view line) {
   size_t column =
       frame.column != 0 ? frame.column - 1 : line.find_first_not_of(" \t");
   // The file has changed since it was compiled.
@@ -109,10 +114,29 @@ std::string formatExcerpt(const Frame &frame, std::string_view source) {
          blanksUnder(line.substr(0, column)) + "^\n";
 }
 
+/// What stands in for the source where a site has no line.
+std::string formatDisassembly(const Event &event) {
+  std::string text;
+  if (event.shaderHash)
+    text += "  in shader " + formatShaderHash(*event.shaderHash) + '\n';
+  for (const std::string &line : event.disassembly)
+    text += (line == event.instruction ? "  > " : "    ") + line + '\n';
+  return text;
+}
+
+std::string getName(Severity severity) {
+  return severity == Severity::Warning ? "warning" : "error";
+}
+
 void writeEvent(JsonWriter &json, const Event &event) {
   json.key("message").string(event.message);
   json.key("module").string(formatHash(event.moduleHash));
   json.key("site").number(event.site);
+  json.key("command").number(event.command);
+  if (event.shaderHash)
+    json.key("shader").string(formatShaderHash(*event.shaderHash));
+  if (!event.instruction.empty())
+    json.key("instruction").string(event.instruction);
   json.key("stage").string(stageName(event.invocation.executionModel));
   json.key("invocation").array(event.invocation.id, [&](uint32_t word) {
     json.number(word);
@@ -173,32 +197,45 @@ std::string formatPrints(const Report &report) {
   return text;
 }
 
+std::string formatAbort(const Abort &abort, const SourceReader &readSource,
+                        std::string_view context) {
+  std::string text = getName(abort.severity) + ": " + asLine(abort.message);
+  for (const Frame &frame : abort.frames) {
+    text += "  at " + (frame.function.empty() ? "?" : frame.function);
+    text += frame.file.empty() ? "\n" : " (" + formatPlace(frame) + ")\n";
+  }
+  text += "  in " + formatInvocation(abort.invocation);
+  if (abort.count > 1)
+    text += "; " + plural(abort.count - 1, "more invocation") + " failed here";
+  if (abort.otherPathCount != 0)
+    text += "; " + plural(abort.otherPathCount, "more invocation") +
+            " failed here through calls that were not recorded";
+  text += '\n';
+  text += context;
+  if (abort.frames.empty() || abort.frames.front().line == 0)
+    return text + formatDisassembly(abort);
+  if (!readSource)
+    return text;
+  const Frame &frame = abort.frames.front();
+  return text +
+         formatExcerpt(frame, abort.sourceLine.empty()
+                                  ? findLine(readSource(frame.file), frame.line)
+                                  : abort.sourceLine);
+}
+
 std::string formatAborts(const Report &report, const SourceReader &readSource) {
   std::string text;
-  for (const Abort &abort : report.aborts) {
-    text += "error: " + asLine(abort.message);
-    for (const Frame &frame : abort.frames) {
-      text += "  at " + (frame.function.empty() ? "?" : frame.function);
-      text += frame.file.empty() ? "\n" : " (" + formatPlace(frame) + ")\n";
-    }
-    text += "  in " + formatInvocation(abort.invocation);
-    if (abort.count > 1)
-      text +=
-          "; " + plural(abort.count - 1, "more invocation") + " failed here";
-    if (abort.otherPathCount != 0)
-      text += "; " + plural(abort.otherPathCount, "more invocation") +
-              " failed here through calls that were not recorded";
-    text += '\n';
-    if (readSource && !abort.frames.empty() && abort.frames.front().line != 0)
-      text += formatExcerpt(abort.frames.front(),
-                            readSource(abort.frames.front().file));
-  }
-  if (report.unrecordedAborts != 0)
-    text += "error: " +
-            plural(report.unrecordedAborts,
-                   report.aborts.empty() ? "invocation" : "more invocation") +
-            " aborted, but the report buffer had no room to say where\n";
-  return text;
+  for (const Abort &abort : report.aborts)
+    text += formatAbort(abort, readSource);
+  if (report.unrecordedAborts == 0)
+    return text;
+  std::string more = report.aborts.empty() ? "" : "more ";
+  return text + getName(report.unrecordedSeverity) + ": " +
+         (report.unrecordedStopped
+              ? plural(report.unrecordedAborts, more + "invocation") +
+                    " aborted"
+              : plural(report.unrecordedAborts, more + "check") + " failed") +
+         ", but the report buffer had no room to say where\n";
 }
 
 std::string formatJson(const Report &report) {
@@ -211,6 +248,10 @@ std::string formatJson(const Report &report) {
     json.key("aborts").array(report.aborts, [&](const Abort &abort) {
       json.object([&] {
         writeEvent(json, abort);
+        if (!abort.kind.empty())
+          json.key("kind").string(abort.kind);
+        json.key("severity").string(getName(abort.severity));
+        json.key("stopped").boolean(abort.stopped);
         json.key("count").number(abort.count);
         json.key("otherPathCount").number(abort.otherPathCount);
       });

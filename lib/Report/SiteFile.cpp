@@ -96,10 +96,10 @@ decodeStrings(const std::vector<std::string> &strings) {
     };
     uint32_t version = 0, hash = 0, index = 0, count = 0;
     bool hasVersion = field(version, 10);
-    if (hasVersion && version != kTableVersion)
+    if (hasVersion && version != kFormatVersion && version != kSecondVersion)
       return Error{"the site table has version " + std::to_string(version) +
-                   ", but this decoder reads version " +
-                   std::to_string(kTableVersion)};
+                   ", but this decoder reads versions 1 to " +
+                   std::to_string(kSecondVersion)};
     if (!hasVersion || !field(hash, 16) || !field(index, 10) ||
         !field(count, 10) || index >= count)
       return Error{"the site table is cut or corrupt: its header is malformed"};
@@ -165,7 +165,7 @@ Result<std::string> writeSitesFile(const std::vector<uint32_t> &binary) {
   SHADER_TRY_LET(tables, findSiteTables(binary));
   std::string text = std::string(kFileHeader) + '\n';
   for (const SiteTable &table : tables)
-    text += writePartHeader(table.hash, 0, 1) + writeTableText(table);
+    text += writePartHeader(table, 0, 1) + writeTableText(table);
   return text;
 }
 

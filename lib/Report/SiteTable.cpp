@@ -4,7 +4,9 @@
 #include "ShaderDialect/Report/Message.h"
 #include "SiteText.h"
 
+#include <algorithm>
 #include <array>
+#include <cinttypes>
 #include <cstdio>
 #include <initializer_list>
 #include <unordered_map>
@@ -14,6 +16,29 @@ namespace {
 
 /// Indexed by ValueType::Kind.
 constexpr std::string_view kKindLetters = "biuf";
+
+char getSiteLetter(const Site &site) {
+  if (site.isPrint)
+    return 'p';
+  if (!site.goesOn)
+    return 'a';
+  return site.severity == Severity::Warning ? 'w' : 'e';
+}
+
+std::string writeTextLine(std::string_view text) {
+  std::string line = "t ";
+  for (char c : text) {
+    if (c >= ' ' && c <= '~' && c != '%') {
+      line += c;
+      continue;
+    }
+    std::array<char, 4> escape{};
+    std::snprintf(escape.data(), escape.size(), "%%%02X",
+                  static_cast<unsigned char>(c));
+    line += escape.data();
+  }
+  return line + '\n';
+}
 
 /// Writes each distinct text once, since most frames share a few names.
 class TableWriter {
@@ -30,17 +55,42 @@ public:
       }
     }
     for (const Site &site : table.sites) {
-      body += site.isPrint ? 'p' : 'a';
+      body += getSiteLetter(site);
       add({site.function, intern(site.message)});
       addTypes(site.values);
       endWithFrames(site.frames);
     }
-    return "m " + std::to_string(table.set) + ' ' +
-           std::to_string(table.binding) + ' ' +
-           std::to_string(table.pathWords) + '\n' + texts + body;
+    addNotes(table);
+    std::string head = "m " + std::to_string(table.set) + ' ' +
+                       std::to_string(table.binding) + ' ' +
+                       std::to_string(table.pathWords) + '\n';
+    if (const std::optional<ReportAddress> &address = table.address)
+      head += (address->source == ReportAddress::Source::Push ? "r push "
+                                                              : "r spec ") +
+              std::to_string(address->number) + '\n';
+    return head + texts + body;
   }
 
 private:
+  /// Notes are texts that nothing names, so any decoder passes over them.
+  void addNotes(const SiteTable &table) {
+    if (!table.shaderHash && getVersion(table) == kFormatVersion)
+      return;
+    if (table.shaderHash)
+      body += writeTextLine("shader " + formatShaderHash(*table.shaderHash));
+    for (size_t index = 0; index < table.sites.size(); ++index)
+      if (const Site &site = table.sites[index];
+          !site.kind.empty() || site.instruction != 0)
+        body +=
+            writeTextLine("site " + std::to_string(index) + ' ' +
+                          std::to_string(site.instruction) + ' ' + site.kind);
+    for (const auto &[number, text] : table.disassembly)
+      body += writeTextLine("code " + std::to_string(number) + ' ' + text);
+    for (const auto &[place, text] : table.sourceLines)
+      body += writeTextLine("source " + std::to_string(intern(place.first)) +
+                            ' ' + std::to_string(place.second) + ' ' + text);
+  }
+
   void add(std::initializer_list<uint32_t> numbers) {
     for (uint32_t number : numbers)
       body += ' ' + std::to_string(number);
@@ -68,20 +118,8 @@ private:
   uint32_t intern(std::string_view text) {
     auto [entry, isNew] =
         indices.try_emplace(text, static_cast<uint32_t>(indices.size()));
-    if (!isNew)
-      return entry->second;
-    texts += "t ";
-    for (char c : text) {
-      if (c >= ' ' && c <= '~' && c != '%') {
-        texts += c;
-        continue;
-      }
-      std::array<char, 4> escape{};
-      std::snprintf(escape.data(), escape.size(), "%%%02X",
-                    static_cast<unsigned char>(c));
-      texts += escape.data();
-    }
-    texts += '\n';
+    if (isNew)
+      texts += writeTextLine(text);
     return entry->second;
   }
 
@@ -117,13 +155,47 @@ private:
       return number(table.set) && number(table.binding) &&
              number(table.pathWords) && line.empty() &&
              table.pathWords <= kMaximumRecordWords;
+    if (keyword == "r")
+      return parseAddress();
     if (keyword == "t")
-      return parseText();
+      return parseText() && (table.sites.empty() || parseNote());
     if (keyword == "f")
       return parseFunction();
     if (keyword == "c")
       return parseCall();
-    return (keyword == "a" || keyword == "p") && parseSite(keyword == "p");
+    return keyword.size() == 1 &&
+           keyword.find_first_of("aewp") != std::string_view::npos &&
+           parseSite(keyword.front());
+  }
+
+  bool parseAddress() {
+    std::string_view source = takeUntil(line, ' ');
+    ReportAddress &address = table.address.emplace();
+    if (source == "spec")
+      address.source = ReportAddress::Source::Spec;
+    return (source == "push" || source == "spec") && number(address.number) &&
+           line.empty();
+  }
+
+  bool parseNote() {
+    line = texts.back();
+    std::string_view keyword = takeUntil(line, ' ');
+    uint32_t index = 0;
+    if (keyword == "shader")
+      return parseNumber(line, table.shaderHash.emplace(), 16);
+    if (keyword == "site") {
+      if (!number(index) || index >= table.sites.size() ||
+          !number(table.sites[index].instruction))
+        return false;
+      table.sites[index].kind = line;
+    } else if (keyword == "code") {
+      return number(index) && table.disassembly.emplace(index, line).second;
+    } else if (keyword == "source") {
+      std::string file;
+      return text(file) && number(index) &&
+             table.sourceLines.emplace(std::pair(file, index), line).second;
+    }
+    return true;
   }
 
   bool parseText() {
@@ -160,9 +232,11 @@ private:
            frames(edge.frames);
   }
 
-  bool parseSite(bool isPrint) {
+  bool parseSite(char letter) {
     Site &site = table.sites.emplace_back();
-    site.isPrint = isPrint;
+    site.isPrint = letter == 'p';
+    site.goesOn = letter == 'e' || letter == 'w';
+    site.severity = letter == 'w' ? Severity::Warning : Severity::Error;
     if (!number(site.function) || site.function >= table.functions.size() ||
         !text(site.message) || !types(site.values) || !frames(site.frames))
       return false;
@@ -245,9 +319,29 @@ std::string formatHash(uint32_t hash) {
   return digits.data();
 }
 
-std::string writePartHeader(uint32_t hash, size_t index, size_t count) {
-  return std::string(kPartPrefix) + std::to_string(kTableVersion) + ' ' +
-         formatHash(hash) + ' ' + std::to_string(index) + ' ' +
+std::string formatShaderHash(uint64_t hash) {
+  std::array<char, 17> digits{};
+  std::snprintf(digits.data(), digits.size(), "%016" PRIx64, hash);
+  return digits.data();
+}
+
+uint64_t hashShader(const uint32_t *words, size_t count) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (size_t i = 0; i < count * 4; ++i)
+    hash = (hash ^ (words[i / 4] >> i % 4 * 8 & 0xff)) * 0x100000001b3;
+  return hash;
+}
+
+uint32_t getVersion(const SiteTable &table) {
+  bool goesOn = std::any_of(table.sites.begin(), table.sites.end(),
+                            [](const Site &site) { return site.goesOn; });
+  return goesOn || table.address ? kSecondVersion : kFormatVersion;
+}
+
+std::string writePartHeader(const SiteTable &table, size_t index,
+                            size_t count) {
+  return std::string(kPartPrefix) + std::to_string(getVersion(table)) + ' ' +
+         formatHash(table.hash) + ' ' + std::to_string(index) + ' ' +
          std::to_string(count) + '\n';
 }
 
@@ -270,7 +364,7 @@ std::vector<std::string> encodeAsStrings(const SiteTable &table) {
   std::vector<std::string> parts;
   parts.reserve(count);
   for (size_t i = 0; i < count; ++i)
-    parts.push_back(writePartHeader(table.hash, i, count) +
+    parts.push_back(writePartHeader(table, i, count) +
                     text.substr(i * partSize, partSize));
   return parts;
 }

@@ -15,9 +15,8 @@ namespace shaderdialect::report {
 
 /// Starts the first line of each part: `PREFIX VERSION HASH INDEX COUNT`.
 constexpr std::string_view kPartPrefix = "ShaderDialect.sites ";
-constexpr uint32_t kTableVersion = 1;
 
-std::string writePartHeader(uint32_t hash, size_t index, size_t count);
+std::string writePartHeader(const SiteTable &table, size_t index, size_t count);
 std::string writeTableText(const SiteTable &table);
 uint32_t hashText(std::string_view text);
 
@@ -36,8 +35,8 @@ inline std::string_view takeUntil(std::string_view &text, char separator) {
 }
 
 /// Whether the whole of `text` is a number.
-inline bool parseNumber(std::string_view text, uint32_t &number,
-                        int base = 10) {
+template <typename Number>
+bool parseNumber(std::string_view text, Number &number, int base = 10) {
   const char *end = text.data() + text.size();
   auto result = std::from_chars(text.data(), end, number, base);
   return result.ec == std::errc() && result.ptr == end;

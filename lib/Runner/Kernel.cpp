@@ -98,6 +98,9 @@ Status Kernel::State::createPipeline() {
 }
 
 Status Kernel::State::createReport(uint64_t size) {
+  for (const report::SiteTable &table : shader.reflection.siteTables)
+    if (table.address)
+      return Error{"a kernel cannot report through a device address"};
   for (uint32_t index : shader.reflection.entryPoints.front().bindings) {
     const reflection::Binding &binding = shader.reflection.bindings[index];
     if (!binding.isReport)

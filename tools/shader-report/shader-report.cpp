@@ -21,7 +21,7 @@ is a binary compiled with --abort=report, or the file that --sites wrote for it.
   --help       Print this text
   --version    Print the version
 
-Exit status: 0 if nothing aborted, 1 if the input was refused, 2 after an abort.
+Exit status: 0 without an error, 1 if the input was refused, 2 after an error.
 )";
 
 static Result<report::Report> decodeFiles(std::vector<std::string> paths) {
@@ -94,5 +94,5 @@ int main(int argc, char **argv) {
     std::cerr << "error: cannot write to standard output\n";
     return 1;
   }
-  return decoded->abortCount == 0 ? 0 : 2;
+  return decoded->hasErrors() ? 2 : 0;
 }

@@ -17,6 +17,11 @@ using spv::ExecutionModel;
 /// Specialization comes first, since it can change sizes and layouts.
 Status addShader(Job &job, std::vector<uint32_t> binary) {
   SHADER_TRY_LET(shader, runner::Shader::create(std::move(binary)));
+  for (const report::SiteTable &table : shader.reflection.siteTables)
+    if (table.address)
+      return Error{
+          "this shader reports through a device address, which only "
+          "its own host can give; compile it without --report-address"};
   for (const std::string &text : job.options.settings) {
     SHADER_TRY_LET(given, Assignment::parse("--set", text));
     for (const auto &constant : shader.reflection.specializationConstants) {

@@ -190,7 +190,7 @@ int runBinaries(std::vector<Binary> binaries, const run::Options &options) {
   llvm::errs() << formatAborts(outcome->report, makeSourceReader());
   if (failure)
     return failure;
-  return outcome->report.abortCount == 0 ? 0 : 2;
+  return outcome->report.hasErrors() ? 2 : 0;
 }
 
 } // namespace

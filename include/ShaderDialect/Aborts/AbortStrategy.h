@@ -28,6 +28,11 @@ struct Event {
   /// For an abort, the functions of the site table that the entry point
   /// reaches, in rising order. The site and its callers are among them.
   SmallVector<uint32_t> functions = {};
+  /// Not zero if the invocation has reported a failure before; null if no check
+  /// of the module goes on.
+  Value earlier = {};
+  /// Whether the site is one that goes on.
+  bool goesOn = false;
 };
 
 class AbortStrategy {
@@ -37,6 +42,12 @@ public:
   /// Without details nothing is recorded, prints vanish, and the other methods
   /// are not called.
   virtual bool needsDetails() const { return true; }
+
+  /// Whether `emitAbort` can also write the code for a check that has gone on.
+  /// That runs once for each site and path where the invocation has failed, in
+  /// a function that all entry points of the stage share. Its `wordCount` is 0
+  /// if the values were not kept.
+  virtual bool canGoOn() const { return false; }
 
   /// Called first. `sites` may be empty, and outlives the other calls.
   virtual LogicalResult prepare(Globals &globals,

@@ -28,6 +28,8 @@ def LowerAborts : Shader_Pass<"lower-aborts"> {
            "::mlir::shader::getAbortModeValues()">,
     Option<"reportBinding", "report-binding", "std::string", "",
            "SET:BINDING of the report buffer">,
+    Option<"reportAddress", "report-address", "std::string", "",
+           "push:OFFSET or spec:ID of the address of the host's root">,
     Option<"markFragments", "mark-aborts", "bool", "false",
            "Paint an aborted fragment instead of discarding it">,
     Option<"workgroupMemoryLimit", "workgroup-memory-limit", "int64_t", "-1",

@@ -39,6 +39,26 @@ def Shader_AssertOp : Shader_MessageOp<"assert"> {
   let assemblyFormat = "$condition `,`" # messageFormat;
 }
 
+def Shader_ExpectOp : Shader_MessageOp<"expect"> {
+  let summary = "Reports unless a condition holds, and goes on";
+  let description = [{
+    The message is that of `shader.abort`. An invocation counts once here for
+    each chain of calls, with the values of its first failure. With `warning`,
+    the failure is no error.
+
+    The result is the condition. It guards what must not run after a failure,
+    so that a pass which proves the check removes the guard with it.
+
+    ```mlir
+    %ok = shader.expect %fits, "index {} is past {:u}"(%i, %n : i32, i32)
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message, Variadic<AnyType>:$values,
+                       UnitAttr:$warning);
+  let results = (outs I1:$result);
+  let assemblyFormat = "(`warning` $warning^)? $condition `,`" # messageFormat;
+}
+
 def Shader_PrintOp : Shader_MessageOp<"print"> {
   let summary = "Sends a message to the host and goes on";
   let description = [{
@@ -64,6 +84,39 @@ def Shader_CheckIndexOp : Shader_Op<"check_index", [
   let arguments = (ins SignlessIntegerLike:$index, SignlessIntegerLike:$length,
                        StrAttr:$subject);
   let assemblyFormat = "$index `,` $length `,` $subject attr-dict `:` type($index)";
+}
+
+defvar Shader_TableNumber = ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<255>]>;
+
+class Shader_HostTableOp<string mnemonic> : Shader_Op<mnemonic, [Pure]> {
+  let results = (outs I32:$result);
+}
+
+def Shader_HostLengthOp : Shader_HostTableOp<"host_length"> {
+  let summary = "The number of words in one of the host's tables";
+  let description = [{
+    A table is an array of words that does not change while the shader runs.
+    One that the host did not give is empty.
+
+    ```mlir
+    %n = shader.host_length 0
+    ```
+  }];
+  let arguments = (ins Shader_TableNumber:$table);
+  let assemblyFormat = "$table attr-dict";
+}
+
+def Shader_HostWordOp : Shader_HostTableOp<"host_word"> {
+  let summary = "A word of one of the host's tables";
+  let description = [{
+    Past the table's end it is zero.
+
+    ```mlir
+    %word = shader.host_word 0[%i]
+    ```
+  }];
+  let arguments = (ins Shader_TableNumber:$table, I32:$index);
+  let assemblyFormat = "$table `[` $index `]` attr-dict";
 }
 
 def Shader_SubscriptOp : Shader_Op<"subscript", [

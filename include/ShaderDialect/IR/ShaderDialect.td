@@ -45,6 +45,8 @@ def Shader_Dialect : Dialect {
     "::mlir::UnitAttr":$aliased,
     // On a module: whether it came from a binary, and so follows SPIR-V's own rules.
     "::mlir::BoolAttr":$imported,
+    // On a check or an abort: the kind of finding, if it is not the op's own.
+    "::mlir::StringAttr":$kind,
     // On a module: a #shader.target.
     "::mlir::Attribute":$target
   );

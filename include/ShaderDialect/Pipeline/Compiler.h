@@ -42,6 +42,8 @@ struct CompileOptions {
   bool validate = true;
   /// Pairs of a path's prefix and what the output has in its place.
   std::vector<std::pair<std::string, std::string>> pathPrefixMap;
+  OnFailure onFailure = OnFailure::Abort;
+  Robustness robust;
 };
 
 struct CompileResult {

@@ -35,10 +35,22 @@ struct Event {
   uint32_t site = 0;
   /// With the values in place of the placeholders.
   std::string message;
+  /// Empty, and `?` in the message, if the invocation had failed at too many
+  /// other places to keep them.
   std::vector<Value> values;
   /// Innermost first. A print has only those of its own site.
   std::vector<Frame> frames;
   Invocation invocation;
+  /// The root's word, if the record was written through an address.
+  uint32_t command = 0;
+  /// That of the program's own SPIR-V, if the module was compiled from one.
+  std::optional<uint64_t> shaderHash = {};
+  /// For a site without a line: its instruction, and a few lines of disassembly
+  /// that have it among them.
+  std::string instruction = {};
+  std::vector<std::string> disassembly = {};
+  /// The site's line, if the binary held its source.
+  std::string sourceLine = {};
 };
 
 struct Abort : Event {
@@ -47,17 +59,28 @@ struct Abort : Event {
   /// Those that failed at this site through paths that have no record. Only
   /// the last abort of a site counts them.
   uint32_t otherPathCount = 0;
+  /// "assert", "bounds" and so on; empty if the site table does not say.
+  std::string kind = {};
+  Severity severity = Severity::Error;
+  /// False if the invocations went on.
+  bool stopped = true;
 };
 
 struct Report {
-  /// Every invocation that aborted, whether or not it was recorded.
+  /// Every invocation with a failure, whether or not it was recorded.
   uint32_t abortCount = 0;
-  /// What did not fit. Each abort is counted here or in one of `aborts`.
+  /// What did not fit. Each failure is counted here or in one of `aborts`.
   uint32_t unrecordedAborts = 0;
   uint32_t unrecordedPrints = 0;
   /// Both are in the order in which they were recorded.
   std::vector<Event> prints;
   std::vector<Abort> aborts;
+  /// What the site tables allow to be said of the failures that did not fit.
+  Severity unrecordedSeverity = Severity::Error;
+  bool unrecordedStopped = true;
+
+  /// Whether there was a failure that is not known to be a warning.
+  bool hasErrors() const;
 };
 
 /// Decodes `dump`, the bytes of a report buffer, with the tables of all the
@@ -82,7 +105,13 @@ using SourceReader = std::function<std::string_view(const std::string &path)>;
 /// A line for each print.
 std::string formatPrints(const Report &report);
 
-/// Each abort with its backtrace and, given a reader, its line of source.
+/// An abort with its backtrace, then the lines of `context`, then its
+/// disassembly or, given a reader, its line of source. Source that the binary
+/// held comes before what the reader has.
+std::string formatAbort(const Abort &abort, const SourceReader &readSource = {},
+                        std::string_view context = {});
+
+/// Each abort in that form, and what did not fit.
 std::string formatAborts(const Report &report,
                          const SourceReader &readSource = {});
 

@@ -4,9 +4,12 @@
 #ifndef SHADERDIALECT_REPORT_SITETABLE_H
 #define SHADERDIALECT_REPORT_SITETABLE_H
 
+#include "ShaderDialect/Report/Format.h"
 #include "ShaderDialect/Support/Scalar.h"
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +25,9 @@ struct Frame {
 
 using shaderdialect::ValueType;
 
-/// An abort or a print.
+enum class Severity : uint8_t { Error, Warning };
+
+/// An abort, a check that goes on after a failure, or a print.
 struct Site {
   bool isPrint = false;
   /// With the placeholders of `shader.abort`.
@@ -32,6 +37,14 @@ struct Site {
   uint32_t function = 0;
   /// Innermost first; there are several where calls were inlined.
   std::vector<Frame> frames;
+  /// Only a site that goes on can be a warning.
+  bool goesOn = false;
+  Severity severity = Severity::Error;
+  /// "assert", "bounds" and so on; empty if the table does not say.
+  std::string kind = {};
+  /// For a site without a line, the number of its instruction in the program's
+  /// own SPIR-V, from 1; otherwise 0.
+  uint32_t instruction = 0;
 };
 
 struct CallEdge {
@@ -52,13 +65,33 @@ struct Function {
 struct SiteTable {
   /// The value of kModuleHash in this module's records.
   uint32_t hash = 0;
-  /// Where the module expects the report buffer.
+  /// Where the module expects the report buffer, unless it has an `address`.
   uint32_t set = 0;
   uint32_t binding = 0;
   uint32_t pathWords = 0;
   std::vector<Function> functions;
   std::vector<Site> sites;
+  std::optional<ReportAddress> address = {};
+  /// That of the program's own SPIR-V; see `hashShader`.
+  std::optional<uint64_t> shaderHash = {};
+  /// The instructions of sites and those near them, by number.
+  std::map<uint32_t, std::string> disassembly = {};
+  /// The lines of sites, by file and number, from source that the binary held.
+  std::map<std::pair<std::string, uint32_t>, std::string> sourceLines = {};
 };
+
+/// A report shows this many instructions before its own, and after it.
+constexpr uint32_t kInstructionsBefore = 3;
+constexpr uint32_t kInstructionsAfter = 1;
+
+/// The version of the format that the module of `table` writes.
+uint32_t getVersion(const SiteTable &table);
+
+/// The 64-bit FNV-1a hash of a binary, with the low byte of each word first.
+uint64_t hashShader(const uint32_t *words, size_t count);
+
+/// Sixteen hexadecimal digits.
+std::string formatShaderHash(uint64_t hash);
 
 /// Hashes everything in `table` but its `hash`.
 uint32_t computeHash(const SiteTable &table);

@@ -3,6 +3,7 @@
 #ifndef SHADERDIALECT_TRANSFORMS_OPTIONS_H
 #define SHADERDIALECT_TRANSFORMS_OPTIONS_H
 
+#include "ShaderDialect/Report/Format.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -38,6 +39,23 @@ enum class BoundsMode : uint8_t {
   Off,
 };
 
+/// What an invocation does after a failed check. The shader's own asserts and
+/// aborts, and a loop limit, stop it in either case.
+enum class OnFailure : uint8_t {
+  Abort,
+  /// A bad read or atomic gives zero, and a bad write is dropped.
+  Continue,
+};
+
+/// What the host has enabled. An access that Vulkan thereby defines runs
+/// unchanged, and is a warning.
+struct Robustness {
+  /// robustBufferAccess, which covers texel buffers too.
+  bool buffers = false;
+  /// robustImageAccess.
+  bool images = false;
+};
+
 /// Checks/Registry.h describes each.
 enum class CheckKind : uint8_t {
 #define SHADER_CHECK(Name) Name,
@@ -53,6 +71,8 @@ struct DescriptorCount {
   uint32_t count = 0;
 };
 
+using shaderdialect::report::ReportAddress;
+
 struct AbortOptions {
   AbortMode mode = AbortMode::Exit;
   /// Makes an embedder's own strategy for each module, in place of `mode`.
@@ -65,6 +85,12 @@ struct AbortOptions {
   /// stop a workgroup would not fit, a failed invocation passes its barriers
   /// without effect instead.
   std::optional<uint32_t> workgroupMemoryLimit;
+  /// With this, reports and the host's tables take no binding.
+  std::optional<ReportAddress> reportAddress;
+  /// Where the host's tables are bound; by default, the next that is free.
+  std::optional<Binding> tableBinding;
+  /// What reports call the shader, in place of the hash of the input.
+  std::optional<uint64_t> shaderHash;
 };
 
 /// The first binding of the highest set in `used` that is not in `used`.
@@ -73,6 +99,9 @@ Binding chooseReportBinding(llvm::ArrayRef<Binding> used);
 /// Reads "SET:BINDING" and "SET:BINDING=N".
 std::optional<Binding> parseBinding(llvm::StringRef text);
 std::optional<DescriptorCount> parseDescriptorCount(llvm::StringRef text);
+
+/// Reads "push:OFFSET", for a multiple of 4, and "spec:ID".
+std::optional<ReportAddress> parseReportAddress(llvm::StringRef text);
 
 } // namespace mlir::shader
 

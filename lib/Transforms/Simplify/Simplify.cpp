@@ -89,6 +89,9 @@ private:
     if (auto check = dyn_cast<AssertOp>(op);
         check && matchPattern(check.getCondition(), m_One()))
       return replace(op, {});
+    if (auto check = dyn_cast<ExpectOp>(op);
+        check && matchPattern(check.getCondition(), m_One()))
+      return replace(op, check.getCondition());
     if (isJump(op))
       eraseOpsAfter(op);
     if (!isRepeatable(op))

@@ -47,3 +47,17 @@ mlir::shader::parseDescriptorCount(StringRef text) {
     return std::nullopt;
   return DescriptorCount{*binding, count};
 }
+
+std::optional<ReportAddress> mlir::shader::parseReportAddress(StringRef text) {
+  auto [source, number] = text.split(':');
+  ReportAddress address;
+  if (number.getAsInteger(10, address.number))
+    return std::nullopt;
+  if (source == "push" && address.number % 4 == 0 &&
+      address.number <= UINT32_MAX - 8)
+    return address;
+  address.source = ReportAddress::Source::Spec;
+  if (source == "spec" && address.number != UINT32_MAX)
+    return address;
+  return std::nullopt;
+}

@@ -390,12 +390,12 @@ static bool needsSplitting(Operation *op) {
   return isa_and_present<VectorDialect>(op->getDialect()) ||
          op->hasTrait<OpTrait::Elementwise>() ||
          isa<CastOp, InstrOp, TerminateOp, SubscriptOp, CheckIndexOp, AbortOp,
-             AssertOp, shader::PrintOp>(op);
+             AssertOp, ExpectOp, shader::PrintOp>(op);
 }
 
 static LogicalResult splitOp(Operation *op) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<AbortOp, AssertOp, PrintOp>([](auto typed) {
+      .Case<AbortOp, AssertOp, ExpectOp, PrintOp>([](auto typed) {
         splitMessage(typed);
         return success();
       })

@@ -1,0 +1,239 @@
+// The root's device address leads to the report buffer and to the tables. An
+// address is a pair of words, so the shader needs no 64-bit integers.
+//
+// Entry points may each have their own block of push constants, and share the
+// functions that use the root. So each starts by copying the address to a
+// private variable.
+//
+// lavapipe runs a short branch without control flow even if no lane takes it,
+// and does not mask a load whose address all lanes share. So each branch that
+// keeps a null address from being read holds another branch, and a load in an
+// innermost branch has a valid address whether or not the branch is taken.
+
+#include "HostChannel.h"
+#include "PushConstants.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+using namespace shaderdialect::report;
+using Values = Emitter::Values;
+
+constexpr std::array<StringRef, 2> kHalves{"shader_root_low",
+                                           "shader_root_high"};
+
+static Value makePair(Emitter &emit, Value low, Value high) {
+  return ConstructOp::create(emit, VectorType::get(2, emit.getI32Type()),
+                             ValueRange{low, high});
+}
+
+static Value isNonNull(Emitter &emit, Value address) {
+  Values halves = emit.split(address);
+  return emit.unequal(emit.either(halves[0], halves[1]), emit.i32(0));
+}
+
+static Value getWord(Emitter &emit, Value address, Value index) {
+  auto type = PointerType::get(getWordsType(emit.getContext(), "Block"),
+                               spv::StorageClass::PhysicalStorageBuffer);
+  return emit.access(emit.instr(type, Opcode::Bitcast, address),
+                     {emit.getI64IntegerAttr(0), index});
+}
+
+static ArrayAttr getAlignment(Emitter &emit) {
+  return emit.getArrayAttr(
+      {emit.getStringAttr("Aligned"), emit.getI64IntegerAttr(4)});
+}
+
+static Value loadWord(Emitter &emit, Value address, Value index) {
+  return LoadOp::create(emit, getWord(emit, address, index),
+                        getAlignment(emit));
+}
+
+static Value loadAddress(Emitter &emit, Value root, uint32_t index) {
+  Value low = loadWord(emit, root, emit.i32(index));
+  return makePair(emit, low, loadWord(emit, root, emit.i32(index + 1)));
+}
+
+/// Zero unless `condition` holds.
+static Value loadIf(Emitter &emit, Value condition,
+                    function_ref<Value()> load) {
+  return emit.ifElse(
+      condition, [&] { return Values{load()}; },
+      [&] { return Values{emit.i32(0)}; })[0];
+}
+
+namespace {
+class AddressChannel : public HostChannel {
+public:
+  AddressChannel(Globals &globals, ReportAddress address)
+      : globals(globals), address(address) {}
+
+  LogicalResult placeReports(SiteTable &table) override {
+    table.address = address;
+    return success();
+  }
+
+  ReportBuffer openReports(Emitter &emit) override {
+    auto leaveUnless = [&](Value condition) {
+      emit.ifThen(emit.negate(condition),
+                  [&] { LeaveOp::create(emit, ValueRange()); });
+    };
+    Value root = loadRoot(emit);
+    leaveUnless(isNonNull(emit, root));
+    ReportBuffer buffer;
+    buffer.place = loadAddress(emit, root, kRootReportLow);
+    buffer.length = loadWord(emit, root, emit.i32(kRootReportWords));
+    buffer.command = loadWord(emit, root, emit.i32(kRootCommand));
+    Value hasWords = emit.unequal(buffer.length, emit.i32(0));
+    leaveUnless(emit.both(hasWords, isNonNull(emit, buffer.place)));
+    return buffer;
+  }
+
+  Value getReportWord(Emitter &emit, const ReportBuffer &buffer,
+                      Value index) override {
+    return getWord(emit, buffer.place, index);
+  }
+
+  void storeReportWord(Emitter &emit, const ReportBuffer &buffer, Value index,
+                       Value word) override {
+    StoreOp::create(emit, word, getWord(emit, buffer.place, index),
+                    getAlignment(emit));
+  }
+
+  Value loadTableLength(Emitter &emit, uint32_t table) override {
+    return withTable(emit, table, [&](Value start, Value length) {
+      return emit.select(isNonNull(emit, start), length, emit.i32(0));
+    });
+  }
+
+  Value loadTableWord(Emitter &emit, uint32_t table, Value index) override {
+    return withTable(emit, table, [&](Value start, Value length) {
+      Value at = emit.min(index, emit.sub(length, emit.i32(1)));
+      return loadIf(emit, emit.below(index, length),
+                    [&] { return loadWord(emit, start, at); });
+    });
+  }
+
+  LogicalResult finish() override {
+    if (!rootVariable)
+      return success();
+    requireAddresses();
+    ModuleOp module = globals.getModule();
+    auto entries = llvm::to_vector(module.getOps<EntryOp>());
+    return address.source == ReportAddress::Source::Push
+               ? readPushConstants(entries)
+               : readSpecConstants(entries);
+  }
+
+private:
+  /// Zero for an empty table; otherwise what `body` makes of its address and
+  /// length.
+  Value withTable(Emitter &emit, uint32_t table,
+                  function_ref<Value(Value, Value)> body) {
+    uint32_t entry = kRootTables + table * kRootTableWords;
+    Value root = loadRoot(emit);
+    return loadIf(emit, isNonNull(emit, root), [&] {
+      Value length = loadWord(emit, root, emit.i32(entry + kTableWords));
+      return loadIf(emit, emit.unequal(length, emit.i32(0)), [&] {
+        return body(loadAddress(emit, root, entry + kTableLow), length);
+      });
+    });
+  }
+
+  Value loadRoot(Emitter &emit) {
+    if (!rootVariable)
+      rootVariable = globals.create(emit.getUnknownLoc(), "shader_root",
+                                    VectorType::get(2, emit.getI32Type()),
+                                    spv::StorageClass::Private);
+    return emit.load(rootVariable);
+  }
+
+  /// Only the KHR extension allows a cast from a pair of words before SPIR-V
+  /// 1.5, and the module may have come with the EXT one.
+  void requireAddresses() {
+    ModuleOp module = globals.getModule();
+    TargetAttr target = TargetAttr::lookup(module);
+    if (target.getSpirv() >= 5 || !target.getExtensions())
+      return;
+    Builder builder(module);
+    llvm::SetVector<Attribute> extensions(llvm::from_range,
+                                          target.getExtensions());
+    extensions.remove(builder.getStringAttr("SPV_EXT_physical_storage_buffer"));
+    extensions.insert(builder.getStringAttr("SPV_KHR_physical_storage_buffer"));
+    module.getContext()
+        ->getLoadedDialect<ShaderDialect>()
+        ->getTargetAttrHelper()
+        .setAttr(module, TargetAttr::get(
+                             module.getContext(), target.getVulkan(),
+                             target.getSpirv(), target.getAddressing(),
+                             target.getMemory(), target.getCapabilities(),
+                             builder.getArrayAttr(extensions.getArrayRef())));
+  }
+
+  void setRoot(EntryOp entry,
+               function_ref<Value(Emitter &, size_t)> getHalf) const {
+    Emitter emit(entry.getLoc(), &entry.front().front());
+    Value low = getHalf(emit, 0);
+    emit.store(makePair(emit, low, getHalf(emit, 1)), rootVariable);
+  }
+
+  LogicalResult readPushConstants(ArrayRef<EntryOp> entries) {
+    FailureOr<SmallVector<GlobalOp>> blocks =
+        addPushedWords(globals, entries, address.number, kHalves);
+    if (failed(blocks))
+      return failure();
+    for (auto [entry, each] : llvm::zip_equal(entries, *blocks)) {
+      GlobalOp block = each;
+      size_t first =
+          cast<StructType>(block.getType().getPointee()).getMembers().size() -
+          kHalves.size();
+      setRoot(entry, [&](Emitter &emit, size_t half) {
+        return emit.load(emit.access(
+            emit.addressOf(block),
+            {emit.getI64IntegerAttr(static_cast<int64_t>(first + half))}));
+      });
+    }
+    return success();
+  }
+
+  LogicalResult readSpecConstants(ArrayRef<EntryOp> entries) {
+    for (auto definition : globals.getModule().getOps<DefineOp>()) {
+      DictionaryAttr decorations = definition.getDecorationsAttr();
+      auto id =
+          decorations ? decorations.getAs<IntegerAttr>("SpecId") : nullptr;
+      if (id && id.getValue().getZExtValue() - address.number < kHalves.size())
+        return emitError(definition.getLoc())
+               << "specialization constant " << id.getValue().getZExtValue()
+               << " is also a half of the report's address; choose other ids "
+                  "with --report-address";
+    }
+    OpBuilder builder(globals.getModule().getContext());
+    SmallVector<DefineOp, 2> halves;
+    for (auto [half, name] : llvm::enumerate(kHalves)) {
+      NamedAttribute id("SpecId",
+                        builder.getI64IntegerAttr(
+                            static_cast<int64_t>(address.number + half)));
+      halves.push_back(DefineOp::create(
+          builder, builder.getUnknownLoc(), name, "OpSpecConstant",
+          builder.getArrayAttr(builder.getI32IntegerAttr(0)),
+          builder.getI32Type(), builder.getDictionaryAttr(id),
+          builder.getStringAttr(name)));
+      globals.insert(halves.back());
+    }
+    for (EntryOp entry : entries)
+      setRoot(entry, [&](Emitter &emit, size_t half) {
+        return GetOp::create(emit, emit.getI32Type(),
+                             halves[half].getSymName());
+      });
+    return success();
+  }
+
+  Globals &globals;
+  ReportAddress address;
+  GlobalOp rootVariable;
+};
+} // namespace
+
+std::unique_ptr<HostChannel>
+mlir::shader::createAddressChannel(Globals &globals, ReportAddress address) {
+  return std::make_unique<AddressChannel>(globals, address);
+}

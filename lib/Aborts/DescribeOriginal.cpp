@@ -1,0 +1,71 @@
+// Real programs ship without debug information, and their source is elsewhere.
+// So a site table carries what a report needs of the program's own binary.
+
+#include "ShaderDialect/IR/Findings.h"
+#include "Sites.h"
+
+#include "spirv-tools/libspirv.hpp"
+
+using namespace mlir;
+using namespace mlir::shader;
+
+/// An instruction such as OpSwitch has no limit on its length.
+constexpr size_t kLongestInstruction = 200;
+
+static void addDisassembly(ArrayRef<uint32_t> words, report::SiteTable &table) {
+  std::string text;
+  if (!spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6)
+           .Disassemble(words.data(), words.size(), &text,
+                        SPV_BINARY_TO_TEXT_OPTION_NO_HEADER |
+                            SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES))
+    return;
+  constexpr size_t kHeaderWords = 5;
+  size_t count = 0;
+  for (size_t at = kHeaderWords; at < words.size();
+       at += words[at] >> spv::WordCountShift)
+    ++count;
+  // Only a string can span lines, and those come before the functions. So the
+  // last lines are the last instructions.
+  SmallVector<StringRef> lines;
+  StringRef(text).rtrim('\n').split(lines, '\n');
+  if (lines.size() < count)
+    return;
+  ArrayRef<StringRef> instructions = ArrayRef(lines).take_back(count);
+  for (const report::Site &site : table.sites) {
+    if (site.instruction <= report::kInstructionsBefore)
+      continue;
+    size_t last =
+        std::min(count, size_t{site.instruction} + report::kInstructionsAfter);
+    for (size_t number = site.instruction - report::kInstructionsBefore;
+         number <= last; ++number)
+      table.disassembly.try_emplace(
+          number, instructions[number - 1].take_front(kLongestInstruction));
+  }
+}
+
+static void addSourceLines(ArrayRef<NameLoc> lines, report::SiteTable &table) {
+  DenseMap<std::pair<StringRef, uint32_t>, StringRef> texts;
+  for (NameLoc line : lines) {
+    auto place = cast<FileLineColLoc>(line.getChildLoc());
+    texts[{place.getFilename(), place.getLine()}] = line.getName();
+  }
+  for (const report::Site &site : table.sites) {
+    const report::Frame &frame = site.frames.front();
+    if (StringRef text = texts.lookup({frame.file, frame.line});
+        !text.empty() && !site.isPrint)
+      table.sourceLines.try_emplace({frame.file, frame.line}, text);
+  }
+}
+
+void mlir::shader::describeOriginal(ModuleOp module, report::SiteTable &table) {
+  Original original = Original::get(module);
+  if (original.words.empty())
+    return;
+  table.shaderHash =
+      report::hashShader(original.words.data(), original.words.size());
+  addSourceLines(original.lines, table);
+  if (llvm::any_of(table.sites, [](const report::Site &site) {
+        return site.instruction != 0;
+      }))
+    addDisassembly(original.words, table);
+}

@@ -1,0 +1,430 @@
+#include "FailureLog.h"
+#include "Stages.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+using Values = Emitter::Values;
+
+constexpr uint64_t kMostPlaces = 1 << 16;
+/// Room for 64 indices with their lengths.
+constexpr uint64_t kLogWords = 192;
+/// The first word of an entry has the count of its values above this bit.
+constexpr uint32_t kPlaceBits = FailureState::kSiteBits;
+
+void mlir::shader::detachExpectations(ModuleOp module, bool reports) {
+  std::optional<DenseSet<Operation *>> reached;
+  module.walk([&](ExpectOp check) {
+    if (!reached)
+      reached = CallGraph(module).findUsers(llvm::IsaPred<ExpectOp>);
+    check.replaceAllUsesWith(check.getCondition());
+    if (!reports ||
+        !reached->contains(check->getParentOfType<FunctionOpInterface>()))
+      check.erase();
+  });
+}
+
+/// Whether the invocation's stores may have no effect after `op`.
+static bool mayEndInvocation(Operation *op) {
+  Opcode opcode = getOpcode(op);
+  return isa<TerminateOp>(op)
+             ? opcode != Opcode::Unreachable
+             : isOneOf(opcode, Opcode::DemoteToHelperInvocation,
+                       Opcode::ReportIntersectionKHR,
+                       Opcode::IgnoreIntersectionNV, Opcode::TerminateRayNV);
+}
+
+LogicalResult FailureLog::numberPlaces() {
+  DenseMap<uint32_t, Layout> own;
+  for (auto [index, site] : llvm::enumerate(sites.table.sites)) {
+    if (!site.goesOn)
+      continue;
+    Layout &layout = own[site.function];
+    if (layout.siteCount++ == 0)
+      layout.firstSite = index;
+    assert(layout.firstSite + layout.siteCount == index + 1);
+    layout.words += 1 + countWords(site);
+    mostValues = std::max<uint32_t>(mostValues, countWords(site));
+  }
+  if (own.empty())
+    return success();
+  Location loc = globals.getModule().getLoc();
+  if (!strategy.canGoOn())
+    return emitError(loc, "this abort strategy cannot report a failure and go "
+                          "on; use --abort=report, printf or exit");
+
+  uint64_t places = 0;
+  uint64_t words = 0;
+  for (FunctionOpInterface function : graph.getCalleesFirst()) {
+    auto number = sites.numberOf.find(function);
+    Layout layout =
+        number == sites.numberOf.end() ? Layout() : own.lookup(number->second);
+    layout.places = layout.siteCount;
+    // Copies of one call, as in a versioned loop, share their places.
+    DenseMap<std::pair<Operation *, Location>, uint32_t> known;
+    for (func::CallOp call : graph.getCallsIn(function)) {
+      auto callee = layouts.find(graph.getCallee(call));
+      if (callee == layouts.end())
+        continue;
+      auto [start, isNew] =
+          known.try_emplace({callee->first, call.getLoc()}, layout.places);
+      starts[call] = start->second;
+      if (!isNew)
+        continue;
+      layout.places += callee->second.places;
+      layout.words += callee->second.words;
+    }
+    if (layout.places + (isa<EntryOp>(function) ? places : 0) > kMostPlaces)
+      return emitError(loc)
+             << "with all calls inlined, the module has more than the limit of "
+             << kMostPlaces << " checks that go on; use --on-failure=abort";
+    if (isa<EntryOp>(function)) {
+      layout.first = places;
+      places += layout.places;
+      words = std::max(words, layout.words);
+    }
+    if (layout.places != 0)
+      layouts[function] = layout;
+  }
+  for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst()))
+    if (ArrayRef<func::CallOp> calls = graph.getCallsTo(function);
+        calls.size() == 1 && isUsedBy(function))
+      if (std::optional<uint32_t> outer =
+              layouts.at(calls[0]->getParentOfType<FunctionOpInterface>())
+                  .first)
+        layouts[function].first = *outer + starts.at(calls[0]);
+
+  placeCount = places;
+  capacity = std::min(words, std::max<uint64_t>(kLogWords, 1 + mostValues));
+  mayOverflow = words > capacity;
+  return success();
+}
+
+GlobalOp FailureLog::get(const Twine &name) {
+  return state.get(name,
+                   IntegerType::get(globals.getModule().getContext(), 32));
+}
+
+GlobalOp FailureLog::getSeen(const Twine &name) {
+  Type word = IntegerType::get(globals.getModule().getContext(), 32);
+  return state.get(name,
+                   ArrayType::get(word, llvm::divideCeil(placeCount, 32)));
+}
+
+/// Past its capacity the log has room for one entry, which nobody reads. It
+/// has no initializer, which would cost every invocation its stores.
+Value FailureLog::getLogWord(Emitter &emit, Value index) {
+  if (!log)
+    log = globals.create(
+        emit.getUnknownLoc(), "shader_log",
+        ArrayType::get(emit.getI32Type(), capacity + 1 + mostValues),
+        spv::StorageClass::Private);
+  return emit.access(emit.addressOf(log), {index});
+}
+
+//===----------------------------------------------------------------------===//
+// Noting a failure
+//===----------------------------------------------------------------------===//
+
+static Value getBit(Emitter &emit, Value place) {
+  return emit.shl(emit.i32(1), emit.both(place, emit.i32(31)));
+}
+
+static Value getWordOfBit(Emitter &emit, Value bits, Value place) {
+  return emit.access(bits, {emit.shr(place, emit.i32(5))});
+}
+
+/// The function takes an array of the place and the values.
+func::FuncOp FailureLog::getNote(size_t words) {
+  func::FuncOp &function = notes[words];
+  if (function)
+    return function;
+  MLIRContext *context = globals.getModule().getContext();
+  Emitter emit(UnknownLoc::get(context), context);
+  function =
+      globals.createFunction(emit.getLoc(), "shader_note",
+                             ArrayType::get(emit.getI32Type(), 1 + words), {});
+  emit.setInsertionPointToStart(&function.front());
+  auto size = static_cast<int64_t>(1 + words);
+  Values entry;
+  for (int64_t index : llvm::seq(size))
+    entry.push_back(ExtractOp::create(emit, function.getArgument(0), index));
+
+  Value seen = getWordOfBit(emit, emit.addressOf(getSeen("seen")), entry[0]);
+  Value before = emit.load(seen);
+  Value bit = getBit(emit, entry[0]);
+  emit.ifThen(emit.equal(emit.both(before, bit), emit.i32(0)), [&] {
+    emit.store(emit.either(before, bit), seen);
+    Value start = emit.load(get("logged"));
+    emit.store(emit.add(start, emit.i32(size)), get("logged"));
+    if (mayOverflow)
+      start = emit.min(start, emit.i32(capacity));
+    entry[0] = emit.either(entry[0], emit.i32((size - 1) << kPlaceBits));
+    for (int64_t index : llvm::seq(size))
+      emit.store(entry[index],
+                 getLogWord(emit, emit.add(start, emit.i32(index))));
+  });
+  func::ReturnOp::create(emit);
+  return function;
+}
+
+void FailureLog::lowerChecksIn(FunctionOpInterface function, bool goesOn) {
+  const Layout &layout = layouts.at(function);
+  Emitter start(&function.front().front());
+  Value first =
+      layout.first ? start.i32(*layout.first) : start.load(get("first_place"));
+  for (func::CallOp call : graph.getCallsIn(function)) {
+    if (!starts.contains(call) || layouts.at(graph.getCallee(call)).first)
+      continue;
+    Emitter emit(call);
+    emit.store(emit.add(first, emit.i32(starts.at(call))), get("first_place"));
+  }
+  function.walk([&](ExpectOp check) {
+    Emitter emit(check);
+    Value fails = emit.negate(check.getCondition());
+    if (goesOn)
+      fails = emit.both(fails, state.isAlive(emit));
+    emit.ifThen(fails, [&] {
+      Values entry{emit.add(
+          first, emit.i32(sites.indexOf.at(check) - layout.firstSite))};
+      llvm::append_range(entry, packWords(emit, check.getValues()));
+      func::FuncOp note = getNote(entry.size() - 1);
+      func::CallOp::create(
+          emit, note,
+          ConstructOp::create(emit, note.getArgument(0).getType(), entry)
+              .getResult());
+    });
+    check.erase();
+  });
+}
+
+void FailureLog::lowerChecks(const DenseSet<Operation *> &goOn) {
+  if (layouts.empty())
+    return;
+  // For each function, an entry point that reaches it and uses the log. An op
+  // that ends the invocation belongs to one stage, so any will do.
+  DenseMap<Operation *, EntryOp> owners;
+  DenseSet<Operation *> ending = graph.findUsers(mayEndInvocation);
+  for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst())) {
+    if (isUsedBy(function))
+      lowerChecksIn(function, goOn.contains(function));
+    if (auto entry = dyn_cast<EntryOp>(*function); entry && isUsedBy(entry))
+      owners[entry] = entry;
+    EntryOp owner = owners.lookup(function);
+    if (!owner || !ending.contains(function))
+      continue;
+    endingEarly.insert(function);
+    for (func::CallOp call : graph.getCallsIn(function))
+      owners[graph.getCallee(call)] = owner;
+    function.walk([&](Operation *op) {
+      if (!mayEndInvocation(op))
+        return;
+      Emitter emit(op);
+      emit.ifThen(hasNews(emit), [&] {
+        func::CallOp::create(emit, getFlush(owner), ValueRange());
+      });
+    });
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Reporting
+//===----------------------------------------------------------------------===//
+
+void FailureLog::storeIdentity(Emitter &emit, EntryOp entry) {
+  Event event;
+  identifyInvocation(emit, globals, entry, event);
+  for (auto [word, value] : llvm::enumerate(event.invocation))
+    emit.store(value, get("invocation" + Twine(word)));
+}
+
+Value FailureLog::hasNews(Emitter &emit) {
+  Value logged = emit.load(get("logged"));
+  return emit.unequal(logged, emit.load(get("reported")));
+}
+
+void FailureLog::emitPrologue(Emitter &emit, EntryOp entry) {
+  if (endingEarly.contains(entry))
+    storeIdentity(emit, entry);
+}
+
+void FailureLog::emitEpilogue(Emitter &emit, EntryOp entry) {
+  if (!isUsedBy(entry))
+    return;
+  emit.ifThen(hasNews(emit), [&] {
+    if (!endingEarly.contains(entry))
+      storeIdentity(emit, entry);
+    func::CallOp::create(emit, getFlush(entry), ValueRange());
+  });
+}
+
+Value FailureLog::loadEarlier(Emitter &emit) {
+  return layouts.empty() ? Value() : emit.load(get("logged"));
+}
+
+/// Fills in the site and the path, by descending from the entry points through
+/// the calls whose places hold `place`.
+void FailureLog::locate(Emitter &emit, Value place, Event &event) const {
+  Value zero = emit.i32(0);
+  Value current = emit.i32(-1);
+  event.site = zero;
+  event.path.assign(sites.table.pathWords, zero);
+  auto descend = [&](Value isInCaller, uint32_t start, Operation *callee) {
+    Value inner = emit.sub(place, emit.i32(start));
+    auto count = static_cast<int64_t>(layouts.at(callee).places);
+    Value enters = emit.both(isInCaller, emit.below(inner, emit.i32(count)));
+    place = emit.select(enters, inner, place);
+    current = emit.select(enters, emit.i32(sites.numberOf.at(callee)), current);
+    return enters;
+  };
+
+  DenseMap<Operation *, uint32_t> edges;
+  for (FunctionOpInterface function : graph.getCalleesFirst())
+    for (auto [index, call] : llvm::enumerate(graph.getCallsTo(function)))
+      edges[call] = index;
+  for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst())) {
+    if (!isUsedBy(function))
+      continue;
+    const Layout &layout = layouts.at(function);
+    if (isa<EntryOp>(function))
+      descend(emit.equal(current, emit.i32(-1)), *layout.first, function);
+    Value number = emit.i32(sites.numberOf.at(function));
+    DenseSet<uint32_t> visited;
+    for (func::CallOp call : graph.getCallsIn(function)) {
+      if (!starts.contains(call) || !visited.insert(starts.at(call)).second)
+        continue;
+      func::FuncOp callee = graph.getCallee(call);
+      Value enters =
+          descend(emit.equal(current, number), starts.at(call), callee);
+      if (edges.at(call) == 0)
+        continue;
+      uint32_t offset =
+          sites.table.functions[sites.numberOf.at(callee)].pathOffset;
+      Value &word = event.path[offset / 32];
+      word = emit.either(
+          word,
+          emit.select(enters, emit.i32(edges.at(call) << offset % 32), zero));
+    }
+    if (layout.siteCount != 0) {
+      Value own = emit.add(place, emit.i32(layout.firstSite + 1));
+      event.site = emit.select(emit.equal(current, number), own, event.site);
+    }
+  }
+}
+
+/// Fills in the values of the entry at the position that "reported" holds,
+/// steps over it, and returns its place.
+Value FailureLog::readEntry(Emitter &emit, Value position, Event &event) {
+  Value head = emit.load(getLogWord(emit, position));
+  event.wordCount = emit.shr(head, emit.i32(kPlaceBits));
+  Value first = emit.add(position, emit.i32(1));
+  Value end = emit.add(first, event.wordCount);
+  emit.store(end, get("reported"));
+  if (mayOverflow)
+    event.wordCount = emit.select(emit.atMost(end, emit.i32(capacity)),
+                                  event.wordCount, emit.i32(0));
+  for (uint32_t index : llvm::seq(mostValues)) {
+    // Words that were never written must not reach the report.
+    Value isKept = emit.below(emit.i32(index), event.wordCount);
+    Value at = emit.select(isKept, emit.add(first, emit.i32(index)), position);
+    event.words.push_back(emit.load(getLogWord(emit, at)));
+  }
+  return emit.both(head, emit.i32((1 << kPlaceBits) - 1));
+}
+
+void FailureLog::flushLog(Emitter &emit,
+                          function_ref<void(Value, Event &)> report) {
+  emit.repeat([&] {
+    Event event;
+    event.earlier = emit.load(get("reported"));
+    report(readEntry(emit, event.earlier, event), event);
+    return hasNews(emit);
+  });
+}
+
+/// One loop takes the log and then the bits that are left, so that there is one
+/// copy of what `report` writes.
+void FailureLog::flushLogAndBits(Emitter &emit,
+                                 function_ref<void(Value, Event &)> report) {
+  // The bits are copied out one word at a time, since a computed index would
+  // take them out of their registers. Inverted, no driver can undo the copy.
+  GlobalOp seen = getSeen("seen");
+  auto wordCount = static_cast<int64_t>(llvm::divideCeil(placeCount, 32));
+  Value done = emit.variable(seen.getType().getPointee());
+  for (int64_t index : llvm::seq(wordCount)) {
+    auto at = [&](Value bits) {
+      return emit.access(bits, {emit.getI64IntegerAttr(index)});
+    };
+    Value bits = emit.load(at(emit.addressOf(seen)));
+    Value told = at(emit.addressOf(getSeen("told")));
+    Value unseen = emit.negate(bits);
+    Value settled = emit.either(unseen, emit.load(told));
+    emit.store(settled, at(done));
+    emit.store(bits, told);
+  }
+
+  Value cursor = emit.variable(emit.getI32Type());
+  emit.store(emit.i32(0), cursor);
+  Value end = emit.min(emit.load(get("logged")), emit.i32(capacity));
+  emit.repeat([&] {
+    Event event;
+    event.earlier = emit.load(get("reported"));
+    Values found = emit.ifElse(
+        emit.below(event.earlier, end),
+        [&] {
+          Event kept;
+          Value place = readEntry(emit, event.earlier, kept);
+          Values all{emit.boolean(true), place, kept.wordCount};
+          llvm::append_range(all, kept.words);
+          return all;
+        },
+        [&] {
+          Value index = emit.load(cursor);
+          Value left = emit.negate(emit.load(emit.access(done, {index})));
+          Value hasAny = emit.unequal(left, emit.i32(0));
+          emit.store(emit.select(hasAny, index, emit.add(index, emit.i32(1))),
+                     cursor);
+          Value lowest =
+              emit.instr(emit.getI32Type(), Opcode::GlslFindILsb, left);
+          Values all{hasAny, emit.add(emit.shl(index, emit.i32(5)), lowest)};
+          all.append(1 + mostValues, emit.i32(0));
+          return all;
+        });
+    emit.ifThen(found[0], [&] {
+      Value word = getWordOfBit(emit, done, found[1]);
+      Value bit = getBit(emit, found[1]);
+      emit.store(emit.either(emit.load(word), bit), word);
+      event.wordCount = found[2];
+      event.words.assign(found.begin() + 3, found.end());
+      report(found[1], event);
+    });
+    return emit.below(emit.load(cursor), emit.i32(wordCount));
+  });
+  emit.store(emit.load(get("logged")), get("reported"));
+}
+
+func::FuncOp FailureLog::getFlush(EntryOp entry) {
+  auto model = static_cast<uint32_t>(entry.getStage());
+  func::FuncOp &function = flushes[model];
+  if (function)
+    return function;
+  Emitter emit(UnknownLoc::get(entry.getContext()), entry.getContext());
+  function = globals.createFunction(emit.getLoc(), "shader_flush", {}, {});
+  emit.setInsertionPointToStart(&function.front());
+  auto report = [&](Value place, Event &event) {
+    locate(emit, place, event);
+    event.model = emit.i32(model);
+    for (size_t word : llvm::seq<size_t>(3))
+      event.invocation.push_back(emit.load(get("invocation" + Twine(word))));
+    event.goesOn = true;
+    for (Operation *user : llvm::make_first_range(layouts))
+      event.functions.push_back(sites.numberOf.at(user));
+    llvm::sort(event.functions);
+    strategy.emitAbort(emit, entry, event);
+  };
+  if (mayOverflow)
+    flushLogAndBits(emit, report);
+  else
+    flushLog(emit, report);
+  func::ReturnOp::create(emit);
+  return function;
+}

@@ -1,0 +1,103 @@
+// What an invocation remembers of the checks that it has failed and gone on
+// from.
+//
+// Drivers inline every call, so code that writes a report must not stand at
+// each check. A check only notes its failure in private memory, and the
+// invocation reports them all when it ends.
+//
+// A *place* is a site under one chain of calls. Places are numbered as if all
+// calls were inlined: a function's own sites come first, then the places of
+// each of its calls. A caller tells its callee the number of its first place,
+// which is a constant once the driver has inlined it. The invocation has
+//
+// - a bit for each place, so that it counts once there. These are indexed by
+//   constants, and so stay in registers;
+// - a log with an entry for each first failure: the place and the count of its
+//   words, then the values. It is touched only after a failure, and is short,
+//   since a GPU reserves it for every thread. A failure that finds it full has
+//   only its bit, and is reported without values.
+
+#ifndef SHADERDIALECT_LIB_ABORTS_FAILURELOG_H
+#define SHADERDIALECT_LIB_ABORTS_FAILURELOG_H
+
+#include "FailureState.h"
+
+namespace mlir::shader {
+
+/// Leaves no use of the result of a shader.expect. The op itself stays only if
+/// the module `reports`, and an entry point calls its function.
+void detachExpectations(ModuleOp module, bool reports);
+
+class FailureLog {
+public:
+  FailureLog(Globals &globals, const CallGraph &graph, const Sites &sites,
+             FailureState &state, AbortStrategy &strategy)
+      : globals(globals), graph(graph), sites(sites), state(state),
+        strategy(strategy) {}
+
+  /// Called before any function changes.
+  LogicalResult numberPlaces();
+
+  bool isUsedBy(Operation *function) const {
+    return layouts.contains(function);
+  }
+
+  /// Replaces each shader.expect, and reports ahead of each op that ends the
+  /// invocation. In `goOn`, one that has aborted runs on and must note nothing.
+  void lowerChecks(const DenseSet<Operation *> &goOn);
+
+  /// The code before and after the body of an entry point that uses the log.
+  void emitPrologue(Emitter &emit, EntryOp entry);
+  void emitEpilogue(Emitter &emit, EntryOp entry);
+
+  /// Event::earlier, for an abort that is reported after the log.
+  Value loadEarlier(Emitter &emit);
+
+private:
+  /// The places of a function, counted from its first.
+  struct Layout {
+    /// Its own sites, as a range of the site table.
+    uint32_t firstSite = 0, siteCount = 0;
+    /// With those of its calls; and the words that all their entries take.
+    uint64_t places = 0, words = 0;
+    /// The number of its first place, if only one chain of calls leads here.
+    std::optional<uint32_t> first;
+  };
+
+  GlobalOp get(const Twine &name);
+  GlobalOp getSeen(const Twine &name);
+  Value getLogWord(Emitter &emit, Value index);
+  void lowerChecksIn(FunctionOpInterface function, bool goesOn);
+  func::FuncOp getNote(size_t words);
+  void storeIdentity(Emitter &emit, EntryOp entry);
+  Value hasNews(Emitter &emit);
+  func::FuncOp getFlush(EntryOp entry);
+  Value readEntry(Emitter &emit, Value position, Event &event);
+  void flushLog(Emitter &emit, function_ref<void(Value, Event &)> report);
+  void flushLogAndBits(Emitter &emit,
+                       function_ref<void(Value, Event &)> report);
+  void locate(Emitter &emit, Value place, Event &event) const;
+
+  Globals &globals;
+  const CallGraph &graph;
+  const Sites &sites;
+  FailureState &state;
+  AbortStrategy &strategy;
+
+  DenseMap<Operation *, Layout> layouts;
+  /// For a call, where its places start among those of its function.
+  DenseMap<Operation *, uint32_t> starts;
+  uint32_t placeCount = 0;
+  /// The most words of values that an entry has, and the words of the log.
+  uint32_t mostValues = 0, capacity = 0;
+  bool mayOverflow = false;
+  GlobalOp log;
+  DenseMap<size_t, func::FuncOp> notes;
+  DenseMap<uint32_t, func::FuncOp> flushes;
+  /// The entry points that may report before their end.
+  DenseSet<Operation *> endingEarly;
+};
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_LIB_ABORTS_FAILURELOG_H
