@@ -85,3 +85,9 @@ def test_without_a_driver(tmp_path):
     done = subprocess.run([sys.executable, script], env=hidden, capture_output=True, text=True)
     assert done.stdout == "03022307\n"
     assert "DeviceError: no Vulkan device was found; install" in done.stderr
+
+
+def test_a_path_may_end_in_capitals(tmp_path):
+    path = tmp_path / "UP.MLIR"
+    path.write_text(TEXT)
+    assert sd.compile(str(path)).binary == sd.compile(path).binary
