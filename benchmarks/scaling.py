@@ -110,6 +110,12 @@ def functions(count: int) -> str:
     return text + ENTRY.format("".join(calls))
 
 
+def entry_points(count: int) -> str:
+    """Entry points that share their buffers, each with a check ahead of a barrier."""
+    entry = ENTRY.format(_gather(0, "%i") + "  shader.barrier\n")
+    return "".join(entry.replace("@main", f"@main{k}") for k in range(count))
+
+
 SHAPES = {
     "asserts": asserts,
     "early-returns": early_returns,
@@ -117,6 +123,7 @@ SHAPES = {
     "accesses": accesses,
     "loops": loops,
     "functions": functions,
+    "entry-points": entry_points,
 }
 
 

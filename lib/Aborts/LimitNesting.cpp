@@ -12,7 +12,6 @@
 #include "ShaderDialect/Aborts/Passes.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Analysis/Induction.h"
-#include "ShaderDialect/Transforms/Callbacks.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
 #include "ShaderDialect/Transforms/Emitter.h"
 #include "ShaderDialect/Transforms/Variables.h"
@@ -412,7 +411,7 @@ struct LimitNesting : shader::impl::LimitNestingBase<LimitNesting> {
     DenseSet<Operation *> changed = demoteBlockResults(graph, before);
     Depths depths(graph);
     SymbolTable symbols(module);
-    requests.callbacks = findCallbacks(module, symbols);
+    requests.callbacks = shader::CallGraph(module).getCallbacks();
     module.walk([&](func::CallOp call) {
       requests.callsTo[call.getCalleeAttr().getAttr()].push_back(call);
     });

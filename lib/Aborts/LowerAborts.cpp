@@ -3,7 +3,6 @@
 #include "ShaderDialect/Aborts/Passes.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Report/Message.h"
-#include "ShaderDialect/Transforms/Callbacks.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "Stages.h"
@@ -51,7 +50,7 @@ static void expandChecks(ModuleOp module) {
 
 static LogicalResult verifyCallbacks(Globals &globals) {
   DenseSet<Operation *> callbacks =
-      findCallbacks(globals.getModule(), globals.getSymbols());
+      shader::CallGraph(globals.getModule()).getCallbacks();
   if (callbacks.empty())
     return success();
   WalkResult result = globals.getModule().walk([&](AbortOp abort)

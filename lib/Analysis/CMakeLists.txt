@@ -4,6 +4,7 @@ add_shader_library(ShaderAnalysis
   Induction.cpp
   Pointers.cpp
   Uniformity.cpp
+  WorkgroupSize.cpp
   LINK ShaderIR
   MLIR MLIRFuncDialect MLIRSCFDialect
 )

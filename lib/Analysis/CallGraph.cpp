@@ -8,15 +8,29 @@ shader::CallGraph::CallGraph(ModuleOp module) {
   for (auto function : module.getOps<func::FuncOp>())
     functions[function.getSymNameAttr()] = function;
 
+  SetVector<Operation *> named;
+  auto noteNamed = [&](Operation *op) {
+    auto instr = dyn_cast<InstrOp>(op);
+    if (!instr || !instr.getLayoutAttr())
+      return;
+    for (Attribute entry : instr.getLayoutAttr())
+      if (auto name = dyn_cast<FlatSymbolRefAttr>(entry);
+          name && functions.contains(name.getAttr()))
+        named.insert(functions.at(name.getAttr()));
+  };
+
   // A depth-first search; a function maps to true while it is on the stack.
   DenseMap<Operation *, bool> active;
   SmallVector<std::pair<FunctionOpInterface, size_t>> stack;
   auto enter = [&](FunctionOpInterface function) {
     active[function] = true;
     stack.emplace_back(function, 0);
-    function.walk([&](func::CallOp call) {
-      callsIn[function].push_back(call);
-      callsTo[getCallee(call)].push_back(call);
+    function.walk([&](Operation *op) {
+      if (auto call = dyn_cast<func::CallOp>(op)) {
+        callsIn[function].push_back(call);
+        callsTo[getCallee(call)].push_back(call);
+      }
+      noteNamed(op);
     });
   };
   for (auto entry : module.getOps<EntryOp>()) {
@@ -39,6 +53,13 @@ shader::CallGraph::CallGraph(ModuleOp module) {
       }
     }
   }
+  for (size_t next = 0; next < named.size(); ++next)
+    named[next]->walk([&](Operation *op) {
+      if (auto call = dyn_cast<func::CallOp>(op))
+        named.insert(getCallee(call));
+      noteNamed(op);
+    });
+  callbacks.insert_range(named);
 }
 
 ArrayRef<func::CallOp>
@@ -103,19 +124,10 @@ mlir::shader::findFunctionsThatGoOn(const CallGraph &graph) {
 }
 
 void mlir::shader::eraseUnreachableFunctions(ModuleOp module) {
-  // A generic instruction may name a function as an operand.
-  DenseSet<Attribute> named;
-  module.walk([&](InstrOp instr) {
-    if (ArrayAttr layout = instr.getLayoutAttr())
-      named.insert_range(layout);
-  });
-  auto functions = module.getOps<func::FuncOp>();
-  if (llvm::any_of(functions, [&](func::FuncOp function) {
-        return named.contains(FlatSymbolRefAttr::get(function));
-      }))
-    return;
   CallGraph graph(module);
-  for (auto function : llvm::make_early_inc_range(functions))
-    if (graph.getCallsTo(function).empty())
+  for (auto function :
+       llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+    if (graph.getCallsTo(function).empty() &&
+        !graph.getCallbacks().contains(function))
       function.erase();
 }

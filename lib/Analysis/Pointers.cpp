@@ -82,12 +82,16 @@ bool mlir::shader::readsImmutableMemory(LoadOp load,
       getDialect(global).getAliasedAttrHelper().isAttrPresent(global))
     return false;
 
+  // Demoting the invocation or reporting a hit changes these.
+  return isDeclaredReadOnly(global) &&
+         getBuiltinName(global) != "HelperInvocation" &&
+         !getBuiltinName(global).starts_with("RayTmax");
+}
+
+bool mlir::shader::isDeclaredReadOnly(GlobalOp global) {
   StructType block = getBlock(global);
   switch (global.getType().getStorage()) {
   case StorageClass::Input:
-    // Demoting the invocation or reporting a hit changes these.
-    return getBuiltinName(global) != "HelperInvocation" &&
-           !getBuiltinName(global).starts_with("RayTmax");
   case StorageClass::PushConstant:
   case StorageClass::UniformConstant:
     return true;
@@ -159,4 +163,18 @@ bool mlir::shader::isHarmlessIfBound(Operation *op,
 bool mlir::shader::isShared(PointerType pointer) {
   return !llvm::is_contained({StorageClass::Function, StorageClass::Private},
                              pointer.getStorage());
+}
+
+void mlir::shader::markNonUniform(Operation *op) {
+  auto helper = getDialect(op).getDecorationsAttrHelper();
+  NamedAttrList decorations(helper.getAttr(op));
+  decorations.set("NonUniform", UnitAttr::get(op->getContext()));
+  helper.setAttr(op, decorations.getDictionary(op->getContext()));
+}
+
+bool mlir::shader::isNonUniform(Value value) {
+  Operation *op = value.getDefiningOp();
+  DictionaryAttr decorations =
+      op ? getDialect(op).getDecorationsAttrHelper().getAttr(op) : nullptr;
+  return decorations && decorations.contains("NonUniform");
 }

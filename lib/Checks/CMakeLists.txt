@@ -9,13 +9,17 @@ add_shader_library(ShaderChecks
   Registry.cpp
   ${kinds}
   Insert/AbortEndlessLoops.cpp
+  Insert/Indices.cpp
   Insert/LimitLoops.cpp
+  Insert/MeshCounts.cpp
+  Insert/PassedPointers.cpp
   Optimize/ExposeScalars.cpp
   Optimize/Facts.cpp
   Optimize/HoistInvariants.cpp
   Optimize/MergeChecks.cpp
   Optimize/OptimizeChecks.cpp
   Optimize/Spans.cpp
+  Optimize/SureUse.cpp
   Optimize/VersionLoops.cpp
   LINK ShaderCoreTransforms
   MLIR MLIRInferIntRangeCommon

@@ -1,7 +1,6 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/Checks/Registry.h"
-#include "ShaderDialect/Transforms/Callbacks.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -18,7 +17,7 @@ using namespace mlir::shader;
 /// callback cannot abort.
 static SmallVector<Operation *> findCandidates(Globals &globals) {
   DenseSet<Operation *> callbacks =
-      findCallbacks(globals.getModule(), globals.getSymbols());
+      shader::CallGraph(globals.getModule()).getCallbacks();
   SmallVector<Operation *> ops;
   for (auto function : globals.getModule().getOps<FunctionOpInterface>()) {
     if (callbacks.contains(function))

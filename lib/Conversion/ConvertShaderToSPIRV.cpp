@@ -41,6 +41,9 @@ public:
       addEntryPoint(entry);
       addModes(entry);
     }
+    if (DictionaryAttr names =
+            lowering.types.getStructNames(input.getContext()))
+      builder.getBlock()->getParentOp()->setAttr(kStructNames, names);
     return success();
   }
 

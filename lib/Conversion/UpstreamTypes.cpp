@@ -2,7 +2,9 @@
 #include "ShaderDialect/IR/Semantics.h"
 #include "ShaderDialect/IR/ShaderTypes.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -56,23 +58,30 @@ static bool holdsStruct(Type type) {
   return isa<StructType, PointerType>(type);
 }
 
-/// Upstream's structs have no member names, and a named one is global to the
-/// context. Nested ones print in exponential size.
-static Type convertStruct(StructType type, UpstreamTypes &types) {
+/// An identifier is global to the context, so it must follow from all that the
+/// type says.
+static std::string getIdentifier(StructType type) {
+  std::string text;
+  llvm::raw_string_ostream(text) << Type(type);
+  std::string identifier;
+  llvm::copy_if(type.getLabel().getValue(), std::back_inserter(identifier),
+                llvm::isAlpha);
+  return identifier + "_" + llvm::utohexstr(llvm::xxh3_64bits(text));
+}
+
+/// Nested structs stay ours, since upstream's print in exponential size.
+Type UpstreamTypes::convertStruct(StructType type) {
   DictionaryAttr decorations = type.getDecorations();
   bool isBlock = decorations.contains("Block");
-  if (!type.getLabel().empty() || type.getMembers().empty() ||
-      decorations.size() != size_t(isBlock))
+  if (type.getMembers().empty() || decorations.size() != size_t(isBlock))
     return {};
   SmallVector<Type> members;
   SmallVector<uint32_t> offsets;
-  for (auto [member, name, entries] :
-       llvm::zip(type.getMembers(), type.getMemberNames(),
-                 type.getMemberDecorations())) {
+  for (auto [member, entries] :
+       llvm::zip(type.getMembers(), type.getMemberDecorations())) {
     auto offset = entries.getAs<IntegerAttr>("Offset");
-    if (!name.empty() || entries.size() != (offset ? 1U : 0U) ||
-        holdsStruct(member) ||
-        !isUpstreamPart(members.emplace_back(types.convert(member))))
+    if (entries.size() != (offset ? 1U : 0U) || holdsStruct(member) ||
+        !isUpstreamPart(members.emplace_back(convert(member))))
       return {};
     if (offset)
       offsets.push_back(getNumber(offset));
@@ -83,7 +92,18 @@ static Type convertStruct(StructType type, UpstreamTypes &types) {
   if (isBlock)
     block.emplace_back(spirv::Decoration::Block,
                        UnitAttr::get(type.getContext()));
-  return spirv::StructType::get(members, offsets, {}, block);
+  SmallVector<Attribute> names{type.getLabel()};
+  llvm::append_range(names, type.getMemberNames());
+  if (llvm::all_of(
+          names, [](Attribute name) { return cast<StringAttr>(name).empty(); }))
+    return spirv::StructType::get(members, offsets, {}, block);
+  auto named =
+      spirv::StructType::getIdentified(type.getContext(), getIdentifier(type));
+  if (failed(named.trySetBody(members, offsets, {}, block)))
+    return {};
+  structNames.emplace_back(named.getIdentifier(),
+                           ArrayAttr::get(type.getContext(), names));
+  return named;
 }
 
 Type UpstreamTypes::convertUncached(Type type) {
@@ -117,7 +137,7 @@ Type UpstreamTypes::convertUncached(Type type) {
           return {};
         return spirv::MatrixType::get(matrix.getColumn(), matrix.getColumns());
       })
-      .Case([&](StructType record) { return convertStruct(record, *this); })
+      .Case([&](StructType record) { return convertStruct(record); })
       .Case([&](GenericType generic) -> Type {
         if (getOpcode(generic) == Opcode::TypeImage)
           return convertImage(generic.getOperands());
@@ -234,4 +254,19 @@ Type mlir::shader::getShaderSpelling(Type type) {
             ArrayRef<Attribute>{TypeAttr::get(image.getImageType())});
       })
       .Default(type);
+}
+
+Type mlir::shader::getShaderSpelling(Type type, DictionaryAttr structNames) {
+  auto record = dyn_cast<spirv::StructType>(type);
+  ArrayAttr names = record && structNames
+                        ? structNames.getAs<ArrayAttr>(record.getIdentifier())
+                        : ArrayAttr();
+  if (!names || names.size() != record.getNumElements() + 1 ||
+      !llvm::all_of(names, llvm::IsaPred<StringAttr>))
+    return getShaderSpelling(type);
+  auto plain = cast<StructType>(spellStruct(record));
+  auto strings = llvm::to_vector(names.getAsRange<StringAttr>());
+  return StructType::get(type.getContext(), strings.front(), plain.getMembers(),
+                         ArrayRef(strings).drop_front(),
+                         plain.getMemberDecorations(), plain.getDecorations());
 }

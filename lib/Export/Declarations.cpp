@@ -230,7 +230,9 @@ TypeInfo ModuleWriter::getType(Type type) {
     type = NoneType::get(module.getContext());
   if (auto known = types.find(type); known != types.end())
     return known->second;
-  TypeInfo info{0, getShaderSpelling(type)};
+  TypeInfo info{0,
+                getShaderSpelling(
+                    type, module->getAttrOfType<DictionaryAttr>(kStructNames))};
   if (isFailed)
     return info;
   auto pointer = dyn_cast<PointerType>(info.type);

@@ -251,7 +251,7 @@ static std::optional<spv::StorageClass> getStorage(Operation *op, Type type) {
   if (isa<spirv::GlobalVariableOp, ext::GlobalOp>(op))
     return cast<PointerType>(type).getStorage();
   auto define = dyn_cast<ext::DefineOp>(op);
-  if (getOpcode(define) != Opcode::UntypedVariableKHR)
+  if (!define || grammar::findOpcode(define.getOpcode()) != Opcode::UntypedVariableKHR)
     return std::nullopt;
   StringRef name = cast<StringAttr>(define.getLayout()[0]);
   return static_cast<spv::StorageClass>(

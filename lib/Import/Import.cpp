@@ -134,10 +134,11 @@ void ModuleImporter::scan() {
       if (inst.set == ExtendedSet::DebugInfo)
         locations.declare(inst);
       hasSpecData |= inst.op == spv::Op::OpSpecConstantDataKHR;
-      if (isModuleValue(inst) &&
-          binary.findDecoration(inst, spv::Decoration::BuiltIn))
-        workgroupSize = &inst;
-      if (isGlobal(inst) || workgroupSize == &inst ||
+      bool isSize = isModuleValue(inst) &&
+                    binary.findDecoration(inst, spv::Decoration::BuiltIn);
+      if (isSize)
+        workgroupSizes.push_back(&inst);
+      if (isGlobal(inst) || isSize ||
           (isModuleValue(inst) && inst.info->name.starts_with("OpSpec")))
         interface.emplace_back(&inst, position);
     }
@@ -256,8 +257,9 @@ void ModuleImporter::readModes(EntryOp entry, const Inst &entryPoint) {
     bool holds = true;
     for (auto [axis, count] : llvm::enumerate(size.getAsRange<IntegerAttr>())) {
       counts.push_back(static_cast<int32_t>(count.getInt()));
-      holds &= !workgroupSize || binary.getInteger((*workgroupSize)[axis]) ==
-                                     static_cast<uint64_t>(count.getInt());
+      for (const Inst *stated : workgroupSizes)
+        holds &= binary.getInteger((*stated)[axis]) ==
+                 static_cast<uint64_t>(count.getInt());
     }
     if (holds) {
       entry.setWorkgroupSize(counts);

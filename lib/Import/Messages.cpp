@@ -12,8 +12,15 @@ using namespace mlir::shader::importer;
 /// share/shaderdialect use it with compilers that have no abort.
 constexpr StringLiteral kAbortMarker = "shaderdialect.abort";
 
-/// How rust-gpu starts the print that it makes of a panic, before it returns.
-constexpr StringLiteral kRustPanic = "[Rust panicked at ";
+/// Whether `format` starts as the print does that rust-gpu makes of a panic or
+/// an abort, before it returns. The location is optional, and "aborten" is its
+/// own spelling.
+static bool isRustAbort(StringRef format) {
+  return format.consume_front("[Rust ") &&
+         (format.consume_front("panicked") || format.consume_front("aborten") ||
+          format.consume_front("aborted")) &&
+         (format.starts_with("]") || format.starts_with(" at "));
+}
 
 static bool isPrintable(Type type) {
   return type && getElementTypeOrSelf(type).isIntOrFloat();
@@ -43,7 +50,7 @@ void FunctionImporter::importPrintf(const Inst &inst) {
       argument.value = getSignlessValue(id);
   }
   ArrayRef<PrintfArgument> rest = arguments;
-  bool panics = format.ltrim().starts_with(kRustPanic);
+  bool panics = isRustAbort(format.ltrim());
   TranslatedMessage message =
       translatePrintf(panics ? format.ltrim() : format, rest);
   if (panics)

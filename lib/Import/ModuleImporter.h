@@ -140,7 +140,7 @@ private:
   SmallVector<StringRef> extensions;
   const Inst *firstFunction = nullptr;
   const Inst *memoryModel = nullptr;
-  const Inst *workgroupSize = nullptr;
+  SmallVector<const Inst *, 1> workgroupSizes;
   bool hasAborts = false;
   bool hasSpecData = false;
 };

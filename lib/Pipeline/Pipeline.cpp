@@ -31,12 +31,11 @@ static void addNormalization(OpPassManager &passes,
                              const CompileOptions &options, bool legalizes) {
   passes.addPass(createVerifyProgram(
       {options.vulkan ? static_cast<int>(*options.vulkan) : -1}));
-  if (legalizes)
-    passes.addPass(createExpandOps());
+  passes.addPass(legalizes ? createExpandOps() : createVerifyTypes());
   passes.addPass(createVerifyStages());
   passes.addPass(createStructurize());
   passes.addPass(createLowerInterface());
-  passes.addPass(createLowerGraphicsOps({getCheckOptions(options).bounds}));
+  passes.addPass(createLowerGraphicsOps());
   passes.addPass(createLowerMemRefs());
   passes.addPass(createNarrowIndex());
   passes.addPass(createSplitVectors());

@@ -2,6 +2,7 @@ add_shader_library(ShaderCoreTransforms
   Normalize/Atomics.cpp
   Normalize/FailurePaths.cpp
   Normalize/FlowGraph.cpp
+  Normalize/Interface/ForbiddenLayouts.cpp
   Normalize/Interface/Layout.cpp
   Normalize/Interface/LowerInterface.cpp
   Normalize/Interface/ResolvePointers.cpp
@@ -25,13 +26,13 @@ add_shader_library(ShaderCoreTransforms
   Simplify/PromoteVariables.cpp
   Simplify/Simplify.cpp
   Simplify/SimplifyStructure.cpp
-  Utils/Callbacks.cpp
   Utils/Emitter.cpp
   Utils/Globals.cpp
   Utils/Inline.cpp
   Utils/Options.cpp
   Utils/Regions.cpp
   Utils/Variables.cpp
+  Verify/RequireSteps.cpp
   Verify/VerifyProgram.cpp
   Verify/VerifyStages.cpp
   Verify/WarnDivergentBarriers.cpp

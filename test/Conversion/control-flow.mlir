@@ -2,7 +2,7 @@
 // RUN: FileCheck %s < %t.mlir
 // RUN: shader-compile %t.mlir --emit=spvasm -o - | FileCheck %s --check-prefix=ASM
 
-!Pair = !shader.struct<"Pair" (a: i32, b: f32)>
+!Pair = !shader.struct<"Pair" (a: i32, b: f32 {RelaxedPrecision})>
 
 // Values cross as block arguments, and an empty arm needs no block.
 // CHECK-LABEL: spirv.func @choose

@@ -11,7 +11,7 @@
 !Sampler = !shader.type<"OpTypeSampler">
 !Both = !shader.type<"OpTypeSampledImage", [!Image]>
 
-// CHECK:     spirv.mlir.global @buffer : !shader.ptr<!Buffer, StorageBuffer>
+// CHECK:     spirv.GlobalVariable @buffer bind(0, 0) : !spirv.ptr<!spirv.struct<Buffer_
 // CHECK:     spirv.GlobalVariable @image bind(0, 1) : !spirv.ptr<!spirv.image<f32, Dim2D,
 // CHECK:     spirv.mlir.global @sampler as "linear" : !shader.ptr<!shader.type<"OpTypeSampler">
 // CHECK:     spirv.GlobalVariable @color {location = 0 : i32

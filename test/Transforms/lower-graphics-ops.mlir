@@ -1,5 +1,7 @@
 // RUN: shader-opt %s | shader-opt | FileCheck %s --check-prefix=PRINT
 // RUN: shader-opt %s --shader-lower-interface --shader-lower-graphics-ops | FileCheck %s
+// RUN: shader-opt %s --shader-lower-interface --shader-lower-graphics-ops --shader-lower-memrefs \
+// RUN:   --shader-insert-bounds-checks | FileCheck %s --check-prefix=COUNT
 // RUN: shader-compile %s -o %t.spv
 // RUN: %newest-spirv-val --target-env vulkan1.2 %t.spv
 
@@ -91,8 +93,9 @@ shader.entry fragment @descriptors(%uv: !v2 input(0), %varying: i32 builtin(Samp
 // CHECK-LABEL: @counts(
 shader.entry mesh @counts(%n: i32 push_constant)
     workgroup_size(1, 1, 1) lines(vertices = 4, primitives = 2) {
-  // CHECK: shader.assert {{.*}} "{:u} primitives are more than the shader's limit of 2"
-  // CHECK-NEXT: shader.instr "OpSetMeshOutputsEXT"
+  // COUNT: shader.assert {{.*}} "{:u} primitives are more than the shader's limit of 2"
+  // COUNT-NEXT: shader.instr "OpSetMeshOutputsEXT"
+  // CHECK: shader.instr "OpSetMeshOutputsEXT"
   %four = arith.constant 4 : i32
   shader.set_mesh_outputs %four, %n
   shader.return

@@ -236,6 +236,8 @@ class _Invocation:
                     pointer = pointer.part(index)
                 return pointer
             case "ArrayLength":
+                if operands[0].fault:
+                    raise ViolationError(operands[0].fault)
                 return operands[0].part(int(operands[1])).length()
             case "VectorExtractDynamic":
                 return operands[0][self.checked_index(operands[1], len(operands[0]), "a vector")]
@@ -340,10 +342,11 @@ class Interpreter:
             if (i.result, "Binding") in self.module.decorations:
                 [set_] = self.module.decorations[i.result, "DescriptorSet"]
                 [binding] = self.module.decorations[i.result, "Binding"]
-                variable = _Variable(
-                    i.result, i.operands[1], result.buffers[int(set_), int(binding)]
-                )
-                bound[i.result] = _Pointer(variable, 0, self.module.type_of[i.result].parts[0])
+                words = result.buffers.get((int(set_), int(binding)))
+                fault = f"the descriptor of {i.result} is not bound" if words is None else ""
+                variable = _Variable(i.result, i.operands[1], words or [])
+                type_ = self.module.type_of[i.result].parts[0]
+                bound[i.result] = _Pointer(variable, 0, type_, fault)
         for group in random.sample(range(groups), groups):
             shared = dict(bound)
             invocations = list(self._launch(group, groups, shared, result))

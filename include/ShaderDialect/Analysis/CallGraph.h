@@ -23,6 +23,11 @@ public:
     return functions.lookup(call.getCalleeAttr().getAttr());
   }
 
+  /// The functions that an instruction names as an operand, as those of
+  /// cooperative matrices do, and all that they call. The other members know
+  /// one of these only if an entry point also reaches it by calls.
+  const DenseSet<Operation *> &getCallbacks() const { return callbacks; }
+
   /// The calls of one cycle, in order; empty if there is no recursion.
   ArrayRef<func::CallOp> getCycle() const { return cycle; }
 
@@ -38,6 +43,7 @@ private:
   DenseMap<Operation *, SmallVector<func::CallOp>> callsIn, callsTo;
   SmallVector<FunctionOpInterface> order;
   SmallVector<func::CallOp> cycle;
+  DenseSet<Operation *> callbacks;
 };
 
 /// The name that a backtrace shows for a function.

@@ -18,6 +18,9 @@ GlobalOp getRootGlobal(Value pointer, const SymbolTable &symbols);
 Coherence getCoherence(Operation *op, const MemoryAccess &access,
                        const SymbolTable &symbols);
 
+/// Whether the shader cannot write through `global`.
+bool isDeclaredReadOnly(GlobalOp global);
+
 /// Whether what `load` reads stays the same while the invocation runs.
 bool readsImmutableMemory(LoadOp load, const SymbolTable &symbols);
 
@@ -39,6 +42,10 @@ bool isHarmlessIfBound(Operation *op, const SymbolTable &symbols);
 
 /// Whether other invocations or the host can see a write through `pointer`.
 bool isShared(PointerType pointer);
+
+/// The NonUniform decoration, of an index or of what it chooses.
+bool isNonUniform(Value value);
+void markNonUniform(Operation *op);
 
 /// The builtin that `global` is; empty if it is none.
 StringRef getBuiltinName(GlobalOp global);

@@ -9,6 +9,8 @@
 
 namespace mlir::shader {
 
+class StructType;
+
 /// An instruction with its whole operand list.
 struct GenericForm {
   const grammar::Instruction *instruction;
@@ -41,16 +43,29 @@ private:
 /// attributes of their own, such as `no_contraction`. Null if it has none.
 DictionaryAttr getDecorations(Operation *op);
 
+/// Upstream's structs have no member names. So this attribute of a spirv.module
+/// gives, for the identifier of a struct, its own name and then those of its
+/// members.
+constexpr StringLiteral kStructNames = "shader.struct_names";
+
 /// Converts types to upstream's, where those lose nothing. Any other type stays
 /// whole, so one SPIR-V type can have two spellings in a module.
 class UpstreamTypes {
 public:
   Type convert(Type type);
 
+  /// What to store under kStructNames; null if no struct has a name.
+  DictionaryAttr getStructNames(MLIRContext *context) const {
+    return structNames.empty() ? nullptr
+                               : DictionaryAttr::get(context, structNames);
+  }
+
 private:
+  Type convertStruct(StructType type);
   Type convertUncached(Type type);
 
   DenseMap<Type, Type> converted;
+  SmallVector<NamedAttribute> structNames;
   unsigned depth = 0;
 };
 
@@ -60,6 +75,10 @@ bool isUpstreamType(Type type);
 /// Our spelling of an upstream type, with its parts as they are. Other types
 /// come back unchanged.
 Type getShaderSpelling(Type type);
+
+/// The same, with the names that `structNames`, which may be null, has for a
+/// struct.
+Type getShaderSpelling(Type type, DictionaryAttr structNames);
 
 } // namespace mlir::shader
 

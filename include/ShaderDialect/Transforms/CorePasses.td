@@ -91,7 +91,7 @@ def LowerGraphicsOps : Shader_Pass<"lower-graphics-ops"> {
   let options = [
     Option<"mode", "bounds", "::mlir::shader::BoundsMode",
            "::mlir::shader::BoundsMode::Abort",
-           "What a count past a mesh shader's limits does",
+           "Has no effect: --shader-insert-bounds-checks checks a mesh shader's counts",
            "::mlir::shader::getBoundsModeValues()">
   ];
 }

@@ -15,7 +15,7 @@ namespace mlir::shader {
 /// Does what --shader-lower-gpu-modules does.
 LogicalResult lowerGPUModules(ModuleOp module);
 
-/// Whether that pass or --shader-expand-ops would change or refuse `module`.
+/// Whether that pass or --shader-expand-ops has anything to do in `module`.
 bool needsExpansion(ModuleOp module);
 
 } // namespace mlir::shader

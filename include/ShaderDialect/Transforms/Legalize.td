@@ -34,6 +34,14 @@ def LowerGPUModules : Pass<"shader-lower-gpu-modules", "::mlir::ModuleOp"> {
   ];
 }
 
+def VerifyTypes : Pass<"shader-verify-types", "::mlir::ModuleOp"> {
+  let summary = "Refuses the types that a shader cannot use";
+  let description = [{
+    `--shader-expand-ops` does this first. A program with nothing to expand
+    takes this pass in its place, which loads no further dialect.
+  }];
+}
+
 def ExpandOps : Pass<"shader-expand-ops", "::mlir::ModuleOp"> {
   let summary = "Spells out high-level upstream ops in simpler ones";
   let description = [{

@@ -38,6 +38,13 @@ Block &ensureElse(scf::IfOp op);
 /// Moves the ops of `block` before `op`, and replaces `op` by what it yields.
 void replaceWithBlock(Operation *op, Block &block);
 
+/// The ops inside `op`, and `op` itself.
+inline size_t countOps(Operation *op) {
+  size_t count = 0;
+  op->walk([&](Operation *) { ++count; });
+  return count;
+}
+
 /// Numbers ops in program order, so that order and nesting are comparisons.
 class Numbering {
 public:

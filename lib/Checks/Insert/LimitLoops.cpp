@@ -1,5 +1,5 @@
+#include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
-#include "ShaderDialect/Transforms/Callbacks.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Variables.h"
 
@@ -39,8 +39,7 @@ struct LimitLoops : shader::impl::LimitLoopsBase<LimitLoops> {
       return signalPassFailure();
     Globals globals(module);
     SmallVector<scf::WhileOp> loops;
-    DenseSet<Operation *> callbacks =
-        findCallbacks(module, globals.getSymbols());
+    DenseSet<Operation *> callbacks = shader::CallGraph(module).getCallbacks();
     for (Operation &function : module.getOps())
       if (!callbacks.contains(&function))
         function.walk([&](scf::WhileOp loop) { loops.push_back(loop); });

@@ -4,13 +4,11 @@
 #define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_FACTS_H
 
 #include "ShaderDialect/Analysis/Induction.h"
+#include "ShaderDialect/Analysis/WorkgroupSize.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
 
 namespace mlir::shader {
-
-/// The size of every workgroup that runs a function; empty if it is not known.
-using WorkgroupSize = SmallVector<uint32_t, 3>;
 
 /// The builtin that `value` is a component of, and which; empty for no builtin.
 std::pair<StringRef, int64_t> matchBuiltin(Value value,

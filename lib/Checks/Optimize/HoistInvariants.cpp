@@ -1,5 +1,6 @@
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "Steps.h"
+#include "SureUse.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -35,19 +36,10 @@ static void hoist(Operation *op, scf::WhileOp loop, Operation *place) {
 /// nothing.
 static bool readsQuietMemory(LoadOp load, const SymbolTable &symbols) {
   GlobalOp global = getRootGlobal(load.getPointer(), symbols);
-  if (!global || load.isVolatile() || load.getMemory() ||
-      global.getType().getStorage() != spv::StorageClass::StorageBuffer)
-    return false;
-  auto block = dyn_cast<StructType>(global.getType().getPointee());
-  return block &&
-         llvm::none_of(ArrayRef<StringRef>{"Coherent", "Volatile"},
-                       [&](StringRef name) {
-                         return global.getDecoration(name) ||
-                                llvm::any_of(block.getMemberDecorations(),
-                                             [&](DictionaryAttr member) {
-                                               return member.contains(name);
-                                             });
-                       });
+  return global &&
+         global.getType().getStorage() == spv::StorageClass::StorageBuffer &&
+         getCoherence(load, load.describe().accesses.front(), symbols) ==
+             Coherence::Plain;
 }
 
 static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
@@ -55,9 +47,7 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
   bool writes = false;
   loop.walk([&](Operation *op) {
     hasCheck |= isCheck(op);
-    writes |= op->getNumRegions() == 0 && !isCheck(op) && !isJump(op) &&
-              !isMemoryEffectFree(op) &&
-              !hasSingleEffect<MemoryEffects::Read>(op);
+    writes |= !isCheck(op) && !isJump(op) && !getSemantics(op).onlyReads();
   });
   if (!hasCheck)
     return;
@@ -91,12 +81,14 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
              !(isMemoryEffectFree(&op) || isa<LoadOp>(op)))
       break;
   }
+  SureUse sure(place, symbols);
   SmallVector<Operation *> ops;
   loop.walk([&](Operation *op) { ops.push_back(op); });
   for (Operation *op : ops)
     if (isInvariant(op) && makesIndex(op) &&
-        (isHarmlessAnywhere(op, symbols) ||
-         (isStill(op) && isAlwaysInBounds(op->getOperand(0)))))
+        (isHarmlessIfBound(op, symbols) ||
+         (isStill(op) && isAlwaysInBounds(op->getOperand(0)))) &&
+        sure.isBoundFor(op).is(true))
       hoist(op, loop, place);
 }
 

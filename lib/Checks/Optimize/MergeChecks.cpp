@@ -57,6 +57,13 @@ public:
   }
 
 private:
+  /// An assert may be what keeps the program from an unbound descriptor.
+  bool canPassChecks(Operation *op) const {
+    return llvm::any_of(checks, llvm::IsaPred<AssertOp>)
+               ? isHarmlessAnywhere(op, symbols)
+               : isHarmlessIfBound(op, symbols);
+  }
+
   /// Finds the ops that must move with `op`, in an order that they can run in.
   bool findSlice(Operation *op, SetVector<Operation *> &slice,
                  size_t depth = 0) const {
@@ -64,8 +71,7 @@ private:
       Operation *definition = operand.getDefiningOp();
       if (!passed.contains(definition) || slice.contains(definition))
         continue;
-      if (depth + slice.size() >= kLargestSlice ||
-          !isHarmlessAnywhere(definition, symbols) ||
+      if (depth + slice.size() >= kLargestSlice || !canPassChecks(definition) ||
           !findSlice(definition, slice, depth + 1))
         return false;
       slice.insert(definition);
@@ -86,9 +92,8 @@ void mlir::shader::mergeChecks(Block &block, const SymbolTable &symbols,
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (isCheck(&op)) {
       group.add(&op);
-    } else if (op.getNumRegions() == 0 &&
-               (isMemoryEffectFree(&op) ||
-                hasSingleEffect<MemoryEffects::Read>(&op))) {
+    } else if (op.getNumRegions() == 0 && !isa<VariableOp>(op) &&
+               getSemantics(&op).onlyReads()) {
       group.pass(&op);
     } else {
       group.close();

@@ -87,44 +87,6 @@ static void inlineIntoLoops(ModuleOp module, const SymbolTable &symbols) {
   eraseUnreachableFunctions(module);
 }
 
-/// A constant with the WorkgroupSize builtin overrides every entry point's own.
-/// A linked module may have several, and then the driver chooses.
-static WorkgroupSize getWorkgroupSize(EntryOp entry) {
-  std::optional<WorkgroupSize> stated;
-  for (auto definition : entry->getBlock()->getOps<DefineOp>()) {
-    if (!definition.getDecorations() ||
-        !definition.getDecorationsAttr().contains("BuiltIn"))
-      continue;
-    WorkgroupSize size;
-    for (Attribute part : definition.getLayout())
-      if (auto number = dyn_cast<IntegerAttr>(part);
-          number && !number.getValue().isZero())
-        size.push_back(number.getValue().getZExtValue());
-    if (size.size() != 3 || (stated && *stated != size))
-      return {};
-    stated = size;
-  }
-  if (stated)
-    return *stated;
-  return llvm::to_vector_of<uint32_t, 3>(
-      entry.getWorkgroupSize().value_or(ArrayRef<int32_t>()));
-}
-
-static DenseMap<Operation *, WorkgroupSize>
-findWorkgroupSizes(const shader::CallGraph &graph) {
-  DenseMap<Operation *, WorkgroupSize> sizes;
-  for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst())) {
-    if (auto entry = dyn_cast<EntryOp>(*function))
-      sizes[function] = getWorkgroupSize(entry);
-    WorkgroupSize own = sizes[function];
-    for (func::CallOp call : graph.getCallsIn(function))
-      if (auto [known, isNew] = sizes.try_emplace(graph.getCallee(call), own);
-          known->second != own)
-        known->second.clear();
-  }
-  return sizes;
-}
-
 static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
                            StringRef otherwise) {
   DenseSet<std::tuple<Location, Attribute, StringRef>> told;

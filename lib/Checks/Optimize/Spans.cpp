@@ -20,6 +20,60 @@ static bool includesBound(Predicate predicate) {
       predicate);
 }
 
+Spans::Spans(Emitter &emit, scf::WhileOp loop, const Facts &facts,
+             const Uniformity *uniformity, WorkgroupIdLoader loadWorkgroupId)
+    : emit(emit), loop(loop), facts(facts), uniformity(uniformity),
+      loadWorkgroupId(loadWorkgroupId),
+      sure(&*emit.getInsertionPoint(), facts.symbols, &emit,
+           [this](Value value) { return getWitness(value); }) {}
+
+/// A test for the workgroup must not ask whether this invocation uses a
+/// descriptor. It asks about the first one, where a barrier shows that the
+/// first comes to the loop.
+Value Spans::getWitness(Value value) {
+  if (!uniformity || uniformity->isUniform(value) || matchConstant(value))
+    return value;
+  auto [name, component] = matchBuiltin(value, facts.symbols);
+  if (!value.getType().isSignlessInteger(32) || name.empty() ||
+      !loop.walk([&](BarrierOp barrier) {
+             return WalkResult(
+                 success(uniformity->findDivergentControl(barrier) ||
+                         !isa<EntryOp>(
+                             barrier->getParentOfType<FunctionOpInterface>())));
+           })
+           .wasInterrupted())
+    return {};
+  if (name == "LocalInvocationId" || name == "LocalInvocationIndex")
+    return emit.i32(0);
+  Found span = name == "GlobalInvocationId" && !facts.workgroupSize.empty()
+                   ? find(value)
+                   : std::nullopt;
+  return span ? span->base : Value();
+}
+
+Value Spans::readIf(Truth isBound, Type type, function_ref<Value()> read) {
+  if (!isBound.value)
+    return read();
+  return emit
+      .ifElse(
+          isBound.value, [&] { return Emitter::Values{read()}; },
+          [&] { return Emitter::Values{emit.zero(type)}; })
+      .front();
+}
+
+bool Spans::requireBound(Operation *op) {
+  Truth isBound = sure.isBoundFor(op);
+  if (isBound.value)
+    add(isBound.value);
+  return !isBound.is(false);
+}
+
+Value Spans::getLength(Value buffer, Operation *user) {
+  return readIf(sure.isBoundFor(user), emit.getI32Type(), [&] {
+    return ArrayLengthOp::create(emit, buffer).getResult();
+  });
+}
+
 Spans::Found Spans::find(Value value) {
   if (auto found = known.find(value); found != known.end())
     return found->second;
@@ -91,14 +145,15 @@ Spans::Found Spans::compute(Value value) {
   return value.getType().isSignlessInteger(32) ? computeOp(op) : std::nullopt;
 }
 
-/// An op on fixed values that could not be hoisted, as a division cannot.
+/// An op on fixed values that could not be hoisted, as a division or a read
+/// through a descriptor that may be unbound cannot.
 Spans::Found Spans::computeFixed(Operation *op) {
   bool divides =
       isa<arith::DivUIOp, arith::RemUIOp, arith::DivSIOp, arith::RemSIOp>(op) &&
       op->getResult(0).getType().isSignlessInteger(32);
   // Outside the loop only a value that differs between invocations gets here.
   if (isDefinedOutside(op->getResult(0), loop) ||
-      (!divides && !isHarmlessAnywhere(op, facts.symbols)))
+      (!divides && !isHarmlessIfBound(op, facts.symbols)))
     return std::nullopt;
   Span span;
   SmallVector<Value> operands;
@@ -114,9 +169,17 @@ Spans::Found Spans::computeFixed(Operation *op) {
     span.conditions.push_back(isSafe);
     operands[1] = emit.select(isSafe, operands[1], emit.i32(1));
   }
-  Operation *copy = emit.clone(*op);
-  copy->setOperands(operands);
-  span.base = copy->getResult(0);
+  Truth isBound = sure.isBoundFor(op);
+  Type type = op->getResult(0).getType();
+  if (isBound.is(false) || (isBound.value && !isStorable(type)))
+    return std::nullopt;
+  if (isBound.value)
+    span.conditions.push_back(isBound.value);
+  span.base = readIf(isBound, type, [&] {
+    Operation *copy = emit.clone(*op);
+    copy->setOperands(operands);
+    return copy->getResult(0);
+  });
   return span;
 }
 

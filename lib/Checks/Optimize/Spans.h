@@ -6,6 +6,7 @@
 #include "Facts.h"
 #include "ShaderDialect/Analysis/Uniformity.h"
 #include "ShaderDialect/Transforms/Emitter.h"
+#include "SureUse.h"
 
 namespace mlir::shader {
 
@@ -19,10 +20,9 @@ class Spans {
 public:
   /// With `uniformity`, the spans cover the whole workgroup, so that all its
   /// invocations get the same answer.
+  /// `emit` stands before the loop.
   Spans(Emitter &emit, scf::WhileOp loop, const Facts &facts,
-        const Uniformity *uniformity, WorkgroupIdLoader loadWorkgroupId)
-      : emit(emit), loop(loop), facts(facts), uniformity(uniformity),
-        loadWorkgroupId(loadWorkgroupId) {}
+        const Uniformity *uniformity, WorkgroupIdLoader loadWorkgroupId);
 
   /// Adds to the test that `index` is always below `length`, if that can be
   /// said.
@@ -39,6 +39,13 @@ public:
 
   /// `value` as it is before the loop, if it is the same throughout.
   Value getFixed(Value value);
+
+  /// Adds that the descriptor of `op` is bound, if that can be said.
+  bool requireBound(Operation *op);
+
+  /// The length of `buffer`, which is fixed, and for whose access `user`
+  /// requireBound has succeeded.
+  Value getLength(Value buffer, Operation *user);
 
   bool hasSpan(Value value) { return find(value).has_value(); }
 
@@ -68,6 +75,9 @@ private:
   Found computeCapped(Operation *op);
   Found computeFromRange(Value value);
 
+  Value getWitness(Value value);
+  Value readIf(Truth isBound, Type type, function_ref<Value()> read);
+
   Span sum(const Span &a, const Span &b);
   Span negated(Span span);
   Span scaled(Span span, Value factor);
@@ -81,6 +91,7 @@ private:
   const Facts &facts;
   const Uniformity *uniformity;
   WorkgroupIdLoader loadWorkgroupId;
+  SureUse sure;
   DenseMap<Value, Found> known;
   unsigned depth = 0;
   SetVector<Value> required;

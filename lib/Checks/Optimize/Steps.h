@@ -3,13 +3,12 @@
 #ifndef SHADERDIALECT_LIB_CHECKS_OPTIMIZE_STEPS_H
 #define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_STEPS_H
 
+#include "ShaderDialect/Transforms/Regions.h"
 #include "Spans.h"
 
 namespace mlir::shader {
 
 inline bool isCheck(Operation *op) { return isa<CheckIndexOp, AssertOp>(op); }
-
-size_t countOps(Operation *op);
 
 /// Why each check is still there, for --remarks.
 using Reasons = DenseMap<Operation *, StringRef>;

@@ -4,15 +4,12 @@
 
 #include "ShaderDialect/Analysis/BreakTargets.h"
 #include "ShaderDialect/Analysis/Pointers.h"
-#include "ShaderDialect/Transforms/Globals.h"
-#include "ShaderDialect/Transforms/Options.h"
+
 #include "Spans.h"
 #include "Steps.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
-
-#include <set>
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -25,12 +22,6 @@ constexpr size_t kMostGrowth = 2;
 
 /// The most iterations of a loop that is rehearsed.
 constexpr int64_t kLongestRehearsal = 32;
-
-size_t mlir::shader::countOps(Operation *op) {
-  size_t count = 0;
-  op->walk([&](Operation *) { ++count; });
-  return count;
-}
 
 /// Whether a value that `loop` computes past a failure could make `op`
 /// undefined.
@@ -170,7 +161,9 @@ private:
     SmallVector<LoadOp> loads;
     loop.walk([&](Operation *op) {
       auto jump = dyn_cast<BreakOp>(op);
-      if (auto load = dyn_cast<LoadOp>(op); load && !load.isVolatile())
+      if (auto load = dyn_cast<LoadOp>(op);
+          load && getCoherence(load, load.describe().accesses.front(),
+                               context.facts.symbols) == Coherence::Plain)
         loads.push_back(load);
       else if (auto store = dyn_cast<StoreOp>(op))
         stores.push_back(store);
@@ -190,8 +183,9 @@ private:
     if (!stores.empty() && !canRehearse(loads))
       return "its index is not affine, and its loop has stores but is not a "
              "short one whose indices come from read-only memory";
-    if (!llvm::all_of(
-            loads, [&](LoadOp load) { return findClamps(load.getPointer()); }))
+    if (!llvm::all_of(loads, [&](LoadOp load) {
+          return makeSafe(load, load.getPointer());
+        }))
       return "its index is not affine, and its loop has a load that cannot be "
              "clamped";
     return "";
@@ -201,34 +195,29 @@ private:
   /// indices. That pays in a loop so short that a driver unrolls both runs and
   /// loads once for the two.
   bool canRehearse(ArrayRef<LoadOp> loads) {
-    const SymbolTable &symbols = context.facts.symbols;
-    auto findBinding = [&](Value pointer) {
-      GlobalOp global = getRootGlobal(pointer, symbols);
-      return global ? getBinding(global) : std::nullopt;
-    };
-    std::set<std::optional<Binding>> written;
-    for (StoreOp store : stores)
-      written.insert(findBinding(store.getPointer()));
-    written.erase(std::nullopt);
     return spans.endsWithin(kLongestRehearsal) &&
-           llvm::all_of(
-               loads,
-               [&](LoadOp load) {
-                 return (readsImmutableMemory(load, symbols) &&
-                         !written.count(findBinding(load.getPointer()))) ||
-                        onlyFeedsStores(load);
-               }) &&
+           llvm::all_of(loads,
+                        [&](LoadOp load) {
+                          return readsImmutableMemory(load,
+                                                      context.facts.symbols) ||
+                                 onlyFeedsStores(load);
+                        }) &&
            llvm::all_of(stores, [&](StoreOp store) {
-             return findClamps(store.getPointer());
+             return makeSafe(store, store.getPointer());
            });
   }
 
-  /// The loads are made safe by themselves, whichever check stood for them.
-  bool findClamps(Value pointer) {
+  /// Past a failure the loop may take any branch, so each access in it is made
+  /// safe by itself, whichever check stood for it.
+  bool makeSafe(Operation *user, Value pointer) {
+    return spans.requireBound(user) && findClamps(user, pointer);
+  }
+
+  bool findClamps(Operation *user, Value pointer) {
     if (isAlwaysInBounds(pointer) || !visited.insert(pointer).second)
       return true;
     auto access = pointer.getDefiningOp<AccessOp>();
-    if (!access || !findClamps(access.getBase()))
+    if (!access || !findClamps(user, access.getBase()))
       return false;
     Type type = access.getBase().getType().getPointee();
     OpOperand *dynamic = access.getDynamicIndicesMutable().begin();
@@ -246,7 +235,7 @@ private:
                isAlwaysInBounds(access.getBase()) &&
                isa<StructType>(access.getBase().getType().getPointee()))
         if (Value buffer = spans.getFixed(access.getBase()))
-          length = ArrayLengthOp::create(emit, buffer);
+          length = spans.getLength(buffer, user);
       Value index = operand ? operand->get() : emit.i32(known);
       if (!length || !index.getType().isInteger(32) ||
           (!operand && !llvm::isUInt<31>(known)))

@@ -3,6 +3,7 @@
 #include "ShaderDialect/Grammar/Grammar.h"
 #include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/Transforms/CorePasses.h"
+#include "ShaderDialect/Transforms/RequireSteps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -26,20 +27,6 @@ static bool isHandle(Type type) {
 //===----------------------------------------------------------------------===//
 // Descriptor arrays
 //===----------------------------------------------------------------------===//
-
-static void markNonUniform(Operation *op) {
-  auto helper = getDialect(op).getDecorationsAttrHelper();
-  NamedAttrList decorations(helper.getAttr(op));
-  decorations.set("NonUniform", UnitAttr::get(op->getContext()));
-  helper.setAttr(op, decorations.getDictionary(op->getContext()));
-}
-
-static bool isNonUniform(Value value) {
-  Operation *op = value.getDefiningOp();
-  DictionaryAttr decorations =
-      op ? getDialect(op).getDecorationsAttrHelper().getAttr(op) : nullptr;
-  return decorations && decorations.contains("NonUniform");
-}
 
 /// Vulkan takes an unmarked index for the same in the whole draw, and a device
 /// may then read another invocation's descriptor. So only an index that is
@@ -104,8 +91,8 @@ struct ImageOperands {
 
 class OpLowering {
 public:
-  OpLowering(Operation *op, const SymbolTable &symbols, BoundsMode bounds)
-      : op(op), emit(op), symbols(symbols), bounds(bounds) {}
+  OpLowering(Operation *op, const SymbolTable &symbols)
+      : op(op), emit(op), symbols(symbols) {}
 
   LogicalResult run() {
     return TypeSwitch<Operation *, LogicalResult>(op)
@@ -296,24 +283,14 @@ private:
     return replace({});
   }
 
-  FailureOr<Value> limitCount(Value count, int64_t limit, StringRef what) {
-    APInt known;
-    if (matchPattern(count, m_ConstantInt(&known))) {
-      if (known.ule(limit))
-        return count;
+  /// Other counts than constants are left to --shader-insert-bounds-checks.
+  LogicalResult verifyCount(Value count, int64_t limit, StringRef what) {
+    if (APInt known;
+        matchPattern(count, m_ConstantInt(&known)) && known.ugt(limit))
       return op->emitError()
              << known.getZExtValue() << " " << what
              << " are more than the shader's limit of " << limit;
-    }
-    if (bounds == BoundsMode::Clamp)
-      return emit.min(count, emit.i32(limit));
-    if (bounds == BoundsMode::Abort)
-      AssertOp::create(emit, emit.atMost(count, emit.i32(limit)),
-                       ("{:u} " + what +
-                        " are more than the shader's limit of " + Twine(limit))
-                           .str(),
-                       ValueRange(count));
-    return count;
+    return success();
   }
 
   LogicalResult lower(SetMeshOutputsOp set) {
@@ -322,15 +299,11 @@ private:
         entry ? getMeshLimits(entry) : std::nullopt;
     if (!limits)
       return op->emitOpError("must stand in the entry point of a mesh shader");
-    FailureOr<Value> vertices =
-        limitCount(set.getVertices(), limits->vertices, "vertices");
-    if (failed(vertices))
+    if (failed(verifyCount(set.getVertices(), limits->vertices, "vertices")) ||
+        failed(
+            verifyCount(set.getPrimitives(), limits->primitives, "primitives")))
       return failure();
-    FailureOr<Value> primitives =
-        limitCount(set.getPrimitives(), limits->primitives, "primitives");
-    if (failed(primitives))
-      return failure();
-    instr(Type(), Opcode::SetMeshOutputsEXT, Values{*vertices, *primitives});
+    instr(Type(), Opcode::SetMeshOutputsEXT, op->getOperands());
     return replace({});
   }
 
@@ -394,7 +367,6 @@ private:
   Operation *op;
   Emitter emit;
   const SymbolTable &symbols;
-  BoundsMode bounds;
 };
 } // namespace
 
@@ -461,6 +433,8 @@ struct LowerGraphicsOps : shader::impl::LowerGraphicsOpsBase<LowerGraphicsOps> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(requireSteps(module, Step::LowerInterface)))
+      return signalPassFailure();
     SymbolTable symbols(module);
     AttrTypeWalker finder;
     finder.addWalk([](Type type) {
@@ -477,7 +451,7 @@ struct LowerGraphicsOps : shader::impl::LowerGraphicsOpsBase<LowerGraphicsOps> {
       markDescriptorAccesses(module, symbols);
     WalkResult result = module.walk([&](Operation *op) {
       return WalkResult(failure(failed(verifyHandles(op, finder)) ||
-                                failed(OpLowering(op, symbols, mode).run())));
+                                failed(OpLowering(op, symbols).run())));
     });
     if (result.wasInterrupted())
       return signalPassFailure();

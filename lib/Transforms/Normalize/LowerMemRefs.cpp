@@ -3,6 +3,7 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/Transforms/CorePasses.h"
+#include "ShaderDialect/Transforms/RequireSteps.h"
 #include "Views.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
@@ -466,6 +467,8 @@ struct LowerMemRefs : shader::impl::LowerMemRefsBase<LowerMemRefs> {
         return signalPassFailure();
       }
     }
+    if (failed(requireSteps(module, {Step::ExpandOps, Step::Structurize})))
+      return signalPassFailure();
     Globals globals(module);
     if (failed(createMemRefVariables(globals)))
       return signalPassFailure();

@@ -378,20 +378,3 @@ struct Structurize : shader::impl::StructurizeBase<Structurize> {
   }
 };
 } // namespace
-
-LogicalResult mlir::shader::requireStructured(ModuleOp module) {
-  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    if (auto function = dyn_cast<FunctionOpInterface>(op)) {
-      if (isa<EntryOp, func::FuncOp>(op) &&
-          function.getFunctionBody().hasOneBlock())
-        return WalkResult::advance();
-      return op->emitError("this pass needs functions of one block; run "
-                           "--shader-structurize first");
-    }
-    if (op->getNumRegions() == 0 || op == module ||
-        isa<scf::IfOp, scf::WhileOp, scf::IndexSwitchOp, BlockOp>(op))
-      return WalkResult::advance();
-    return op->emitOpError("cannot be compiled to SPIR-V");
-  });
-  return failure(result.wasInterrupted());
-}

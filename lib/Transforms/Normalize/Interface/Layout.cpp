@@ -226,8 +226,7 @@ Type mlir::shader::withoutUnsigned(Type type) {
   return replacer.replace(type);
 }
 
-/// `type` without its own layout; its parts keep theirs.
-static Type stripOuterLayout(Type type) {
+Type mlir::shader::stripOuterLayout(Type type) {
   if (auto array = dyn_cast<ArrayType>(type))
     return ArrayType::get(type.getContext(), array.getElement(),
                           array.getLength(), 0);

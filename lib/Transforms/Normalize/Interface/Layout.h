@@ -52,6 +52,14 @@ Type withoutUnsigned(Type type);
 /// SPIR-V forbids them. Types that a declared global needs keep theirs.
 void stripLayouts(ModuleOp module);
 
+/// `type` without its own offsets or stride; its parts keep theirs.
+Type stripOuterLayout(Type type);
+
+/// For an imported module: gives variables that Vulkan allows no layout
+/// (VUID-StandaloneSpirv-None-10684) types without one. Drivers ignore it
+/// there, and wgpu leaves it.
+void dropForbiddenLayouts(ModuleOp module);
+
 } // namespace mlir::shader
 
 #endif // SHADERDIALECT_LIB_TRANSFORMS_NORMALIZE_INTERFACE_LAYOUT_H

@@ -1,6 +1,7 @@
 #include "../Views.h"
 #include "Handles.h"
 #include "Layout.h"
+#include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/Grammar/Grammar.h"
 #include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/Transforms/CorePasses.h"
@@ -418,7 +419,23 @@ private:
 struct LowerInterface : shader::impl::LowerInterfaceBase<LowerInterface> {
   void runOnOperation() override {
     if (failed(lower(getOperation())))
-      signalPassFailure();
+      return signalPassFailure();
+    markAliasedBindings(getOperation());
+  }
+
+  /// What is read-only through one variable may change through another.
+  static void markAliasedBindings(ModuleOp module) {
+    std::map<std::pair<uint32_t, uint32_t>, SmallVector<GlobalOp, 1>> byBinding;
+    for (auto global : module.getOps<GlobalOp>())
+      if (auto binding = getBinding(global);
+          binding &&
+          global.getType().getStorage() != StorageClass::UniformConstant)
+        byBinding[*binding].push_back(global);
+    for (const auto &[binding, globals] : byBinding)
+      if (globals.size() > 1 && !llvm::all_of(globals, isDeclaredReadOnly))
+        for (GlobalOp global : globals)
+          getDialect(module).getAliasedAttrHelper().setAttr(
+              global, UnitAttr::get(module.getContext()));
   }
 
   static LogicalResult lower(ModuleOp module) {
@@ -426,8 +443,10 @@ struct LowerInterface : shader::impl::LowerInterfaceBase<LowerInterface> {
     for (auto entry : module.getOps<EntryOp>())
       for (BlockArgument argument : entry.getArguments())
         shared.declared[argument] = argument.getType();
-    if (isImported(module) && shared.declared.empty())
+    if (isImported(module) && shared.declared.empty()) {
+      dropForbiddenLayouts(module);
       return success();
+    }
     stripLayouts(module);
 
     Globals globals(module);

@@ -147,7 +147,7 @@ bool shader::needsExpansion(ModuleOp module) {
         failure(isExpanded(op) ||
                 isa_and_present<affine::AffineDialect>(op->getDialect())));
   });
-  return result.wasInterrupted() || !areTypesSupported(module);
+  return result.wasInterrupted();
 }
 
 namespace {

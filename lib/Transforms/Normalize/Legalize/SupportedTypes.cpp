@@ -1,6 +1,12 @@
 #include "SupportedTypes.h"
+#include "ShaderDialect/Transforms/Legalize.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/BuiltinDialect.h"
+
+namespace mlir::shader {
+#define GEN_PASS_DEF_VERIFYTYPES
+#include "ShaderDialect/Transforms/Legalize.h.inc"
+} // namespace mlir::shader
 
 using namespace mlir;
 
@@ -80,9 +86,14 @@ static std::string getAdvice(Type type) {
   return "use numbers, vectors, memrefs or the types of the shader dialect";
 }
 
-bool shader::areTypesSupported(ModuleOp module) {
-  return !findType(module, [](Type type) { return !getAdvice(type).empty(); });
-}
+namespace {
+struct VerifyTypes : shader::impl::VerifyTypesBase<VerifyTypes> {
+  void runOnOperation() override {
+    if (failed(shader::verifyTypesAreSupported(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace
 
 LogicalResult shader::verifyTypesAreSupported(ModuleOp module) {
   Type culprit;

@@ -15,8 +15,6 @@ bool isWideVector(Type type);
 /// `matches`; null if there is none. Each distinct type is looked at once.
 Operation *findType(ModuleOp module, function_ref<bool(Type)> matches);
 
-bool areTypesSupported(ModuleOp module);
-
 /// Reports the first use of a type that no pass can lower.
 LogicalResult verifyTypesAreSupported(ModuleOp module);
 
