@@ -1,0 +1,1 @@
+"""Random GLSL programs that never fail, whose results the compiler must keep."""
