@@ -141,7 +141,9 @@ nb::tuple toPython(const SdEvent &event) {
                         nb::make_tuple(event.invocation[0], event.invocation[1],
                                        event.invocation[2]),
                         toText(event.invocationText),
-                        uint64_t{event.count} + event.otherPathCount);
+                        uint64_t{event.count} + event.otherPathCount,
+                        toText(event.kind), event.isWarning, event.command,
+                        event.shaderHash, toText(event.instruction));
 }
 
 /// Destroys `report`.
@@ -157,7 +159,8 @@ nb::object takeReport(SdReport *report) {
     prints.append(toPython(*event));
   const SdCounts &counts = *sdReportGetCounts(report);
   return nb::make_tuple(aborts, prints, counts.abortedInvocations,
-                        counts.unrecordedAborts, counts.unrecordedPrints);
+                        counts.unrecordedAborts, counts.unrecordedPrints,
+                        counts.hasErrors);
 }
 
 nb::object decode(nb::handle dump, const std::vector<nb::bytes> &shaders) {

@@ -2,7 +2,6 @@
 #include "FailureLog.h"
 #include "ShaderDialect/Aborts/Passes.h"
 #include "ShaderDialect/IR/Findings.h"
-#include "ShaderDialect/Report/Message.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "Stages.h"
@@ -37,10 +36,7 @@ static void expandChecks(ModuleOp module) {
       if (assertion)
         AbortOp::create(emit, assertion.getMessage(), assertion.getValues());
       else
-        AbortOp::create(emit,
-                        "index {} is out of bounds for " +
-                            report::escapeMessage(check.getSubject()) +
-                            " of length {:u}",
+        AbortOp::create(emit, getIndexMessage(check.getSubject()),
                         op->getOperands());
       setFindingKind(&emit.getBlock()->front(), getFindingKind(op));
     });

@@ -32,7 +32,18 @@ static SmallVector<Operation *> findCandidates(Globals &globals) {
   return ops;
 }
 
-static LogicalResult insertChecks(ModuleOp module, ArrayRef<CheckKind> chosen) {
+namespace {
+struct NewAsserts : OpBuilder::Listener {
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
+    if (auto assertion = dyn_cast<AssertOp>(op))
+      all.push_back(assertion);
+  }
+  SmallVector<AssertOp> all;
+};
+} // namespace
+
+static LogicalResult insertChecks(ModuleOp module, ArrayRef<CheckKind> chosen,
+                                  bool goesOn) {
   SmallVector<const Check *> checks;
   for (CheckKind kind : getCheckKinds())
     if (llvm::is_contained(chosen, kind))
@@ -51,10 +62,14 @@ static LogicalResult insertChecks(ModuleOp module, ArrayRef<CheckKind> chosen) {
     if (globals.hasString(mark))
       continue;
     bool changed = false;
+    NewAsserts asserts;
     for (Operation *op : ops) {
       Emitter emit(op);
+      emit.setListener(&asserts);
       changed |= check->instrument(emit, op);
     }
+    for (AssertOp assertion : asserts.all)
+      classify(assertion, check->name, goesOn);
     if (changed)
       globals.addString(mark);
   }
@@ -66,7 +81,7 @@ struct InsertChecks : shader::impl::InsertChecksBase<InsertChecks> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(insertChecks(getOperation(), kinds)))
+    if (failed(insertChecks(getOperation(), kinds, goesOn)))
       signalPassFailure();
   }
 };
@@ -76,7 +91,7 @@ struct InsertArithmeticChecks
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(insertChecks(getOperation(), kinds)))
+    if (failed(insertChecks(getOperation(), kinds, goesOn)))
       signalPassFailure();
   }
 };

@@ -1,5 +1,6 @@
 #include "ShaderDialect/Checks/Registry.h"
 #include "ShaderDialect/Checks/Passes.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -37,6 +38,17 @@ std::string mlir::shader::listCheckNames() {
                     ", ");
 }
 
+void mlir::shader::classify(AssertOp assertion, StringRef kind, bool goesOn) {
+  if (!goesOn)
+    return setFindingKind(assertion, kind);
+  Emitter emit(assertion);
+  setFindingKind(ExpectOp::create(emit, assertion.getCondition(),
+                                  assertion.getMessage(),
+                                  assertion.getValues()),
+                 kind);
+  assertion.erase();
+}
+
 void mlir::shader::addChecks(OpPassManager &passes, CheckPlace place,
                              const CheckOptions &options) {
   SmallVector<CheckKind> byOp;
@@ -51,7 +63,8 @@ void mlir::shader::addChecks(OpPassManager &passes, CheckPlace place,
       passes.addPass(std::move(pass));
   }
   if (!byOp.empty())
-    passes.addPass(createInsertChecks({byOp}));
+    passes.addPass(
+        createInsertChecks({byOp, options.onFailure == OnFailure::Continue}));
 }
 
 llvm::cl::ValuesClass mlir::shader::getCheckKindValues() {

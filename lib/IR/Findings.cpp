@@ -1,5 +1,6 @@
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/IR/ShaderOps.h"
+#include "ShaderDialect/Report/Message.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -17,6 +18,11 @@ void mlir::shader::setFindingKind(Operation *op, StringRef kind) {
   if (kind != getFindingKind(op))
     getDialect(op).getKindAttrHelper().setAttr(
         op, StringAttr::get(op->getContext(), kind));
+}
+
+std::string mlir::shader::getIndexMessage(StringRef subject) {
+  return "index {} is out of bounds for " +
+         shaderdialect::report::escapeMessage(subject) + " of length {:u}";
 }
 
 Location mlir::shader::withInstruction(Location loc, uint32_t number) {

@@ -91,6 +91,20 @@ static Error addDescriptorCount(CompileOptions &options, StringRef value) {
   return Error::success();
 }
 
+static Error setOnFailure(CompileOptions &options, StringRef value) {
+  return choose(
+      options.onFailure, value,
+      llvm::cl::values(clEnumValN(OnFailure::Abort, "abort", ""),
+                       clEnumValN(OnFailure::Continue, "continue", "")));
+}
+
+static Error addRobustness(CompileOptions &options, StringRef value) {
+  if (value != "buffer" && value != "image")
+    return refuse(value, "one of buffer, image");
+  (value == "buffer" ? options.robust.buffers : options.robust.images) = true;
+  return Error::success();
+}
+
 static Error setReportBinding(CompileOptions &options, StringRef value) {
   options.abort.reportBinding = parseBinding(value);
   return options.abort.reportBinding ? Error::success()
@@ -149,6 +163,14 @@ constexpr OptionInfo kOptions[] = {
      }},
     {"check", Form::List, "KIND",
      "Kinds of check to add, or `all`. `no-KIND` takes one away.", chooseCheck},
+    {"on-failure", Form::Single, "MODE",
+     "What an invocation does after a failed check: `abort` (the default), or "
+     "`continue`, where a bad read gives zero and a bad write is dropped",
+     setOnFailure},
+    {"robust", Form::List, "KIND",
+     "The robustness that the host has enabled: `buffer`, `image` or both. An "
+     "access that it defines runs unchanged, and is a warning.",
+     addRobustness},
     {"loop-limit", Form::Single, "N", "Aborts past N iterations of one loop",
      [](CompileOptions &options, StringRef value) {
        return setNumber(options.loopLimit, value);

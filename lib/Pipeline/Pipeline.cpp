@@ -16,8 +16,13 @@ static bool assumesNoAbort(const CompileOptions &options) {
 }
 
 static CheckOptions getCheckOptions(const CompileOptions &options) {
-  CheckOptions checks{llvm::to_vector(options.checks), options.bounds,
-                      llvm::to_vector(options.descriptorCounts)};
+  CheckOptions checks{
+      llvm::to_vector(options.checks),
+      options.bounds,
+      llvm::to_vector(options.descriptorCounts),
+      options.onFailure,
+      options.robust,
+      /*namesBindings=*/options.abort.reportAddress.has_value()};
   if (assumesNoAbort(options)) {
     checks.kinds.clear();
     if (checks.bounds == BoundsMode::Abort)

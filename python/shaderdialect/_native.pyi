@@ -2,8 +2,10 @@ from typing import Any, TypeAlias
 
 _Value: TypeAlias = tuple[int, int, list[Any]]
 _Frame: TypeAlias = tuple[str, str, int, int]
-_Event: TypeAlias = tuple[str, list[_Value], list[_Frame], str, tuple[int, int, int], str, int]
-_Report: TypeAlias = tuple[list[_Event], list[_Event], int, int, int]
+_Event: TypeAlias = tuple[
+    str, list[_Value], list[_Frame], str, tuple[int, int, int], str, int, str, bool, int, int, str
+]
+_Report: TypeAlias = tuple[list[_Event], list[_Event], int, int, int, bool]
 
 version: str
 

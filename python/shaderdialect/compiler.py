@@ -20,6 +20,11 @@ class Options(TypedDict, total=False):
     abort: Literal["exit", "report", "printf", "native", "assume"]
     bounds: Literal["abort", "clamp", "off"]
     check: str | Iterable[str]
+    on_failure: Literal["abort", "continue"]
+    robust: str | Iterable[str]
+    report_address: str | None
+    table_binding: tuple[int, int] | None
+    shader_hash: str | None
     report_binding: tuple[int, int] | None
     loop_limit: int | None
     descriptor_counts: Mapping[tuple[int, int], int]
@@ -38,8 +43,8 @@ def _spell(name: str, value: Any) -> Settings:
     if value is None:
         return []
     match name:
-        case "report_binding":
-            return [("report-binding", ":".join(map(str, value)))]
+        case "report_binding" | "table_binding":
+            return [(name.replace("_", "-"), ":".join(map(str, value)))]
         case "descriptor_counts":
             return [("descriptor-count", f"{s}:{b}={count}") for (s, b), count in value.items()]
         case "optimize" | "validate":

@@ -207,6 +207,10 @@ class Kernel:
             print(program.messages.restyle(event).message)
         if lost := report.unrecorded_prints:
             warnings.warn(f"{lost} prints did not fit; raise report_size", ShaderWarning, 3)
+        for event in report.aborts:
+            if event.is_warning:
+                frame = event.frames[0]
+                warnings.warn_explicit(event.message, ShaderWarning, frame.file, frame.line)
         replace(
             report, aborts=tuple(map(program.messages.restyle, report.aborts))
         ).raise_if_aborted()

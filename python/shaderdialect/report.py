@@ -37,31 +37,43 @@ class Event:
     where: str
     #: The invocations that failed here.
     count: int
+    #: "assert", "bounds" and so on; empty if it is not known.
+    kind: str = ""
+    #: Whether the access is one that robustness defines.
+    is_warning: bool = False
+    #: The root's word, if the shader reports through a device address.
+    command: int = 0
+    #: That of the program's own SPIR-V; 0 if the shader was compiled from none.
+    shader_hash: int = 0
+    #: The disassembled instruction, for a site without a line.
+    instruction: str = ""
 
 
 @dataclass(frozen=True)
 class Report:
     aborts: tuple[Event, ...]
     prints: tuple[Event, ...]
-    #: Every invocation that aborted, whether or not it was recorded.
+    #: Every invocation with a failure, whether or not it was recorded.
     abort_count: int
     unrecorded_aborts: int
     unrecorded_prints: int
+    #: Whether there were failures, and all are known to be warnings.
+    only_warns: bool = False
 
     def raise_if_aborted(self) -> None:
-        if self.abort_count:
+        if self.abort_count and not self.only_warns:
             error = ShaderAbort(self)
             raise error.with_traceback(_traceback(error.frames))
 
 
 class ShaderAbort(Error):
-    """Some invocations aborted. The attributes describe the first that was recorded."""
+    """Some invocations failed. The attributes describe the first error that was recorded."""
 
     def __init__(self, report: Report) -> None:
         super().__init__(report)
         self.report = report
         unknown = Event("the report had no room for the message", (), (), "", (0, 0, 0), "", 0)
-        first = report.aborts[0] if report.aborts else unknown
+        first = next((event for event in report.aborts if not event.is_warning), unknown)
         self.message = first.message
         self.values = first.values
         self.frames = first.frames
@@ -71,7 +83,7 @@ class ShaderAbort(Error):
         if first.where:
             more = first.count - 1
             self.add_note(f"in {first.where}" + f"; {more} more failed here" * (more > 0))
-        if elsewhere := report.abort_count - first.count:
+        if (elsewhere := report.abort_count - first.count) > 0:
             self.add_note(f"{elsewhere} failed elsewhere; the attribute `report` has them")
 
     def __str__(self) -> str:
@@ -105,21 +117,19 @@ def _value(kind: int, bits: int, components: list[Any]) -> Any:
 
 
 def _event(raw: "_native._Event") -> Event:
-    message, values, frames, stage, invocation, where, count = raw
+    message, values, frames = raw[:3]
     return Event(
         message,
         tuple(_value(*value) for value in values),
         tuple(map(Frame._make, frames)),
-        stage,
-        invocation,
-        where,
-        count,
+        *raw[3:],
     )
 
 
 def from_native(raw: "_native._Report") -> Report:
-    aborts, prints, *counts = raw
-    return Report(tuple(map(_event, aborts)), tuple(map(_event, prints)), *counts)
+    aborts, prints, failed, lost_aborts, lost_prints, has_errors = raw
+    events = tuple(map(_event, aborts)), tuple(map(_event, prints))
+    return Report(*events, failed, lost_aborts, lost_prints, failed != 0 and not has_errors)
 
 
 def decode_report(dump: Any, *shaders: Compilation | bytes | str | os.PathLike[str]) -> Report:

@@ -295,3 +295,21 @@ def test_a_kernel_may_fill_the_workgroup_memory_of_its_device():
     roomy = sd.compute(workgroup_size=4, workgroup_memory_limit=words * 8)(reverse)
     with pytest.raises(sd.DeviceError, match="past the device's limit"):
         roomy.launch(4, data)
+
+
+def test_a_kernel_goes_on_after_a_bad_read():
+    def shift(a: sd.Buffer[sd.u32], out: sd.Buffer[sd.u32]):
+        i = sd.global_id().x
+        out[i] = a[i + 2] + 10
+
+    a, out = np.arange(4, dtype=np.uint32), np.zeros(4, np.uint32)
+    with pytest.raises(sd.ShaderAbort, match="out of bounds for `a` of length 4") as caught:
+        sd.compute(workgroup_size=4, on_failure="continue")(shift).launch(4, a, out)
+    assert out.tolist() == [12, 13, 10, 10]
+    assert [(event.kind, event.count) for event in caught.value.report.aborts] == [("bounds", 2)]
+
+    # The range that is bound is checked by lavapipe whether or not robustness is enabled.
+    out[:] = 0
+    with pytest.warns(sd.ShaderWarning, match="out of bounds for `a`"):
+        sd.compute(workgroup_size=4, robust="buffer")(shift).launch(4, a, out)
+    assert out.tolist()[:2] == [12, 13] and out.all()

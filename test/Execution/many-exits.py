@@ -39,7 +39,7 @@ def walk(source, steps, *flags, together=False):
 
 
 row = shader("row", STEP * 100)
-assert "index 101 is out of bounds for `a` of length 101" in walk(row, 100)
+assert "index 101 is out of bounds for `a` (set 0, binding 0) of length 101" in walk(row, 100)
 walk(row, 100, "--abort=exit")
 with mock.patch.dict(os.environ, PRINTF_ENVIRONMENT):
     assert walk(row, 100, "--abort=printf").count("error: index 101 is out") == 2

@@ -31,20 +31,32 @@ def InsertBoundsChecks : Shader_Pass<"insert-bounds-checks"> {
 
     A fragment shader with derivatives gets both the check and the clamp, since
     a failed invocation goes on for the sake of its neighbours.
+
+    With `continue` the check is a `shader.expect`, and the access stands in an
+    `scf.if` on its result that otherwise gives zero. A robust access gets a
+    `shader.expect warning`, and no guard.
   }];
   let options = [
     Option<"mode", "bounds", "::mlir::shader::BoundsMode",
            "::mlir::shader::BoundsMode::Abort",
            "What an index out of bounds does", "::mlir::shader::getBoundsModeValues()">,
     ListOption<"descriptorCounts", "descriptor-count", "std::string",
-               "SET:BINDING=N, the length of a runtime descriptor array">
+               "SET:BINDING=N, the length of a runtime descriptor array">,
+    Option<"goesOn", "continue", "bool", "false", "Go on after a failed check">,
+    Option<"robustBuffers", "robust-buffers", "bool", "false",
+           "An index past the end of a buffer only warns">,
+    Option<"robustImages", "robust-images", "bool", "false",
+           "A coordinate outside an image only warns">,
+    Option<"nameBindings", "name-bindings", "bool", "false",
+           "Give the set and binding even of a variable with a name and a line">
   ];
 }
 
 class InsertKinds<string name> : Shader_Pass<name> {
   let options = [
     ListOption<"kinds", "check", "::mlir::shader::CheckKind",
-               "The kinds of check, with commas">
+               "The kinds of check, with commas">,
+    Option<"goesOn", "continue", "bool", "false", "Go on after a failed check">
   ];
 }
 
@@ -84,7 +96,8 @@ def OptimizeChecks : Shader_Pass<"optimize-checks"> {
     earlier checks or loop bounds prove it. A loop whose indices are affine is
     versioned: one test before it picks a copy without checks. A loop without
     stores runs with clamped indices, and again with checks only if one failed;
-    a short one with stores is first rehearsed without them.
+    a short one with stores is first rehearsed without them. A
+    `shader.expect` proves nothing but for the code that its result guards.
   }];
   let options = [
     Option<"remarks", "remarks", "bool", "false",

@@ -28,6 +28,10 @@ struct CheckOptions {
   SmallVector<CheckKind> kinds;
   BoundsMode bounds = BoundsMode::Abort;
   SmallVector<DescriptorCount> descriptorCounts;
+  OnFailure onFailure = OnFailure::Abort;
+  Robustness robust = {};
+  /// Whether messages give the set and binding even of a variable with a name.
+  bool namesBindings = false;
 };
 
 struct Check {
@@ -40,7 +44,8 @@ struct Check {
   /// on purpose.
   bool isInAll;
   /// Writes the check of `op`, if it needs one, and says whether it did. `emit`
-  /// stands before `op`.
+  /// stands before `op`. The asserts that it writes get the kind's name, and go
+  /// on under `--on-failure=continue`, so they must guard nothing.
   bool (*instrument)(Emitter &emit, Operation *op);
   /// In place of `instrument`, for a kind that needs the whole module or has
   /// options. The pass is added even if the kind is not among those chosen;
@@ -59,6 +64,10 @@ std::optional<CheckKind> findCheckKind(StringRef name);
 
 /// The names of all kinds, with commas.
 std::string listCheckNames();
+
+/// Gives an inserted assert its kind and, if `goesOn`, replaces it by a
+/// shader.expect.
+void classify(AssertOp assertion, StringRef kind, bool goesOn);
 
 /// Adds the passes that insert the chosen checks of `place`.
 void addChecks(OpPassManager &passes, CheckPlace place,

@@ -13,6 +13,10 @@ namespace mlir::shader {
 StringRef getFindingKind(Operation *op);
 void setFindingKind(Operation *op, StringRef kind);
 
+/// The message, with placeholders for an index and a length, of a bad index
+/// into `subject`.
+std::string getIndexMessage(StringRef subject);
+
 /// `loc` with the number of an instruction in the original binary, from 1.
 Location withInstruction(Location loc, uint32_t number);
 

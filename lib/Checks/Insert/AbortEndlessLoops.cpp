@@ -21,7 +21,8 @@ static bool stopsInvocation(Operation *op) {
 
 /// Whether the host or another invocation could see that `op` ran.
 static bool hasVisibleEffect(Operation *op) {
-  if (isJump(op) || stopsInvocation(op) || isa<PrintOp, func::CallOp>(op))
+  if (isJump(op) || stopsInvocation(op) ||
+      isa<ExpectOp, PrintOp, func::CallOp>(op))
     return false;
   Semantics semantics = getSemantics(op);
   return semantics.hasOtherEffects ||

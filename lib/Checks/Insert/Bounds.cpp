@@ -18,6 +18,18 @@ using namespace mlir::shader::bounds;
 constexpr StringLiteral kMark = "shaderdialect.checked bounds";
 
 namespace {
+/// A copy from a bad place must write zero, so its halves need a guard each.
+void splitCopies(ModuleOp module) {
+  module.walk([](InstrOp copy) {
+    if (getOpcode(copy) != Opcode::CopyMemory || copy.getLayout() ||
+        !llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<PointerType>))
+      return;
+    Emitter emit(copy);
+    emit.store(emit.load(copy->getOperand(1)), copy->getOperand(0));
+    copy.erase();
+  });
+}
+
 struct InsertBoundsChecks
     : shader::impl::InsertBoundsChecksBase<InsertBoundsChecks> {
   using Base::Base;
@@ -48,16 +60,19 @@ struct InsertBoundsChecks
                   "compile its source instead");
       chosen = BoundsMode::Off;
     }
+    bool continues = chosen == BoundsMode::Abort && goesOn;
     if (chosen != BoundsMode::Off)
-      inlineWherePointersMayGoUnused(globals);
+      inlineWherePointersMayGoUnused(globals, continues);
     DenseSet<Operation *> goOn;
-    if (chosen == BoundsMode::Abort)
+    if (chosen == BoundsMode::Abort && !continues)
       goOn = findFunctionsThatGoOn(shader::CallGraph(module));
     DenseSet<Operation *> callbacks;
     if (chosen == BoundsMode::Abort)
       callbacks = shader::CallGraph(module).getCallbacks();
+    if (continues)
+      splitCopies(module);
     Findings findings;
-    findings.changed = checkMeshCounts(module, chosen);
+    findings.changed = checkMeshCounts(module, chosen, continues);
     for (auto function : module.getOps<FunctionOpInterface>()) {
       if (callbacks.contains(function)) {
         function.walk([&](Operation *op) {
@@ -69,14 +84,17 @@ struct InsertBoundsChecks
         continue;
       }
       Policy policy{chosen == BoundsMode::Abort,
-                    chosen == BoundsMode::Clamp || goOn.contains(function)};
+                    chosen == BoundsMode::Clamp || goOn.contains(function),
+                    continues,
+                    {robustBuffers, robustImages},
+                    nameBindings};
       function.walk([&](Operation *op) {
         checkIndices(op, policy, globals, counts, findings);
       });
     }
     // A module that may come to report is marked even if it needed no check.
     auto isSite = [](Operation *op) {
-      return WalkResult(failure(isa<AbortOp, AssertOp, PrintOp>(op)));
+      return WalkResult(failure(isa<AbortOp, AssertOp, ExpectOp, PrintOp>(op)));
     };
     if (findings.changed ||
         (chosen != BoundsMode::Off && module.walk(isSite).wasInterrupted()))
@@ -104,6 +122,10 @@ struct InsertBoundsChecks
 static std::unique_ptr<Pass> createBoundsPass(const CheckOptions &options) {
   InsertBoundsChecksOptions own;
   own.mode = options.bounds;
+  own.goesOn = options.onFailure == OnFailure::Continue;
+  own.robustBuffers = options.robust.buffers;
+  own.robustImages = options.robust.images;
+  own.nameBindings = options.namesBindings;
   for (const auto &[binding, count] : options.descriptorCounts)
     own.descriptorCounts.push_back(
         llvm::formatv("{0}:{1}={2}", binding.first, binding.second, count));

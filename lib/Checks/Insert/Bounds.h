@@ -3,6 +3,7 @@
 #ifndef SHADERDIALECT_LIB_CHECKS_INSERT_BOUNDS_H
 #define SHADERDIALECT_LIB_CHECKS_INSERT_BOUNDS_H
 
+#include "Guard.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Options.h"
 
@@ -12,6 +13,11 @@ namespace mlir::shader::bounds {
 
 struct Policy {
   bool checks, clamps;
+  /// Whether the invocation goes on after a failed check.
+  bool goesOn = false;
+  Robustness robust = {};
+  /// Whether to name a binding even where a line of source says which it is.
+  bool namesBindings = false;
 };
 
 /// What the pass finds out about the module as a whole.
@@ -19,6 +25,7 @@ struct Findings {
   bool changed = false;
   SmallVector<Location> unchecked;
   SetVector<GlobalOp> uncounted;
+  Taints taints;
 };
 
 /// Makes the indices that `op` uses safe. It may erase `op`.
@@ -34,12 +41,13 @@ bool hasUnprovenIndex(Value pointer);
 bool surelyFollows(func::FuncOp callee, unsigned index);
 
 /// Inlines the calls that pass a pointer which may be bad to a callee that may
-/// not follow it. The check then stands at the access.
-void inlineWherePointersMayGoUnused(Globals &globals);
+/// not follow it. The check then stands at the access. Where the invocation
+/// `goesOn`, so must its guard, and then any such pointer counts.
+void inlineWherePointersMayGoUnused(Globals &globals, bool goesOn);
 
 /// Makes the counts that a mesh shader sets obey its limits. Returns whether
 /// there was anything to check.
-bool checkMeshCounts(ModuleOp module, BoundsMode mode);
+bool checkMeshCounts(ModuleOp module, BoundsMode mode, bool goesOn);
 
 } // namespace mlir::shader::bounds
 

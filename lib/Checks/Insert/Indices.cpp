@@ -1,5 +1,7 @@
 #include "Bounds.h"
 #include "ShaderDialect/Analysis/Pointers.h"
+#include "ShaderDialect/Grammar/Grammar.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -17,22 +19,60 @@ using Values = Emitter::Values;
 constexpr unsigned kDeepestChoice = 4;
 
 namespace {
+/// What an index selects from.
+struct Subject {
+  std::string text;
+  bool isDescriptorArray = false;
+  /// Whether the host's robustness defines the access for a bad index.
+  bool isRobust = false;
+};
+
 /// Makes one op's indices safe.
 class Checker {
 public:
   Checker(Operation *op, Policy policy, Globals &globals,
           const std::map<Binding, uint32_t> &counts, Findings &findings)
       : op(op), emit(op), policy(policy), symbols(globals.getSymbols()),
-        counts(counts), findings(findings) {}
+        counts(counts), findings(findings) {
+    if (policy.goesOn)
+      guard = &ownGuard.emplace(op, emit, findings.taints);
+  }
 
   void run() {
-    if (auto subscript = dyn_cast<SubscriptOp>(op)) {
-      subscript.replaceAllUsesWith(bound(
-          subscript.getIndex(), subscript.getLength(), subscript.getSubject()));
-      return subscript.erase();
+    if (auto subscript = dyn_cast<SubscriptOp>(op))
+      return boundSubscript(subscript);
+    if (policy.checks || policy.clamps)
+      boundOperands();
+    if (guard)
+      guard->finish();
+  }
+
+private:
+  void boundSubscript(SubscriptOp subscript) {
+    Subject subject{subscript.getSubject().str()};
+    subject.isRobust =
+        policy.robust.buffers && isBufferLength(subscript.getLength());
+    Value index = bound(subscript.getIndex(), subscript.getLength(), subject);
+    if (guard) {
+      // The taint is this use's alone, so it needs a value of its own.
+      index = emit.add(index, emit.like(index, 0));
+      guard->taint(index);
     }
-    if (!policy.checks && !policy.clamps)
-      return;
+    subscript.replaceAllUsesWith(index);
+    subscript.erase();
+  }
+
+  /// Whether `length` is that of a whole buffer, or of its slowest dimension.
+  static bool isBufferLength(Value length) {
+    Operation *op = length.getDefiningOp();
+    while (isa_and_present<arith::IndexCastUIOp>(op) ||
+           (isa_and_present<arith::DivUIOp>(op) &&
+            op->getOperand(1).getDefiningOp<arith::MaxUIOp>()))
+      op = op->getOperand(0).getDefiningOp();
+    return isa_and_present<ArrayLengthOp>(op);
+  }
+
+  void boundOperands() {
     if (auto extract = dyn_cast<vector::ExtractOp>(op))
       return boundPosition(extract.getDynamicPositionMutable(),
                            extract.getSource());
@@ -51,10 +91,15 @@ public:
     skipIfEmpty();
   }
 
-private:
   void boundOperand(unsigned index) {
-    if (isa<PointerType>(op->getOperand(index).getType()))
-      op->setOperand(index, boundPointer(op->getOperand(index)));
+    Value pointer = op->getOperand(index);
+    if (!isa<PointerType>(pointer.getType()))
+      return;
+    op->setOperand(index, boundPointer(pointer));
+    // Left ahead of the guard, it would take the place of the equal one inside.
+    if (pointer.use_empty() && pointer.getDefiningOp<AccessOp>() &&
+        findings.taints.erase(pointer))
+      pointer.getDefiningOp()->erase();
   }
 
   void boundArguments(func::CallOp call) {
@@ -71,7 +116,7 @@ private:
   }
 
   /// Returns the index to use.
-  Value bound(Value index, Value length, const Twine &subject) {
+  Value bound(Value index, Value length, const Subject &subject) {
     APInt knownIndex;
     APInt knownLength;
     if (matchPattern(index, m_ConstantInt(&knownIndex)) &&
@@ -87,8 +132,23 @@ private:
         index.getType().isInteger(64) ? index.getType() : emit.getI32Type();
     Value wide = emit.resize(index, type, /*isSigned=*/true);
     length = emit.resize(length, type);
+    StringRef kind = subject.isDescriptorArray ? "descriptor" : "bounds";
+    auto expect = [&]() -> Value {
+      auto check = ExpectOp::create(emit, emit.below(wide, length),
+                                    getIndexMessage(subject.text),
+                                    ValueRange{wide, length}, subject.isRobust);
+      setFindingKind(check, kind);
+      return check;
+    };
+    if (policy.checks && subject.isRobust) {
+      expect();
+      return index;
+    }
+    if (guard)
+      return guard->add(index, expect);
     if (policy.checks)
-      CheckIndexOp::create(emit, wide, length, subject.str());
+      setFindingKind(CheckIndexOp::create(emit, wide, length, subject.text),
+                     kind);
     if (!policy.clamps)
       return index;
     Value one = emit.like(length, 1);
@@ -100,8 +160,9 @@ private:
     for (OpOperand &operand : position) {
       Value index = operand.get();
       auto cast = index.getDefiningOp<arith::IndexCastUIOp>();
-      Value safe = bound(cast ? cast.getIn() : index,
-                         emit.i32(*getPartCount(vector.getType())), "a vector");
+      Value safe =
+          bound(cast ? cast.getIn() : index,
+                emit.i32(*getPartCount(vector.getType())), {"a vector"});
       if (policy.clamps)
         operand.set(emit.resize(safe, index.getType()));
     }
@@ -114,7 +175,28 @@ private:
     std::string name;
     /// The struct whose member the walk stands at, if it does.
     std::function<Value()> getStruct;
+    /// Whether it stands at an array of descriptors, or at what ends a buffer.
+    bool isAtDescriptors = false, isAtEnd = false;
   };
+
+  /// `name` in quotes, or else `noun`; and where it lies, if there is no line
+  /// of source to tell that.
+  std::string describe(StringRef name, StringRef noun, GlobalOp global,
+                       StorageClass storage) const {
+    std::string text = name.empty() ? noun.str() : ("`" + name + "`").str();
+    if (!policy.namesBindings && getInstructionNumber(op->getLoc()) == 0)
+      return text;
+    if (std::optional<Binding> binding =
+            global ? getBinding(global) : std::nullopt)
+      return llvm::formatv("{0} (set {1}, binding {2})", text, binding->first,
+                           binding->second);
+    if (!name.empty())
+      return text;
+    return llvm::formatv(
+        "{0} (storage class {1})", text,
+        grammar::findEnumerant("StorageClass", static_cast<uint32_t>(storage))
+            ->name);
+  }
 
   Value cloneWith(Operation *original, ValueRange operands) {
     if (llvm::equal(original->getOperands(), operands))
@@ -124,17 +206,30 @@ private:
     return copy->getResult(0);
   }
 
+  void checkIfChosen(Value isChosen, Value pointer) {
+    llvm::SaveAndRestore onlyChecks(policy.clamps, false);
+    if (!guard)
+      return emit.ifThen(isChosen, [&] { boundPointer(pointer); });
+    auto check = [&] {
+      Guard inner(emit, findings.taints);
+      llvm::SaveAndRestore nested(guard, &inner);
+      boundPointer(pointer);
+      return Values{inner.getPassed()};
+    };
+    guard->require(emit.ifElse(isChosen, check,
+                               [&] { return Values{emit.boolean(true)}; })[0]);
+  }
+
   /// Only the pointer that is chosen must be in bounds.
   Value boundChoice(Operation *select) {
     llvm::SaveAndRestore deeper(choices, choices + 1);
     Values operands(select->getOperands());
     for (unsigned arm : {1, 2}) {
-      if (policy.checks) {
-        llvm::SaveAndRestore onlyChecks(policy, Policy{true, false});
-        emit.ifThen(arm == 1 ? operands[0] : emit.negate(operands[0]),
-                    [&] { boundPointer(operands[arm]); });
-      }
-      if (policy.clamps) {
+      if (policy.checks)
+        checkIfChosen(arm == 1 ? operands[0] : emit.negate(operands[0]),
+                      operands[arm]);
+      if (policy.clamps || (guard && !guard->skipsOp())) {
+        llvm::SaveAndRestore<Guard *> unguarded(guard, nullptr);
         llvm::SaveAndRestore onlyClamps(policy, Policy{false, true});
         // The other arm's buffer may be empty without harm.
         llvm::SaveAndRestore ignored(mayBeEmpty);
@@ -212,6 +307,10 @@ private:
               nullptr};
     walk.name =
         walk.global ? walk.global.getDisplayName() : getNameOf(root.getLoc());
+    if (walk.global && getBinding(walk.global)) {
+      walk.isAtDescriptors = isa<ArrayType>(walk.global.getType().getPointee());
+      walk.isAtEnd = storage != StorageClass::UniformConstant;
+    }
     for (Operation *step : llvm::reverse(steps)) {
       if (auto access = dyn_cast<AccessOp>(step)) {
         boundAccess(access, walk);
@@ -238,12 +337,15 @@ private:
   void boundAccess(AccessOp access, Walk &walk) {
     SmallVector<OpFoldResult> indices = access.getIndices();
     Type type = access.getBase().getType().getPointee();
-    bool changed = walk.base != access.getBase();
+    bool changed =
+        walk.base != access.getBase() || findings.taints.contains(access);
     for (auto [position, known] : llvm::enumerate(access.getStaticIndices())) {
       if (auto structType = dyn_cast<StructType>(type)) {
         StringRef member = structType.getMemberNames()[known].getValue();
         if (!member.empty())
           walk.name += ((walk.name.empty() ? "" : ".") + member).str();
+        walk.isAtEnd &=
+            known + 1 == static_cast<int64_t>(structType.getMembers().size());
         walk.getStruct = [this, access, base = walk.base,
                           prefix = SmallVector<OpFoldResult>(
                               ArrayRef(indices).take_front(position))] {
@@ -254,6 +356,7 @@ private:
             boundIndex(indices[position], type, access.getInBounds(), walk);
         walk.name += walk.name.empty() ? "" : "[]";
         walk.getStruct = nullptr;
+        walk.isAtEnd &= std::exchange(walk.isAtDescriptors, false);
       }
       type = getPartType(type, known);
     }
@@ -278,20 +381,26 @@ private:
     Value length = getLength(type, walk);
     if (!length)
       return false;
-    if (isRuntime && policy.clamps)
-      mayBeEmpty.push_back(length);
     Value value = dyn_cast<Value>(index);
     if (!value)
       value = llvm::isInt<32>(*known)
                   ? emit.i32(*known)
                   : emit.constant(emit.getI64Type(), *known);
-    std::string subject = "`" + walk.name + "`";
-    if (walk.name.empty())
-      subject = array                   ? "an array"
-                : isa<MatrixType>(type) ? "a matrix"
-                                        : "a vector";
-    Value safe = bound(value, length, subject);
-    if (policy.clamps)
+    StringRef noun = array                   ? "an array"
+                     : isa<MatrixType>(type) ? "a matrix"
+                                             : "a vector";
+    Subject subject{
+        describe(walk.name, noun, walk.global,
+                 cast<PointerType>(walk.base.getType()).getStorage()),
+        walk.isAtDescriptors};
+    // Robustness knows only the range that is bound. An index that runs into
+    // another member or element stays within that.
+    subject.isRobust = policy.robust.buffers && policy.checks && array &&
+                       walk.isAtEnd && !walk.isAtDescriptors;
+    if (isRuntime && policy.clamps && !subject.isRobust)
+      mayBeEmpty.push_back(length);
+    if (Value safe = bound(value, length, subject);
+        safe != value || policy.clamps)
       index = safe;
     return true;
   }
@@ -342,7 +451,7 @@ private:
       if (!count)
         return findings.unchecked.push_back(op->getLoc());
       Value safe =
-          bound(emit.signless(index.get()), emit.i32(*count), "a vector");
+          bound(emit.signless(index.get()), emit.i32(*count), {"a vector"});
       if (policy.clamps)
         index.set(safe);
     } else if (isOneOf(opcode, Opcode::ImageRead, Opcode::ImageWrite,
@@ -426,15 +535,19 @@ private:
       sizes.push_back(emit.i32(6));
 
     GlobalOp global = pointer ? getRootGlobal(pointer, symbols) : GlobalOp();
-    std::string name = global && !global.getDisplayName().empty()
-                           ? ("`" + global.getDisplayName() + "`").str()
-                           : "an image";
+    std::string name =
+        describe(global ? global.getDisplayName() : "", "an image", global,
+                 StorageClass::UniformConstant);
+    bool isRobust =
+        dim == "Buffer" ? policy.robust.buffers : policy.robust.images;
     Value whole = emit.signless(coordinate);
-    Values parts = emit.split(whole);
+    Values given = emit.split(whole);
+    Values parts = given;
     for (size_t axis = 0; axis < std::min(parts.size(), sizes.size()); ++axis)
       parts[axis] = bound(parts[axis], sizes[axis],
-                          llvm::formatv("dimension {0} of {1}", axis, name));
-    if (!policy.clamps)
+                          {llvm::formatv("dimension {0} of {1}", axis, name),
+                           /*isDescriptorArray=*/false, isRobust});
+    if (parts == given)
       return coordinate;
     Value safe = parts.size() == 1
                      ? parts.front()
@@ -468,6 +581,9 @@ private:
   SymbolTable &symbols;
   const std::map<Binding, uint32_t> &counts;
   Findings &findings;
+  std::optional<Guard> ownGuard;
+  /// Null unless the invocation goes on.
+  Guard *guard = nullptr;
   Values mayBeEmpty;
   unsigned choices = 0;
 };

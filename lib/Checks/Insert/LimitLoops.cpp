@@ -1,5 +1,6 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Variables.h"
 
@@ -22,10 +23,11 @@ static void limitLoop(scf::WhileOp loop, uint32_t limit) {
   emit.setInsertionPointToStart(testsLast ? loop.getBeforeBody()
                                           : loop.getAfterBody());
   Value count = emit.load(counter);
-  AssertOp::create(emit, emit.below(count, emit.i32(limit)),
-                   "the loop ran past the limit of " + std::to_string(limit) +
-                       " iterations",
-                   ValueRange());
+  auto check = AssertOp::create(emit, emit.below(count, emit.i32(limit)),
+                                "the loop ran past the limit of " +
+                                    std::to_string(limit) + " iterations",
+                                ValueRange());
+  setFindingKind(check, "loop-limit");
   emit.store(emit.add(count, emit.i32(1)), counter);
 }
 

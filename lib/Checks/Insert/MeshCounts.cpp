@@ -1,11 +1,12 @@
 #include "Bounds.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Checks/Registry.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::shader;
 
-bool bounds::checkMeshCounts(ModuleOp module, BoundsMode mode) {
+bool bounds::checkMeshCounts(ModuleOp module, BoundsMode mode, bool goesOn) {
   auto entries = module.getOps<EntryOp>();
   if (mode == BoundsMode::Off || llvm::none_of(entries, [](EntryOp entry) {
         return entry.getStage() == Stage::Mesh;
@@ -39,14 +40,16 @@ bool bounds::checkMeshCounts(ModuleOp module, BoundsMode mode) {
         continue;
       changed = true;
       Value value = emit.signless(count.get());
-      if (mode == BoundsMode::Clamp)
+      if (mode != BoundsMode::Clamp)
+        classify(AssertOp::create(
+                     emit, emit.atMost(value, emit.like(value, most)),
+                     (Twine("{:u} ") + what +
+                      " are more than the shader's limit of " + Twine(most))
+                         .str(),
+                     value),
+                 "bounds", goesOn);
+      if (mode == BoundsMode::Clamp || goesOn)
         count.set(emit.min(value, emit.like(value, most)));
-      else
-        AssertOp::create(emit, emit.atMost(value, emit.like(value, most)),
-                         (Twine("{:u} ") + what +
-                          " are more than the shader's limit of " + Twine(most))
-                             .str(),
-                         value);
     }
   });
   return changed;

@@ -46,7 +46,7 @@ bool bounds::hasUnprovenIndex(Value pointer) {
   return false;
 }
 
-void bounds::inlineWherePointersMayGoUnused(Globals &globals) {
+void bounds::inlineWherePointersMayGoUnused(Globals &globals, bool goesOn) {
   ModuleOp module = globals.getModule();
   std::optional<size_t> budget;
   for (auto function : module.getOps<FunctionOpInterface>()) {
@@ -62,7 +62,8 @@ void bounds::inlineWherePointersMayGoUnused(Globals &globals) {
           !llvm::all_of(call.getResultTypes(), isStorable) ||
           llvm::none_of(call->getOpOperands(), [&](OpOperand &operand) {
             return hasUnprovenIndex(operand.get()) &&
-                   !surelyFollows(callee, operand.getOperandNumber());
+                   (goesOn ||
+                    !surelyFollows(callee, operand.getOperandNumber()));
           }))
         continue;
       if (!budget)

@@ -1,4 +1,5 @@
 #include "Facts.h"
+#include "CheckOps.h"
 #include "ShaderDialect/Analysis/BreakTargets.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -341,6 +342,8 @@ void Facts::assume(Comparison comparison) {
 }
 
 void Facts::assume(Value condition, bool value, unsigned depth) {
+  if (auto check = condition.getDefiningOp<ExpectOp>())
+    condition = check.getCondition();
   narrow(condition, ConstantIntRanges::constant(APInt(1, value)));
   if (std::optional<Comparison> comparison = matchComparison(condition, value))
     return assume(*comparison);
@@ -632,17 +635,16 @@ void Facts::visitLoop(scf::WhileOp loop) {
 }
 
 void Facts::visitCheck(Operation *check) {
-  Value first = check->getOperand(0);
+  auto [index, length] = matchIndexCheck(check);
+  Value first = index ? index : check->getOperand(0);
   if (!isTracked(first))
     return;
   narrow(first, refine(first, kDeepestRefinement + 1));
-  bool isAssert = isa<AssertOp>(check);
-  bool holds =
-      isAssert ? proves(first) : isBelow(first, check->getOperand(1), true);
-  if (isAssert)
+  bool holds = index ? isBelow(index, length, true) : proves(first);
+  if (isa<AssertOp>(check))
     assume(first, true);
-  else
-    assume({Predicate::ult, first, check->getOperand(1)});
+  else if (isa<CheckIndexOp>(check))
+    assume({Predicate::ult, index, length});
   for (Simulation &simulation : llvm::reverse(simulations)) {
     if (simulation.running) {
       simulation.held.try_emplace(check, true).first->second &= holds;
@@ -652,7 +654,7 @@ void Facts::visitCheck(Operation *check) {
     holds |= simulation.held.lookup(check);
   }
   if (holds)
-    check->erase();
+    eraseCheck(check);
 }
 
 void Facts::visit(Block &block) {
@@ -668,7 +670,7 @@ void Facts::visit(Block &block) {
       visitBranch(branch);
     } else if (auto inner = dyn_cast<scf::WhileOp>(op)) {
       visitLoop(inner);
-    } else if (isa<CheckIndexOp, AssertOp>(op)) {
+    } else if (isCheck(&op)) {
       visitCheck(&op);
     } else if (op.getNumRegions() != 0) {
       for (Region &region : op.getRegions())

@@ -14,9 +14,9 @@ namespace mlir::shader {
 std::pair<StringRef, int64_t> matchBuiltin(Value value,
                                            const SymbolTable &symbols);
 
-/// One walk in program order. A guard, a loop's test or a check is a fact for
-/// the code that it dominates. All arithmetic is taken to wrap, whatever its
-/// flags say, and a specialization constant may be anything.
+/// One walk in program order. A guard, a loop's test or a check that stops is a
+/// fact for the code that it dominates. All arithmetic is taken to wrap,
+/// whatever its flags say, and a specialization constant may be anything.
 class Facts {
 public:
   Facts(const SymbolTable &symbols, ArrayRef<uint32_t> workgroupSize)

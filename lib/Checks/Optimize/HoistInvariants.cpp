@@ -71,12 +71,28 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
                     (!writes && readsQuietMemory(load, symbols)));
   };
 
+  auto isInvariantGuard = [&](Operation *op) {
+    auto guard = dyn_cast<scf::IfOp>(op);
+    if (!guard || !isGuardCondition(guard.getCondition()) || !makesIndex(op))
+      return false;
+    auto mayMove = [&](Operation *inner) {
+      bool isFixed = llvm::all_of(inner->getOperands(), [&](Value value) {
+        return isDefinedOutside(value, place) || !isDefinedOutside(value, op);
+      });
+      return WalkResult(success(isFixed && (inner == op || isStill(inner) ||
+                                            isMemoryEffectFree(inner))));
+    };
+    return !op->walk(mayMove).wasInterrupted();
+  };
+
   // What the loop does first, it does at least once.
   for (Operation &op : llvm::make_early_inc_range(*loop.getBeforeBody())) {
     if (isInvariant(&op) && makesIndex(&op) &&
         ((isCheck(&op) && !runsOnce(loop)) || isStill(&op) ||
          isMemoryEffectFree(&op)))
       hoist(&op, loop, place);
+    else if (isInvariantGuard(&op))
+      op.moveBefore(place);
     else if (op.getNumRegions() != 0 ||
              !(isMemoryEffectFree(&op) || isa<LoadOp>(op)))
       break;

@@ -90,7 +90,7 @@ void mlir::shader::mergeChecks(Block &block, const SymbolTable &symbols,
                                const DenseSet<Operation *> &coldLoops) {
   Group group(symbols);
   for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (isCheck(&op)) {
+    if (isStoppingCheck(&op)) {
       group.add(&op);
     } else if (op.getNumRegions() == 0 && !isa<VariableOp>(op) &&
                getSemantics(&op).onlyReads()) {

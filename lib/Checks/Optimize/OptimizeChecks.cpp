@@ -87,6 +87,11 @@ static void inlineIntoLoops(ModuleOp module, const SymbolTable &symbols) {
   eraseUnreachableFunctions(module);
 }
 
+/// The subject without the binding that may follow it.
+static StringRef getName(CheckIndexOp check) {
+  return check.getSubject().split(" (set ").first;
+}
+
 static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
                            StringRef otherwise) {
   DenseSet<std::tuple<Location, Attribute, StringRef>> told;
@@ -100,9 +105,10 @@ static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
                       reason})
              .second)
       return;
-    emitRemark(op->getLoc())
-        << (index ? "the check of " + index.getSubject().str() : "this assert")
-        << " remains: " << reason;
+    emitRemark(op->getLoc()) << (index ? "the check of " + getName(index).str()
+                                 : isa<AssertOp>(op) ? "this assert"
+                                                     : "this check")
+                             << " remains: " << reason;
   });
 }
 

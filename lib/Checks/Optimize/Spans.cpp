@@ -460,12 +460,12 @@ bool Spans::requireBelow(Value index, Value length) {
   return true;
 }
 
-bool Spans::require(AssertOp assertion) {
-  if (Value fixed = getFixed(assertion.getCondition())) {
+bool Spans::require(Value condition) {
+  if (Value fixed = getFixed(condition)) {
     add(fixed);
     return true;
   }
-  std::optional<Comparison> test = matchComparison(assertion.getCondition());
+  std::optional<Comparison> test = matchComparison(condition);
   if (test &&
       (test->predicate == Predicate::ugt || test->predicate == Predicate::sgt))
     test = test->swapped();

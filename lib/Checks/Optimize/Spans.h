@@ -28,8 +28,8 @@ public:
   /// said.
   bool requireBelow(Value index, Value length);
 
-  /// Adds that the condition of an assert always holds, if that can be said.
-  bool require(AssertOp assertion);
+  /// Adds that `condition` always holds, if that can be said.
+  bool require(Value condition);
 
   /// Adds that the loop ends after few iterations, if it counts them.
   bool requireFewIterations();

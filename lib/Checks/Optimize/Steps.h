@@ -3,12 +3,11 @@
 #ifndef SHADERDIALECT_LIB_CHECKS_OPTIMIZE_STEPS_H
 #define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_STEPS_H
 
+#include "CheckOps.h"
 #include "ShaderDialect/Transforms/Regions.h"
 #include "Spans.h"
 
 namespace mlir::shader {
-
-inline bool isCheck(Operation *op) { return isa<CheckIndexOp, AssertOp>(op); }
 
 /// Why each check is still there, for --remarks.
 using Reasons = DenseMap<Operation *, StringRef>;

@@ -1,4 +1,5 @@
 #include "SureUse.h"
+#include "CheckOps.h"
 #include "ShaderDialect/Analysis/Induction.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "mlir/IR/Matchers.h"
@@ -122,7 +123,7 @@ bool SureUse::mayLeave(Operation *op) {
       ->walk([&](Operation *inner) {
         auto jump = dyn_cast<BreakOp>(inner);
         bool leaves = jump ? !op->isAncestor(jump.getTarget())
-                           : !isa<CheckIndexOp, PrintOp>(inner) &&
+                           : !isa<CheckIndexOp, ExpectOp, PrintOp>(inner) &&
                                  getSemantics(inner).hasOtherEffects;
         return WalkResult(failure(leaves || (inner != op && --budget < 0)));
       })
@@ -179,6 +180,9 @@ Value SureUse::evaluate(Value value, unsigned depth) {
 std::optional<Truth> SureUse::decide(Value condition) {
   if (APInt known; matchPattern(condition, m_ConstantInt(&known)))
     return Truth{known.isOne()};
+  // The unchecked program has no such branch.
+  if (isGuardCondition(condition))
+    return Truth{true};
   if (Value value = emit ? evaluate(condition) : Value())
     return Truth{false, value};
   return std::nullopt;

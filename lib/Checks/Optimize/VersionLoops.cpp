@@ -43,6 +43,10 @@ static bool onlyFeedsStores(LoadOp load) {
       if (auto store = dyn_cast<StoreOp>(user);
           store && &use == &store.getValueMutable())
         continue;
+      if (isa<scf::YieldOp>(user) && isa<scf::IfOp>(user->getParentOp())) {
+        reached.insert(user->getParentOp()->getResult(use.getOperandNumber()));
+        continue;
+      }
       if (user->getNumRegions() != 0 || user->getNumResults() == 0 ||
           isa<AccessOp>(user) || !isMemoryEffectFree(user))
         return false;
@@ -74,10 +78,9 @@ public:
     SmallVector<Operation *> tested;
     SmallVector<Operation *> left;
     for (Operation *check : checks) {
-      auto index = dyn_cast<CheckIndexOp>(check);
-      bool isTested =
-          index ? spans.requireBelow(index.getIndex(), index.getLength())
-                : spans.require(cast<AssertOp>(check));
+      auto [index, length] = matchIndexCheck(check);
+      bool isTested = index ? spans.requireBelow(index, length)
+                            : spans.require(check->getOperand(0));
       (isTested ? tested : left).push_back(check);
     }
     StringRef obstacle = left.empty() ? "" : findReplayObstacle(left);
@@ -100,7 +103,7 @@ public:
                          : "it is tested once before its loop, and runs only "
                            "if that test fails";
       context.reasons.erase(check);
-      check->erase();
+      eraseCheck(check);
     }
     if (replays) {
       for (Operation *check : left)
@@ -155,7 +158,9 @@ private:
     if (mustBeUniform)
       return "its loop has a barrier, a subgroup op or a derivative, and no "
              "test for the whole workgroup covers it";
-    if (context.goesOn || !llvm::all_of(checks, llvm::IsaPred<CheckIndexOp>))
+    if (context.goesOn || !llvm::all_of(checks, [](Operation *check) {
+          return matchIndexCheck(check).first;
+        }))
       return "no test before its loop covers it";
     StringRef obstacle;
     SmallVector<LoadOp> loads;
@@ -288,17 +293,21 @@ private:
     Operation *real = nullptr;
     if (!stores.empty()) {
       real = whole->clone();
-      real->walk([](CheckIndexOp check) { check.erase(); });
+      real->walk([](Operation *op) {
+        if (isCheck(op))
+          eraseCheck(op);
+      });
       for (StoreOp store : stores)
         store.erase();
     }
 
     for (Operation *op : checks) {
       Emitter inner(op);
-      Value fits = inner.below(op->getOperand(0), op->getOperand(1));
+      auto [index, length] = matchIndexCheck(op);
+      Value fits = inner.below(index, length);
       inner.store(inner.both(inner.load(passed), fits), passed);
       context.reasons.erase(op);
-      op->erase();
+      eraseCheck(op);
     }
     if (!isBounded) {
       scf::ConditionOp condition = loop.getConditionOp();
@@ -342,7 +351,7 @@ static SmallVector<Operation *> findChecksAheadOfBarriers(Operation *body) {
   body->walk([&](Operation *op) {
     isWorthIt |= isa<BarrierOp>(op) && !checks.empty();
     Operation *loop = op->getParentOfType<scf::WhileOp>();
-    if (isCheck(op) && (!loop || loop == body))
+    if (isStoppingCheck(op) && (!loop || loop == body))
       checks.push_back(op);
   });
   return isWorthIt ? checks : SmallVector<Operation *>();

@@ -69,11 +69,11 @@ def _write(seed: int, folder: Path, size: int) -> Nest:
     return Nest(seed, program, path)
 
 
-def _draw_cases(nest: Nest, count: int) -> Iterator[tuple[Inputs, Outcome]]:
+def _draw_cases(nest: Nest, count: int, goes_on: bool) -> Iterator[tuple[Inputs, Outcome]]:
     random = Random(nest.seed)
     for _ in range(4 * count):
         try:
-            inputs, outcome = draw_inputs(nest.program, random)
+            inputs, outcome = draw_inputs(nest.program, random, goes_on)
         except UndefinedError:
             continue
         # Runs that abort are the easiest to draw, and those that do so at once show the least.
@@ -97,7 +97,9 @@ def _run_on_device(driver: Driver, level: str, inputs: Inputs) -> Run:
     driver.dispatch(level, inputs.groups, m.BUFFERS, "report")
     driver.submit()
     records = []
-    for record in driver.report("report", level)["aborts"]:
+    report = driver.report("report", level)
+    _expect(f"{level}, failures without a record", report["unrecordedAborts"], 0)
+    for record in report["aborts"]:
         lines = tuple(frame["line"] for frame in record["frames"])
         values = tuple(int(number) & m.MASK for number in re.findall(r"-?\d+", record["message"]))
         records.append((Abort(record["invocation"][0], lines, values), record["count"]))
@@ -124,7 +126,8 @@ def _compare(where: str, run: Run, outcome: Outcome, reports: bool) -> None:
         for abort, _ in run.records:
             if abort not in aborts:
                 raise MismatchError(f"{where}: {abort} is not among {aborts}")
-    _expect(f"{where}, word 0 of the report", run.aborts, len(aborts))
+    failed = {abort.invocation for abort in aborts}
+    _expect(f"{where}, word 0 of the report", run.aborts, len(failed))
     for name in WRITTEN:
         _expect(f"{where}, {name}", run.buffers[name], outcome.buffers[name])
 
@@ -137,9 +140,12 @@ def _check(nest: Nest, driver: Driver, options: argparse.Namespace, totals: Coun
     # The interpreter has no subgroups.
     interpreted = 0 if m.uses(nest.program, m.SubgroupAdd) else options.interpret
     interpreter = Interpreter(Module(nest.binary("optimized"))) if interpreted else None
-    for number, (inputs, outcome) in enumerate(_draw_cases(nest, options.inputs)):
+    cases = _draw_cases(nest, options.inputs, options.on_failure == "continue")
+    for number, (inputs, outcome) in enumerate(cases):
         totals["cases"] += 1
         totals["with an abort"] += bool(outcome.aborts)
+        failed = {abort.invocation for abort in outcome.aborts}
+        totals["with several in one invocation"] += len(failed) < len(outcome.aborts)
         totals["at an empty buffer"] += any(abort.values[1:] == (0,) for abort in outcome.aborts)
         totals["with no iteration"] += not outcome.iterations
         try:
@@ -163,6 +169,7 @@ def _check(nest: Nest, driver: Driver, options: argparse.Namespace, totals: Coun
 
 def _check_batch(nests: list[Nest], options: argparse.Namespace, totals: Counter[str]) -> None:
     flags = [f"--abort={options.abort}", f"--report-binding=0:{REPORT_BINDING}"]
+    flags.append(f"--on-failure={options.on_failure}")
     errors: dict[Path, tools.ToolError] = {}
     for level, extra in LEVELS.items():
         folder = nests[0].binary(level).parent
@@ -193,6 +200,7 @@ def main() -> int:
     add("--inputs", type=int, default=24, help="sets of inputs for each program")
     add("--interpret", type=int, default=6, help="how many of those the interpreter runs too")
     add("--abort", choices=["report", "exit"], default="report")
+    add("--on-failure", choices=["abort", "continue"], default="abort")
     add("--keep", type=Path, help="a folder in which to leave the programs and binaries")
     options = parser.parse_args()
     if min(options.count, options.inputs) < 1:

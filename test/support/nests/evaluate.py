@@ -33,7 +33,10 @@ class Inputs:
 @dataclass
 class Outcome:
     buffers: dict[str, list[int]]
+    goes_on: bool
+    """Whether an invocation goes on after a bad index."""
     aborts: list[Abort] = field(default_factory=list)
+    """The first failure of each invocation at each chain of calls."""
     iterations: int = 0
     highest: dict[str, int] = field(default_factory=dict)
     """The highest index in bounds that each array saw."""
@@ -108,6 +111,7 @@ class _Invocation:
         self.calls: list[int] = []
         self.trips: list[int] = []
         self.fuel = ITERATIONS
+        self.failed: set[tuple[int, ...]] = set()
 
     def value(self, e: m.Expr, variables: Variables) -> int:
         if type(e) is int:
@@ -121,14 +125,19 @@ class _Invocation:
         except ZeroDivisionError:
             raise UndefinedError from None
 
-    def abort(self, statement: m.Statement, *values: int) -> None:
-        self.outcome.aborts.append(Abort(self.id, (statement.line, *self.calls[::-1]), values))
-        raise _Aborted
+    def fail(self, statement: m.Statement, *values: int) -> None:
+        lines = (statement.line, *self.calls[::-1])
+        if lines not in self.failed:
+            self.failed.add(lines)
+            self.outcome.aborts.append(Abort(self.id, lines, values))
+        if isinstance(statement, m.Assert) or not self.outcome.goes_on:
+            raise _Aborted
 
-    def access(self, s: m.Load | m.Store, variables: Variables) -> int:
+    def access(self, s: m.Load | m.Store, variables: Variables) -> int | None:
         index, length = self.value(s.index, variables), len(self.arrays[s.array])
         if index >= length:
-            self.abort(s, index, length)
+            self.fail(s, index, length)
+            return None
         self.outcome.highest[s.array] = max(index, self.outcome.highest.get(s.array, 0))
         if s.array in ("own", "tile"):
             group, writes = self.group, isinstance(s, m.Store)
@@ -185,13 +194,14 @@ class _Invocation:
                 case m.Assign():
                     variables[s.variable] = self.value(s.value, variables)
                 case m.Load():
-                    variables[s.variable] = self.arrays[s.array][self.access(s, variables)]
+                    index = self.access(s, variables)
+                    variables[s.variable] = 0 if index is None else self.arrays[s.array][index]
                 case m.Store():
                     value, array = self.value(s.value, variables), self.arrays[s.array]
-                    index = self.access(s, variables)
-                    array[index] = (array[index] + value) & MASK if s.array == "sums" else value
+                    if (index := self.access(s, variables)) is not None:
+                        array[index] = (array[index] + value) & MASK if s.array == "sums" else value
                 case m.Assert() if not self.value(s.condition, variables):
-                    self.abort(s, self.value(s.value, variables))
+                    self.fail(s, self.value(s.value, variables))
                 case m.Exit() if self.value(s.condition, variables):
                     left = s.kind
                 case m.Call():
@@ -241,8 +251,8 @@ def _run_group(program: m.Program, group: _Group) -> None:
         live, answer = [*waiting], sum(value for _, value in waiting.values()) & MASK
 
 
-def evaluate(program: m.Program, inputs: Inputs) -> Outcome:
-    outcome = Outcome({name: [*words] for name, words in inputs.buffers.items()})
+def evaluate(program: m.Program, inputs: Inputs, goes_on: bool) -> Outcome:
+    outcome = Outcome({name: [*words] for name, words in inputs.buffers.items()}, goes_on)
     accesses: dict[tuple[Any, ...], dict[tuple[int, bool], int]] = {}
     for number in range(inputs.groups):
         _run_group(program, _Group(number, [0] * program.lengths["tile"], outcome, accesses))
@@ -252,7 +262,7 @@ def evaluate(program: m.Program, inputs: Inputs) -> Outcome:
 _WILD = [-1, -2, -5, 2**31, 2**31 - 1, 2**31 + 1, 2**30, 2**30 + 1, 2**16, 0x55555556, 0x33333334]
 
 
-def draw_inputs(program: m.Program, random: Random) -> tuple[Inputs, Outcome]:
+def draw_inputs(program: m.Program, random: Random, goes_on: bool) -> tuple[Inputs, Outcome]:
     """Runs with long buffers, then cuts each at, just before or far before its last used word."""
     wildness = random.choice([0, 0, 0.15, 0.4])
 
@@ -270,7 +280,7 @@ def draw_inputs(program: m.Program, random: Random) -> tuple[Inputs, Outcome]:
             words[random.randrange(12)] = random.choice(_WILD) & MASK
         inputs.buffers[name] = words
     try:
-        highest = evaluate(program, inputs).highest
+        highest = evaluate(program, inputs, goes_on).highest
     except UndefinedError:
         # With short buffers, an abort may come before whatever is wrong.
         highest = {name: random.randrange(20) for name in m.SIZED_BY_HOST}
@@ -281,4 +291,4 @@ def draw_inputs(program: m.Program, random: Random) -> tuple[Inputs, Outcome]:
         del inputs.buffers[name][
             random.choice(short if name == victim else [fit, fit, fit + 1, fit + 50]) :
         ]
-    return inputs, evaluate(program, inputs)
+    return inputs, evaluate(program, inputs, goes_on)
