@@ -8,6 +8,7 @@ option(SHADER_DECODER_ONLY "Build only the report decoder, which needs no MLIR" 
 option(SHADER_PYTHON "Build the Python package" OFF)
 option(SHADER_WERROR "Treat compiler warnings as errors" OFF)
 option(SHADER_FUZZ "Build for libFuzzer, under ASan and UBSan" OFF)
+option(SHADER_ASAN "Build under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SHADER_TSAN "Build under ThreadSanitizer" OFF)
 option(SHADER_BUILD_TESTS "Build and register the tests" ${PROJECT_IS_TOP_LEVEL})
 # A wheel has install rules of its own.
@@ -28,10 +29,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-if(SHADER_FUZZ)
-  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr
-    -fno-sanitize-recover=all)
+if(SHADER_ASAN OR SHADER_FUZZ)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(SHADER_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 if(SHADER_TSAN)
   add_compile_options(-fsanitize=thread)

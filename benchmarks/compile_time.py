@@ -23,6 +23,7 @@ SCALING_SIZES = {
     "accesses": 1000,
     "loops": 100,
     "functions": 200,
+    "entry-points": 100,
 }
 
 

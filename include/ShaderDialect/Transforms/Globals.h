@@ -45,6 +45,8 @@ private:
   ModuleOp module;
   SymbolTable symbols;
   llvm::StringMap<unsigned> suffixes;
+  /// Found on first use. A builtin that is added later must be listed.
+  std::optional<SmallVector<GlobalOp>> unlistedBuiltins;
 };
 
 /// How a buffer is declared: the decoration of its struct, and its class.

@@ -55,17 +55,21 @@ GlobalOp Globals::findBuiltin(EntryOp entry, StringRef name,
     }
   }
   // A global belongs to an entry point that uses it, whether listed or not.
-  for (auto global : module.getOps<GlobalOp>()) {
-    auto lists = [&](EntryOp other) {
-      return other.getInterface() &&
-             llvm::is_contained(other.getInterfaceAttr(),
-                                FlatSymbolRefAttr::get(global));
-    };
-    if (getBuiltinName(global) == name &&
-        global.getType().getStorage() == storage &&
-        llvm::none_of(module.getOps<EntryOp>(), lists))
-      return global;
+  if (!unlistedBuiltins) {
+    DenseSet<Attribute> listed;
+    for (auto other : module.getOps<EntryOp>())
+      if (ArrayAttr names = other.getInterfaceAttr())
+        listed.insert_range(names);
+    unlistedBuiltins.emplace();
+    for (auto global : module.getOps<GlobalOp>())
+      if (!getBuiltinName(global).empty() &&
+          !listed.contains(FlatSymbolRefAttr::get(global)))
+        unlistedBuiltins->push_back(global);
   }
+  for (GlobalOp global : *unlistedBuiltins)
+    if (getBuiltinName(global) == name &&
+        global.getType().getStorage() == storage)
+      return global;
   return {};
 }
 

@@ -1,0 +1,1 @@
+add_shader_tool(test-describe test-describe.cpp LINK ShaderPipeline MLIR MLIRIR)
