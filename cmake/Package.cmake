@@ -20,6 +20,7 @@ function(shader_find_targets result folder)
 endfunction()
 
 shader_find_targets(targets ${PROJECT_SOURCE_DIR})
+list(REMOVE_ITEM targets shader-sanitize-worker)
 foreach(target IN LISTS targets)
   string(REGEX REPLACE "^Shader" "" name ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
@@ -67,6 +68,17 @@ foreach(target IN LISTS targets)
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endforeach()
 install(EXPORT ShaderDialectHost NAMESPACE ShaderDialect:: DESTINATION ${package_dir})
+
+if(TARGET shader-sanitize)
+  file(RELATIVE_PATH layer_to_lib ${CMAKE_INSTALL_PREFIX}/${SHADER_LAYER_FOLDER}
+    ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(shader-sanitize-worker PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+    INSTALL_RPATH "${origin}/${layer_to_lib};$<TARGET_FILE_DIR:SPIRV-Tools>")
+  install(TARGETS VkLayer_shaderdialect_sanitizer shader-sanitize-worker
+    DESTINATION ${SHADER_LAYER_FOLDER})
+  cmake_path(GET SHADER_MANIFEST PARENT_PATH manifest_folder)
+  install(FILES ${PROJECT_BINARY_DIR}/${SHADER_MANIFEST} DESTINATION ${manifest_folder})
+endif()
 
 if(SHADER_DECODER_ONLY)
   install(DIRECTORY include/ShaderDialect/Report include/ShaderDialect/Support

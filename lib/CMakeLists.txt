@@ -14,6 +14,7 @@ add_subdirectory(Import)
 add_subdirectory(Export)
 add_subdirectory(Pipeline)
 add_subdirectory(CAPI)
+add_subdirectory(Layer)
 
 # Released names, for the programs that link them.
 add_library(ShaderTransforms INTERFACE)

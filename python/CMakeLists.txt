@@ -40,13 +40,21 @@ endif()
 if(NOT SKBUILD)
   return()
 endif()
-set(tools shader-compile shader-opt shader-report shader-run)
+set(tools shader-compile shader-opt shader-report shader-run shader-sanitize)
 set_target_properties(${tools} PROPERTIES
   INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH OFF)
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/../shaderdialect_tools/lib)
 install(TARGETS _native ${tools} RUNTIME_DEPENDENCY_SET carried
   LIBRARY DESTINATION shaderdialect COMPONENT Python
   RUNTIME DESTINATION shaderdialect_tools/bin COMPONENT Python)
+set_target_properties(shader-sanitize-worker PROPERTIES
+  INSTALL_RPATH $ORIGIN/.. INSTALL_RPATH_USE_LINK_PATH OFF)
+install(TARGETS VkLayer_shaderdialect_sanitizer shader-sanitize-worker
+  RUNTIME_DEPENDENCY_SET carried
+  DESTINATION shaderdialect_tools/${SHADER_LAYER_FOLDER} COMPONENT Python)
+cmake_path(GET SHADER_MANIFEST PARENT_PATH manifest_folder)
+install(FILES ${PROJECT_BINARY_DIR}/${SHADER_MANIFEST}
+  DESTINATION shaderdialect_tools/${manifest_folder} COMPONENT Python)
 # Every machine that runs NumPy has the libraries left out here.
 install(RUNTIME_DEPENDENCY_SET carried
   DESTINATION shaderdialect_tools/lib COMPONENT Python

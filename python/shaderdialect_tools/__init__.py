@@ -1,6 +1,7 @@
 """Starts the command-line tools of the wheel. It stands apart so that they need not load NumPy."""
 
 import os
+import signal
 import sys
 
 
@@ -23,3 +24,10 @@ def shader_report() -> None:
 
 def shader_run() -> None:
     _run("shader-run")
+
+
+def shader_sanitize() -> None:
+    # Python ignores these, and the program that is checked would inherit that.
+    for number in signal.SIGPIPE, signal.SIGXFSZ:
+        signal.signal(number, signal.SIG_DFL)
+    _run("shader-sanitize")

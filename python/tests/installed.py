@@ -38,10 +38,13 @@ def loaded_for(program, *arguments):
 
 
 tools = sorted((package.parent / "shaderdialect_tools/bin").iterdir())
-assert len(tools) == 4
+assert len(tools) == 5
 for tool in tools:
     require_bare(loaded_for(tool))
     subprocess.run([tool.name, "--version"], check=True, stdout=subprocess.DEVNULL)
+require_bare(
+    loaded_for(package.parent / "shaderdialect_tools/lib/shaderdialect/shader-sanitize-worker")
+)
 require_bare(
     loaded_for(package.parent / "shaderdialect_tools/bin/shader-report", sd._native.__file__)
 )

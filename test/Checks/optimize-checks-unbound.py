@@ -23,7 +23,8 @@ BODIES = [
     LOOP + "{ uint v = data[i]; if (has != 0) v += extra.table[i]; data[i] = v + 1; }",
     LOOP + "{ data[i] += 1; if (has == 0) continue; data[i] += extra.table[i]; }",
     LOOP + "{ uint v = data[i]; if (v > 99) v += extra.table[data[i]]; data[i] = v + 1; }",
-    LOOP + "{ uint v = data[i]; for (uint k = 0; k < has; k++) v += extra.table[k]; data[i] = v + 1; }",
+    LOOP
+    + "{ uint v = data[i]; for (uint k = 0; k < has; k++) v += extra.table[k]; data[i] = v + 1; }",
     LOOP + "data[i] += 1; uint s = 0; for (uint k = 0; k < has; k++) s += extra.table[data[k]];"
     "data[id] += s;",
     "tile[id] = data[id]; barrier(); data[id] = tile[id] + 1; data[id + 2] += 1;"

@@ -1,0 +1,70 @@
+// What the layer asks of shader-sanitize-worker, and the answer. The bytes of a
+// request are also its key in the cache, so it holds all that decides a reply.
+
+#ifndef SHADERDIALECT_LIB_LAYER_COMPILE_JOB_H
+#define SHADERDIALECT_LIB_LAYER_COMPILE_JOB_H
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace shaderdialect::layer {
+
+struct ConstantValue {
+  uint32_t id = 0;
+  std::string bytes;
+};
+
+struct BindingCount {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t count = 0;
+};
+
+struct Request {
+  std::vector<uint32_t> code;
+  std::string entryPoint;
+  /// One of VkShaderStageFlagBits.
+  uint32_t stage = 0;
+  std::vector<ConstantValue> constants;
+  std::vector<BindingCount> descriptorCounts;
+  /// Options of shader-compile, as NAME=VALUE.
+  std::vector<std::string> flags;
+};
+
+struct Reply {
+  /// Why the shader must run unchanged; empty if it need not.
+  std::string refusal;
+  /// Empty if nothing in the shader can fail or print.
+  std::vector<uint32_t> code = {};
+  /// The instructions before the first function of the code that was compiled.
+  /// Specializations differ in these, and in nothing after them.
+  uint32_t declarations = 0;
+  /// The accesses that have no check.
+  std::vector<std::string> gaps = {};
+};
+
+template <typename Archive>
+void fields(Archive &archive, ConstantValue &value) {
+  archive(value.id, value.bytes);
+}
+
+template <typename Archive>
+void fields(Archive &archive, BindingCount &count) {
+  archive(count.set, count.binding, count.count);
+}
+
+template <typename Archive>
+void fields(Archive &archive, Request &request) {
+  archive(request.code, request.entryPoint, request.stage, request.constants,
+          request.descriptorCounts, request.flags);
+}
+
+template <typename Archive>
+void fields(Archive &archive, Reply &reply) {
+  archive(reply.refusal, reply.code, reply.declarations, reply.gaps);
+}
+
+} // namespace shaderdialect::layer
+
+#endif // SHADERDIALECT_LIB_LAYER_COMPILE_JOB_H

@@ -1,0 +1,228 @@
+#include "Findings/Collector.h"
+#include "ShaderDialect/Support/File.h"
+#include "ShaderDialect/Support/JsonWriter.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+namespace shaderdialect::layer {
+
+constexpr uint32_t kJsonVersion = 1;
+/// Past these, prints reach only the log, and remarks only the JSON.
+constexpr size_t kMaximumJsonPrints = 100000;
+constexpr size_t kMaximumSummaryLines = 20;
+
+static std::string plural(uint64_t count, const std::string &noun) {
+  return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
+}
+
+Status Collector::open(const Settings &settings) {
+  isStrict = settings.strict;
+  jsonPath = settings.json;
+  if (!settings.log.empty()) {
+    std::FILE *file = std::fopen(settings.log.c_str(), "we");
+    if (!file)
+      return Error{"cannot write '" + settings.log +
+                   "': " + std::strerror(errno)};
+    log = file;
+  }
+  // An earlier run's findings must not pass for this one's.
+  return updateJson();
+}
+
+void Collector::print(const std::string &text) {
+  std::fwrite(text.data(), 1, text.size(), log);
+  std::fflush(log);
+}
+
+void Collector::add(Entry entry) {
+  switch (entry.type) {
+  case Entry::Type::Finding: {
+    auto [at, isNew] = findingIndices.emplace(entry.getKey(), findings.size());
+    if (!isNew) {
+      findings[at->second].count += entry.count;
+      return;
+    }
+    if (!entry.isSuppressed)
+      print(entry.text);
+    findings.push_back(std::move(entry));
+    return;
+  }
+  case Entry::Type::Print:
+    print(entry.text);
+    if (!jsonPath.empty() && prints.size() < kMaximumJsonPrints)
+      prints.push_back(std::move(entry));
+    else
+      ++omittedPrints;
+    return;
+  case Entry::Type::Note:
+    if (notes.insert(entry.message).second)
+      print("shader-sanitize: " + entry.message + '\n');
+    return;
+  case Entry::Type::Checked:
+    checked.insert(entry.shader);
+    return;
+  case Entry::Type::Gap:
+    gaps[entry.message].insert(entry.shader);
+    return;
+  case Entry::Type::Skipped:
+    skipped[entry.message].insert(entry.shader);
+    return;
+  case Entry::Type::LeftOut:
+    leftOut.insert(entry.shader);
+    return;
+  case Entry::Type::Flush:
+    return;
+  }
+}
+
+bool Collector::hasFailed() const {
+  if (isStrict && (checked.empty() || !skipped.empty()))
+    return true;
+  return std::any_of(findings.begin(), findings.end(), [&](const Entry &entry) {
+    return !entry.isSuppressed && (entry.isError || isStrict);
+  });
+}
+
+static std::string
+listRemarks(const std::string &title,
+            const std::map<std::string, std::set<std::string>> &remarks) {
+  std::string text;
+  size_t lines = 0;
+  for (const auto &[remark, shaders] : remarks) {
+    if (lines++ == kMaximumSummaryLines)
+      return text + "  and " +
+             std::to_string(remarks.size() - kMaximumSummaryLines) +
+             " more, which --json lists\n";
+    text += "  " + title + ' ' + *shaders.begin();
+    if (shaders.size() > 1)
+      text += " and " + plural(shaders.size() - 1, "other");
+    text += ": " + remark + '\n';
+  }
+  return text;
+}
+
+std::string Collector::summarize() const {
+  struct Tally {
+    uint64_t errors = 0, warnings = 0, suppressed = 0, failures = 0;
+
+    std::string format() const {
+      return plural(errors, "error") + ", " + plural(warnings, "warning") +
+             (suppressed ? ", " + std::to_string(suppressed) + " suppressed"
+                         : "");
+    }
+  };
+  Tally total;
+  std::map<std::string, Tally> kinds;
+  std::set<std::string> suppressedShaders, skippedShaders;
+  for (const Entry &finding : findings) {
+    for (Tally *tally : {&total, &kinds[finding.kind]}) {
+      ++(finding.isSuppressed ? tally->suppressed
+         : finding.isError    ? tally->errors
+                              : tally->warnings);
+      tally->failures += finding.count;
+    }
+    if (finding.isSuppressed)
+      suppressedShaders.insert(finding.shader);
+  }
+  for (const auto &[reason, shaders] : skipped)
+    skippedShaders.insert(shaders.begin(), shaders.end());
+
+  std::string text = "shader-sanitize: " + total.format() + '\n';
+  for (const auto &[kind, tally] : kinds)
+    text += "  " + kind + ": " + tally.format() + ", in " +
+            plural(tally.failures, "invocation") + '\n';
+  text += "  shaders: " + std::to_string(checked.size()) + " checked, " +
+          std::to_string(skippedShaders.size()) + " skipped, " +
+          std::to_string(suppressedShaders.size()) + " suppressed";
+  if (!leftOut.empty())
+    text += ", " + std::to_string(leftOut.size()) + " left out by --only";
+  text += '\n' + listRemarks("skipped", skipped) + listRemarks("in", gaps);
+  if (checked.empty() && skipped.empty() && leftOut.empty())
+    text += "  the run met no Vulkan shader\n";
+  return text;
+}
+
+static void writeEvent(JsonWriter &json, const Entry &entry) {
+  json.key("message").string(entry.message);
+  json.key("frames").array(entry.frames, [&](const report::Frame &frame) {
+    json.object([&] {
+      json.key("function").string(frame.function);
+      json.key("file").string(frame.file);
+      json.key("line").number(frame.line);
+      json.key("column").number(frame.column);
+    });
+  });
+  json.key("stage").string(entry.stage);
+  json.key("invocation").array(entry.invocation, [&](uint32_t word) {
+    json.number(word);
+  });
+  json.key("shader").string(entry.shader);
+  json.key("pipeline").string(entry.pipeline);
+  json.key("command").string(entry.command);
+  json.key("submission").number(entry.submission);
+}
+
+std::string Collector::formatJson() const {
+  JsonWriter json;
+  auto writeRemarks = [&](const char *name, const Remarks &remarks) {
+    json.key(name).array([&] {
+      for (const auto &remark : remarks)
+        for (const std::string &shader : remark.second)
+          json.object([&] {
+            json.key("hash").string(shader);
+            json.key("reason").string(remark.first);
+          });
+    });
+  };
+  auto writeFindings = [&](const char *name, bool areSuppressed) {
+    json.key(name).array(findings, [&](const Entry &finding) {
+      if (finding.isSuppressed != areSuppressed)
+        return;
+      json.object([&] {
+        json.key("kind").string(finding.kind);
+        json.key("severity").string(finding.isError ? "error" : "warning");
+        json.key("count").number(finding.count);
+        writeEvent(json, finding);
+        json.key("instruction").string(finding.instruction);
+        json.key("binary").string(finding.binary);
+      });
+    });
+  };
+  json.object([&] {
+    json.key("version").number(kJsonVersion);
+    json.key("shaders").object([&] {
+      json.key("checked").number(checked.size());
+      writeRemarks("skipped", skipped);
+      writeRemarks("gaps", gaps);
+      json.key("leftOut").number(leftOut.size());
+    });
+    writeFindings("findings", false);
+    writeFindings("suppressed", true);
+    json.key("prints").array(prints, [&](const Entry &entry) {
+      json.object([&] { writeEvent(json, entry); });
+    });
+    json.key("omittedPrints").number(omittedPrints);
+    json.key("notes").array(
+        notes, [&](const std::string &note) { json.string(note); });
+  });
+  return json.take();
+}
+
+Status Collector::updateJson() const {
+  std::error_code ignored;
+  if (jsonPath.empty() || std::filesystem::is_other(jsonPath, ignored))
+    return Success{};
+  return writeFile(jsonPath, formatJson());
+}
+
+Status Collector::finish() {
+  print(summarize());
+  if (jsonPath.empty())
+    return Success{};
+  return writeFile(jsonPath, formatJson());
+}
+
+} // namespace shaderdialect::layer

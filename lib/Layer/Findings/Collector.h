@@ -1,0 +1,54 @@
+// Merges findings, prints them, and writes the summary and the JSON. It lives
+// in shader-sanitize or, when the layer runs alone, in the program.
+
+#ifndef SHADERDIALECT_LIB_LAYER_FINDINGS_COLLECTOR_H
+#define SHADERDIALECT_LIB_LAYER_FINDINGS_COLLECTOR_H
+
+#include "Findings/Entry.h"
+#include "Settings.h"
+
+#include <cstdio>
+#include <map>
+#include <set>
+
+namespace shaderdialect::layer {
+
+class Collector {
+public:
+  /// Until it is opened, a collector prints to standard error.
+  Status open(const Settings &settings);
+
+  void add(Entry entry);
+
+  /// Writes the JSON so far, unless it goes to a stream, which takes only one.
+  Status updateJson() const;
+
+  /// Prints the summary and writes the JSON.
+  Status finish();
+
+  /// Whether the run counts as one with an error.
+  bool hasFailed() const;
+
+private:
+  /// Hashes of shaders, by what is said of them.
+  using Remarks = std::map<std::string, std::set<std::string>>;
+
+  void print(const std::string &text);
+  std::string summarize() const;
+  std::string formatJson() const;
+
+  std::FILE *log = stderr;
+  std::string jsonPath;
+  bool isStrict = false;
+
+  std::vector<Entry> findings;
+  std::map<Entry::Key, size_t> findingIndices;
+  std::vector<Entry> prints;
+  uint64_t omittedPrints = 0;
+  std::set<std::string> notes, checked, leftOut;
+  Remarks skipped, gaps;
+};
+
+} // namespace shaderdialect::layer
+
+#endif // SHADERDIALECT_LIB_LAYER_FINDINGS_COLLECTOR_H

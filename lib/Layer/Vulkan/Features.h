@@ -1,0 +1,66 @@
+// Adds what instrumented shaders need to the program's request for a device.
+
+#ifndef SHADERDIALECT_LIB_LAYER_VULKAN_FEATURES_H
+#define SHADERDIALECT_LIB_LAYER_VULKAN_FEATURES_H
+
+#include "Vulkan/Instance.h"
+
+#include <deque>
+
+namespace shaderdialect::layer {
+
+/// The accesses out of bounds that Vulkan defines.
+struct Robustness {
+  bool buffers = false;
+  bool images = false;
+};
+
+/// What the layer can count on in a device.
+struct Abilities {
+  /// Why no shader can be checked; empty if they can.
+  std::string lack;
+  /// The stages that can write a report.
+  VkShaderStageFlags stages = 0;
+  /// Whether the layer may add a push constant to the program's layouts.
+  bool widensLayouts = true;
+  Robustness robustness;
+  VkPhysicalDeviceProperties properties{};
+};
+
+class DeviceRequest {
+public:
+  DeviceRequest(const Instance &instance, VkPhysicalDevice physical,
+                const VkDeviceCreateInfo &given);
+  DeviceRequest(const DeviceRequest &) = delete;
+
+  /// It points into this object. The program's own structures stay as they are.
+  VkDeviceCreateInfo info;
+  Abilities abilities;
+
+private:
+  bool copyChain();
+  bool enables(std::string_view extension) const;
+  std::string enableAddresses(const Instance &instance,
+                              VkPhysicalDevice physical);
+  void enableStores(const Instance &instance, VkPhysicalDevice physical);
+  void readRobustness();
+
+  template <typename Info>
+  Info *find(VkStructureType type) {
+    return const_cast<Info *>(findInChain<Info>(info.pNext, type));
+  }
+
+  /// Room for any structure that extends VkDeviceCreateInfo.
+  union Link {
+    VkBaseOutStructure header;
+    std::array<char, 1024> bytes;
+  };
+  std::deque<Link> links;
+  std::vector<const char *> extensions;
+  VkPhysicalDeviceFeatures features{};
+  VkPhysicalDeviceBufferDeviceAddressFeatures addresses{};
+};
+
+} // namespace shaderdialect::layer
+
+#endif // SHADERDIALECT_LIB_LAYER_VULKAN_FEATURES_H

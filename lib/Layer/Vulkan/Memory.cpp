@@ -1,0 +1,106 @@
+#include "Vulkan/Memory.h"
+
+#include <cassert>
+
+namespace shaderdialect::layer {
+
+constexpr uint32_t kChunkWords = 1 << 20;
+
+BlockPool::BlockPool(const Instance &instance, VkPhysicalDevice physical,
+                     const VkDeviceCreateInfo &info, VkDevice device,
+                     const DeviceFunctions &next)
+    : device(device), next(next) {
+  instance.next.GetPhysicalDeviceMemoryProperties(physical, &properties);
+  std::set<uint32_t> used;
+  for (const auto &queues :
+       Span(info.pQueueCreateInfos, info.queueCreateInfoCount))
+    used.insert(queues.queueFamilyIndex);
+  families.assign(used.begin(), used.end());
+}
+
+BlockPool::~BlockPool() {
+  for (auto [buffer, memory] : chunks) {
+    next.DestroyBuffer(device, buffer, nullptr);
+    next.FreeMemory(device, memory, nullptr);
+  }
+}
+
+bool BlockPool::addChunk() {
+  auto info =
+      describe<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
+  info.size = VkDeviceSize{4} * kChunkWords;
+  info.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+               VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  if (families.size() > 1) {
+    info.sharingMode = VK_SHARING_MODE_CONCURRENT;
+    info.queueFamilyIndexCount = families.size();
+    info.pQueueFamilyIndices = families.data();
+  }
+  VkBuffer buffer = VK_NULL_HANDLE;
+  if (next.CreateBuffer(device, &info, nullptr, &buffer) != VK_SUCCESS)
+    return false;
+  VkMemoryRequirements needs{};
+  next.GetBufferMemoryRequirements(device, buffer, &needs);
+
+  // Every failing invocation counts itself with atomics, which are far slower
+  // across the bus. So the device's own memory comes first.
+  constexpr VkMemoryPropertyFlags kMapped =
+      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+      VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                  nullptr,
+                                  VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  for (VkMemoryPropertyFlags wanted :
+       {kMapped | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, kMapped}) {
+    for (uint32_t type = 0; !memory && type < properties.memoryTypeCount;
+         ++type) {
+      VkMemoryPropertyFlags has = properties.memoryTypes[type].propertyFlags;
+      VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                      &flags, needs.size, type};
+      if ((needs.memoryTypeBits >> type & 1) && (has & wanted) == wanted &&
+          !(has & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD) &&
+          next.AllocateMemory(device, &allocation, nullptr, &memory) < 0)
+        memory = VK_NULL_HANDLE;
+    }
+  }
+  void *mapped = nullptr;
+  if (!memory || next.BindBufferMemory(device, buffer, memory, 0) < 0 ||
+      next.MapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, &mapped) < 0) {
+    next.DestroyBuffer(device, buffer, nullptr);
+    next.FreeMemory(device, memory, nullptr);
+    return false;
+  }
+  chunks.emplace_back(buffer, memory);
+  VkBufferDeviceAddressInfo address{
+      VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer};
+  rest = {static_cast<uint32_t *>(mapped),
+          next.GetBufferDeviceAddress(device, &address), kChunkWords};
+  return true;
+}
+
+Block BlockPool::take(uint32_t wordCount) {
+  assert(wordCount <= kChunkWords && "a block lies in one chunk");
+  std::lock_guard lock(mutex);
+  if (std::vector<Block> &blocks = unused[wordCount]; !blocks.empty()) {
+    Block block = blocks.back();
+    blocks.pop_back();
+    return block;
+  }
+  if (rest.wordCount < wordCount && !addChunk())
+    return {};
+  Block block{rest.words, rest.address, wordCount};
+  size_t bytes = size_t{4} * wordCount;
+  rest = {rest.words + wordCount, rest.address + bytes,
+          rest.wordCount - wordCount};
+  std::memset(block.words, 0, bytes);
+  return block;
+}
+
+void BlockPool::give(Block block) {
+  std::lock_guard lock(mutex);
+  if (block)
+    unused[block.wordCount].push_back(block);
+}
+
+} // namespace shaderdialect::layer

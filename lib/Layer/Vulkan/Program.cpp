@@ -1,0 +1,137 @@
+#include "Vulkan/Program.h"
+
+#include <algorithm>
+
+namespace shaderdialect::layer {
+
+void Program::link(const Program &library) {
+  const auto &more = library.shaders->shaders;
+  shaders->shaders.insert(shaders->shaders.end(), more.begin(), more.end());
+  shaders->prints |= library.shaders->prints;
+  fixedRoots.insert(fixedRoots.end(), library.fixedRoots.begin(),
+                    library.fixedRoots.end());
+  if (!push)
+    push = library.push;
+}
+
+std::vector<ConstantValue> readConstants(const VkSpecializationInfo *info) {
+  std::vector<ConstantValue> constants;
+  if (info)
+    for (const auto &entry : Span(info->pMapEntries, info->mapEntryCount))
+      constants.push_back(
+          {entry.constantID,
+           {static_cast<const char *>(info->pData) + entry.offset,
+            entry.size}});
+  return constants;
+}
+
+ProgramBuilder::ProgramBuilder(Device &device, const Layout &layout)
+    : device(device), layout(layout) {
+  program->push = layout.push;
+}
+
+void ProgramBuilder::skip(const std::string &hash, const std::string &reason) {
+  outcomes.emplace_back(Entry::Type::Skipped, hash, reason);
+}
+
+static Request makeRequest(const Device &device, const Layout &layout,
+                           const Stage &stage) {
+  Request request;
+  request.entryPoint = stage.entryPoint;
+  request.stage = stage.stage;
+  request.constants = stage.constants;
+  request.descriptorCounts = layout.descriptorCounts;
+  // The worker freezes the program's constants, which frees every ID.
+  request.flags = {layout.push && layout.push->hasRoot()
+                       ? "report-address=push:" +
+                             std::to_string(device.getRootOffset())
+                       : "report-address=spec:0"};
+  if (stage.stage == VK_SHADER_STAGE_COMPUTE_BIT)
+    request.flags.push_back(
+        "workgroup-memory-limit=" +
+        std::to_string(
+            device.abilities.properties.limits.maxComputeSharedMemorySize));
+  if (stage.robustness.buffers)
+    request.flags.emplace_back("robust=buffer");
+  if (stage.robustness.images)
+    request.flags.emplace_back("robust=image");
+  return request;
+}
+
+const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage) {
+  Instrumenter &instrumenter = device.instance.instrumenter;
+  const std::string &hash = stage.binary->hash;
+  auto refuse = [&](const std::string &reason) {
+    skip(hash, reason);
+    return nullptr;
+  };
+  if (!instrumenter.isWanted(*stage.binary, stage.name)) {
+    outcomes.emplace_back(Entry::Type::LeftOut, hash);
+    return nullptr;
+  }
+  if (!device.abilities.lack.empty())
+    return refuse("its device cannot be checked");
+  if (stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT &&
+      !(device.abilities.stages & stage.stage))
+    return refuse("the device lacks the feature fragmentStoresAndAtomics");
+  if (!(device.abilities.stages & stage.stage))
+    return refuse(
+        stage.stage & VK_SHADER_STAGE_ALL_GRAPHICS
+            ? "the device lacks the feature vertexPipelineStoresAndAtomics"
+            : "the layer does not know its stage");
+
+  std::shared_ptr<const Shader> shader =
+      instrumenter.instrument(stage.binary, makeRequest(device, layout, stage));
+  if (!shader->refusal.empty())
+    return refuse(shader->refusal);
+  for (const std::string &gap : shader->gaps)
+    outcomes.emplace_back(Entry::Type::Gap, hash, gap);
+  if (shader->code.empty()) {
+    outcomes.emplace_back(Entry::Type::Checked, hash);
+    return nullptr;
+  }
+  ShaderSet &set = *program->shaders;
+  if (!stage.name.empty())
+    set.name.set(stage.name.c_str());
+  set.prints |= shader->prints;
+  return &set.shaders.emplace_back(std::move(shader))->code;
+}
+
+const VkSpecializationInfo *ProgramBuilder::getConstants() {
+  if (!hasReplaced() || (layout.push && layout.push->hasRoot()))
+    return nullptr;
+  auto recording = std::make_shared<Recording>(device.pool, /*isFixed=*/true);
+  using Sets = std::vector<std::shared_ptr<const ShaderSet>>;
+  fixedRoot = recording->add({{}, std::make_shared<Sets>(1, program->shaders)});
+  if (fixedRoot == 0)
+    noteNoMemory(device);
+  program->fixedRoots.push_back(std::move(recording));
+  static constexpr std::array<VkSpecializationMapEntry, 2> kHalves{
+      {{0, 0, 4}, {1, 4, 4}}};
+  constants = {kHalves.size(), kHalves.data(), sizeof(fixedRoot), &fixedRoot};
+  return &constants;
+}
+
+void ProgramBuilder::revert(VkResult result) {
+  for (const auto &shader : program->shaders->shaders)
+    skip(shader->original->hash,
+         "the driver refused it with its checks, with VkResult " +
+             std::to_string(result));
+  program->shaders = std::make_shared<ShaderSet>();
+  program->fixedRoots.clear();
+}
+
+std::shared_ptr<Program> ProgramBuilder::finish() {
+  for (const auto &shader : program->shaders->shaders)
+    outcomes.emplace_back(Entry::Type::Checked, shader->original->hash);
+  for (const Entry &outcome : outcomes)
+    device.instance.session.send(outcome);
+  return program;
+}
+
+void noteNoMemory(Device &device) {
+  device.instance.session.note("the device has no memory left for reports, so "
+                               "some findings may be missing");
+}
+
+} // namespace shaderdialect::layer

@@ -1,0 +1,75 @@
+// Instruments the stages of one pipeline or shader object.
+
+#ifndef SHADERDIALECT_LIB_LAYER_VULKAN_PROGRAM_H
+#define SHADERDIALECT_LIB_LAYER_VULKAN_PROGRAM_H
+
+#include "Vulkan/Device.h"
+
+namespace shaderdialect::layer {
+
+/// A pipeline or a shader object.
+struct Program {
+  /// Takes in the stages of a pipeline library.
+  void link(const Program &library);
+
+  std::shared_ptr<ShaderSet> shaders = std::make_shared<ShaderSet>();
+  const PushLayout *push = nullptr;
+  /// Where the push constants have no room, the address of a root is fixed in
+  /// specialization constants. All commands then share that root's recording.
+  std::vector<std::shared_ptr<Recording>> fixedRoots;
+  /// What vkGetShaderBinaryDataEXT gives for a shader object.
+  std::string binary;
+};
+
+/// Stands for the hash of a shader whose code the layer never sees.
+constexpr const char *kUnknownHash = "0000000000000000";
+
+struct Stage {
+  std::shared_ptr<const Binary> binary;
+  /// The debug name of its module.
+  std::string name;
+  VkShaderStageFlagBits stage{};
+  std::string entryPoint;
+  std::vector<ConstantValue> constants;
+  Robustness robustness;
+};
+
+std::vector<ConstantValue> readConstants(const VkSpecializationInfo *info);
+
+class ProgramBuilder {
+public:
+  ProgramBuilder(Device &device, const Layout &layout);
+  ProgramBuilder(const ProgramBuilder &) = delete;
+
+  /// Returns the code that replaces the stage's, or null if that stays.
+  const std::vector<uint32_t> *add(const Stage &stage);
+
+  /// Lists a shader that runs unchanged.
+  void skip(const std::string &hash, const std::string &reason);
+
+  /// For the stages whose code is replaced. Call it once all are added.
+  const VkSpecializationInfo *getConstants();
+
+  /// Lists the replaced stages as skipped, since the driver refused them.
+  void revert(VkResult result);
+
+  bool hasReplaced() const { return !program->shaders->shaders.empty(); }
+
+  /// Tells the session what became of each stage.
+  std::shared_ptr<Program> finish();
+
+private:
+  Device &device;
+  const Layout layout;
+  std::shared_ptr<Program> program = std::make_shared<Program>();
+  std::vector<Entry> outcomes;
+  VkDeviceAddress fixedRoot = 0;
+  VkSpecializationInfo constants{};
+};
+
+/// Notes that the device had no memory for a report.
+void noteNoMemory(Device &device);
+
+} // namespace shaderdialect::layer
+
+#endif // SHADERDIALECT_LIB_LAYER_VULKAN_PROGRAM_H

@@ -1,0 +1,231 @@
+#include "Vulkan/Reader.h"
+#include "ShaderDialect/Report/Format.h"
+#include "ShaderDialect/Report/Sources.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace shaderdialect::layer {
+
+/// A program that never waits must not make the list grow without end.
+constexpr size_t kMaximumUntold = 1 << 16;
+
+Reader::Reader(Instance &instance)
+    : instance(instance), readSource(makeSourceReader()) {}
+
+uint64_t readCounts(const ReportBuffer &buffer) {
+  const volatile uint32_t *words = buffer.block.words;
+  return !words ? 0
+                : uint64_t{words[report::kPrintCount]} << 32 |
+                      words[report::kAbortCount];
+}
+
+void Reader::findTables(const Recording &recording,
+                        const std::vector<uint32_t> &dump, size_t heap,
+                        size_t end) {
+  std::unordered_set<uint32_t> missing;
+  for (size_t at = heap, size = 1; at + report::kModuleHash < end && size != 0;
+       at += size) {
+    size = dump[at] >> report::kTagSizeShift & report::kMaximumRecordWords;
+    if (size != 0 && shaders.count(dump[at + report::kModuleHash]) == 0)
+      missing.insert(dump[at + report::kModuleHash]);
+  }
+  for (const Command &command : recording.commands) {
+    if (missing.empty())
+      return;
+    for (const auto &set : *command.bound)
+      for (const auto &shader : set->shaders)
+        for (const report::SiteTable &table : shader->tables)
+          if (missing.erase(table.hash) != 0) {
+            tables.push_back(table);
+            shaders[table.hash] = shader;
+          }
+  }
+}
+
+void Reader::read(Recording &recording, ReportBuffer &buffer,
+                  uint64_t submission, bool isIdle) {
+  buffer.countsRead = readCounts(buffer);
+  if (buffer.countsRead == 0)
+    return;
+
+  // The device's memory is slow to read, so only what is in use is copied. A
+  // shader counts in the header, then in each table, and then writes its
+  // record. Copying in the other order finds no record without its counts.
+  const Block &block = buffer.block;
+  size_t table =
+      size_t{block.wordCount >> report::kSlotShift} * report::kSlotWords;
+  size_t heap = report::kHeaderWords + 2 * table;
+  size_t end =
+      std::min<size_t>(heap + block.words[report::kHeapUsed], block.wordCount);
+  std::vector<uint32_t> dump(block.wordCount);
+  auto copy = [&](size_t start, size_t count) {
+    std::memcpy(dump.data() + start, block.words + start, 4 * count);
+    std::atomic_thread_fence(std::memory_order_acquire);
+  };
+  copy(heap, end - heap);
+  if (block.words[report::kAbortCount] != 0) {
+    copy(report::kHeaderWords + table, table);
+    copy(report::kHeaderWords, table);
+  }
+  copy(block.wordCount - 1, 1);
+  copy(0, report::kHeaderWords);
+
+  findTables(recording, dump, heap, end);
+  Result<report::Report> decoded = report::decode(
+      {reinterpret_cast<const char *>(dump.data()), 4 * dump.size()}, tables);
+  if (!decoded) {
+    buffer.countsRead = 0;
+    if (isIdle)
+      addLoss("a report cannot be read; a shader that is not checked may have "
+              "written over it: " +
+                  decoded.error().message,
+              1);
+    return;
+  }
+
+  for (; buffer.prints < decoded->prints.size(); ++buffer.prints) {
+    report::Report single;
+    single.prints = {decoded->prints[buffer.prints]};
+    Entry entry =
+        describe(Entry::Type::Print, single.prints[0], recording, submission);
+    entry.text = report::formatPrints(single);
+    send(std::move(entry));
+  }
+
+  // An instruction is one finding, through whichever calls it was reached.
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> totals;
+  for (const report::Abort &abort : decoded->aborts)
+    totals[{abort.moduleHash, abort.site}] +=
+        abort.count + abort.otherPathCount;
+  for (const report::Abort &abort : decoded->aborts) {
+    std::pair key(abort.moduleHash, abort.site);
+    uint32_t count =
+        totals[key] - std::exchange(buffer.failures[key], totals[key]);
+    if (count == 0 || instance.settings.ignoredKinds.count(abort.kind) != 0)
+      continue;
+    Entry entry = describe(Entry::Type::Finding, abort, recording, submission);
+    entry.count = count;
+    addFinding(std::move(entry), abort);
+  }
+
+  if (!isIdle)
+    return;
+  if (decoded->unrecordedAborts != 0)
+    addLoss("invocations failed, but their command buffer's report had no room "
+            "to say where",
+            decoded->unrecordedAborts);
+  if (decoded->unrecordedPrints != 0)
+    instance.session.note(
+        "some prints are lost: one run of a command buffer has room for " +
+        std::to_string((block.wordCount - heap) / 512) + " KiB of them");
+}
+
+static std::string quote(const std::string &name) { return '"' + name + '"'; }
+
+/// `dispatch 3 of "simulate" in "frame"`.
+static std::string formatPosition(Position position, const Position &usedAt) {
+  constexpr std::array<const char *, kActionCount> kNouns{
+      "draw", "dispatch", "trace", "generated command"};
+  std::shared_ptr<const Scope> outer = usedAt.scope;
+  // A fixed root has no position of its own.
+  if (!position.scope) {
+    position = usedAt;
+    outer = nullptr;
+  }
+  std::string noun = kNouns[static_cast<size_t>(position.action)];
+  std::string text = position.number == 0
+                         ? "a " + noun
+                         : noun + ' ' + std::to_string(position.number);
+  const char *link = " of ";
+  for (const Scope *scope : {position.scope.get(), outer.get()})
+    for (; scope; scope = scope->parent.get())
+      if (std::string name = scope->name.get(); !name.empty())
+        text += std::exchange(link, " in ") + quote(name);
+  return text;
+}
+
+Entry Reader::describe(Entry::Type type, const report::Event &event,
+                       const Recording &recording, uint64_t submission) const {
+  const Binary &binary = *shaders.at(event.moduleHash)->original;
+  Entry entry(type, binary.hash, event.message);
+  entry.frames = event.frames;
+  entry.stage = report::stageName(event.invocation.executionModel);
+  entry.invocation.assign(event.invocation.id.begin(),
+                          event.invocation.id.end());
+  entry.submission = submission;
+  if (event.command >= recording.commands.size())
+    return entry;
+  const Command &command = recording.commands[event.command];
+  entry.command = formatPosition(command.position, recording.usedAt);
+  for (const auto &set : *command.bound)
+    for (const auto &shader : set->shaders)
+      if (shader->original->hash == binary.hash)
+        entry.pipeline = set->name.get();
+  if (recording.usedAt.pipeline)
+    entry.pipeline = recording.usedAt.pipeline->name.get();
+  return entry;
+}
+
+/// Names the site's instruction in a way that all specializations share.
+static std::string identify(const Shader &shader, const report::Abort &abort) {
+  auto table = std::find_if(
+      shader.tables.begin(), shader.tables.end(),
+      [&](const auto &table) { return table.hash == abort.moduleHash; });
+  const report::Site &site = table->sites[abort.site];
+  if (site.instruction != 0)
+    return std::to_string(site.instruction - shader.declarations);
+  // A site with a line has no number, but its message names what it accesses.
+  // The numbers around that name tell only the dimension or the length.
+  std::string place =
+      encode(site.frames.empty() ? report::Frame() : site.frames.front());
+  bool isInName = false;
+  for (char letter : site.message) {
+    isInName ^= letter == '`';
+    if (isInName || letter < '0' || letter > '9' || site.kind == "assert")
+      place += letter;
+  }
+  return place;
+}
+
+void Reader::addFinding(Entry entry, const report::Abort &abort) {
+  const Shader &shader = *shaders.at(abort.moduleHash);
+  entry.kind = abort.kind;
+  entry.isError = abort.severity == report::Severity::Error;
+  entry.place = identify(shader, abort);
+  entry.isSuppressed = instance.suppressions.covers(entry);
+  if (instance.session.isFirst(entry)) {
+    entry.instruction = abort.instruction;
+    std::string context = "  in " + entry.command;
+    if (!entry.pipeline.empty())
+      context += ", pipeline " + quote(entry.pipeline);
+    context += ", submission " + std::to_string(entry.submission) + '\n';
+    if (!entry.isSuppressed)
+      entry.binary = instance.instrumenter.keep(*shader.original);
+    if (!entry.binary.empty() && !abort.instruction.empty())
+      context += "  in the binary " + entry.binary + '\n';
+    entry.text = report::formatAbort(abort, readSource, context);
+  }
+  send(std::move(entry));
+}
+
+/// What cannot be read may have been an error, so it counts as one.
+void Reader::addLoss(const std::string &message, uint32_t count) {
+  Entry entry(Entry::Type::Finding, {}, message);
+  entry.kind = kUnrecordedKind;
+  entry.isError = true;
+  entry.count = count;
+  if (instance.session.isFirst(entry))
+    entry.text = "error: " + message + '\n';
+  send(std::move(entry));
+}
+
+void Reader::send(Entry entry) {
+  instance.session.send(entry);
+  bool isPrint = entry.type == Entry::Type::Print;
+  if (!entry.text.empty() && !entry.isSuppressed &&
+      (!isPrint || untold.size() < kMaximumUntold))
+    untold.push_back(std::move(entry));
+}
+
+} // namespace shaderdialect::layer

@@ -1,0 +1,116 @@
+// Where the shaders of one recorded command buffer report, and what is needed
+// to tell which command a report came from.
+//
+// Each command has a root of a few words, whose address its shaders are given.
+// The root holds the command's index and the address of a report buffer.
+
+#ifndef SHADERDIALECT_LIB_LAYER_VULKAN_RECORDING_H
+#define SHADERDIALECT_LIB_LAYER_VULKAN_RECORDING_H
+
+#include "Vulkan/Memory.h"
+
+#include <atomic>
+
+namespace shaderdialect::layer {
+
+/// A debug name, which the program may change while reports are read.
+class Name {
+public:
+  std::string get() const;
+  void set(const char *name);
+
+private:
+  std::string text;
+};
+
+/// A debug label or, at the top, a command buffer.
+struct Scope {
+  Name name;
+  std::shared_ptr<const Scope> parent;
+};
+
+/// The instrumented shaders of a pipeline or a shader object.
+struct ShaderSet {
+  Name name;
+  std::vector<std::shared_ptr<const Shader>> shaders;
+  bool prints = false;
+};
+
+/// The first three each have a bind point.
+enum class Action : uint8_t { Draw, Dispatch, Trace, Generated };
+constexpr size_t kActionCount = 4;
+
+/// Where a command stands in its command buffer.
+struct Position {
+  Action action = Action::Draw;
+  /// Counts such actions in `scope`, from 1. It is 0 where that is not known.
+  uint32_t number = 0;
+  std::shared_ptr<const Scope> scope;
+  /// For a fixed root, which may be a library's: the pipeline that was bound.
+  std::shared_ptr<const ShaderSet> pipeline = nullptr;
+};
+
+struct Command {
+  Position position;
+  std::shared_ptr<const std::vector<std::shared_ptr<const ShaderSet>>> bound;
+};
+
+struct ReportBuffer {
+  /// Zeroes the buffer, which no shader may be using.
+  void clear();
+
+  Block block;
+  /// What earlier readings have passed on since the buffer was cleared.
+  /// Failures are by module hash and site.
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> failures;
+  size_t prints = 0;
+  /// Its counts when it was last read, and when it was last watched.
+  uint64_t countsRead = 0, countsWatched = 0;
+  uint32_t timesWatched = 0;
+};
+
+/// One thread adds commands. From its first submission on, a recording belongs
+/// to the device's Tracker.
+class Recording {
+public:
+  /// That of a fixed root has one command. It takes less memory, since a
+  /// program may have many thousands of pipelines.
+  Recording(BlockPool &pool, bool isFixed) : pool(pool), isFixed(isFixed) {}
+  Recording(const Recording &) = delete;
+  ~Recording();
+
+  /// Returns the address of the command's root, or 0 for want of memory.
+  VkDeviceAddress add(Command command);
+
+  /// Another recording that gets reports when this one runs: that of a
+  /// secondary command buffer, or of a pipeline with a fixed root.
+  struct Use {
+    std::shared_ptr<Recording> recording;
+    Position position;
+  };
+  void use(const std::shared_ptr<Recording> &other, Position position);
+
+  std::vector<Command> commands;
+  std::map<Recording *, Use> uses;
+  /// The second, much larger, is for the commands that print.
+  std::array<ReportBuffer, 2> reports;
+  /// Whether it may be submitted while an earlier submission still runs.
+  bool isSimultaneous = true;
+
+  /// The submissions that are not known to be done.
+  uint32_t inFlight = 0;
+  /// Advances when they all are, which voids the Tracker's notes of them.
+  uint64_t epoch = 0;
+  uint64_t lastSubmission = 0;
+  /// Where the command buffer that uses this recording does so.
+  Position usedAt;
+
+private:
+  BlockPool &pool;
+  const bool isFixed;
+  std::vector<Block> roots;
+};
+
+} // namespace shaderdialect::layer
+
+#endif // SHADERDIALECT_LIB_LAYER_VULKAN_RECORDING_H

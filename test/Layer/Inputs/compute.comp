@@ -1,0 +1,62 @@
+// Eight invocations read a table of four words. Each macro is a variant.
+#version 450
+#extension GL_EXT_nonuniform_qualifier : require
+#extension GL_EXT_debug_printf : require
+#ifndef SET
+#define SET 0
+#endif
+
+#ifdef CONSTANTS
+layout(local_size_x_id = 0) in;
+layout(constant_id = 1) const uint kHalf = 100;
+shared uint tile[2 * kHalf];
+#else
+layout(local_size_x = 8) in;
+#endif
+
+layout(set = SET, binding = 0) buffer Data {
+  uint results[8];
+  uint table[];
+}
+#ifdef ARRAY
+all[];
+#else
+data;
+#endif
+
+#ifdef PUSH
+layout(push_constant) uniform Push { layout(offset = PUSH) uint more; };
+#else
+const uint more = 0;
+#endif
+
+#ifndef ARRAY
+uint fetch(uint index) {
+  return data.table[index]; // FETCH
+}
+#endif
+
+void main() {
+  uint id = gl_LocalInvocationID.x;
+#if defined(ARRAY)
+  all[0].results[id] = all[nonuniformEXT(id)].table[id % 4]; // ARRAY
+#elif defined(CONSTANTS)
+  tile[id] = id + kHalf; // TILE
+  data.results[id] = gl_WorkGroupSize.x * kHalf;
+#elif defined(CLEAN)
+  data.results[id] = fetch(id % 4);
+#elif defined(NOTHING)
+  data.results[0] = gl_NumWorkGroups.x;
+#elif defined(TWICE)
+  data.results[id] = data.table[id] + data.table[id + 2] + fetch(id) + fetch(id); // TWICE
+#elif defined(PRINT)
+  debugPrintfEXT("half of %u is %u", id, id / 2);
+#elif defined(DIVIDE)
+  data.results[id] = 100 / id; // DIVIDE
+#elif defined(LOOP)
+  for (uint round = 0; round < data.table[0] * id; ++round) // LOOP
+    ++data.results[id];
+#else
+  data.results[id] = fetch(id) + more; // CALL
+#endif
+}

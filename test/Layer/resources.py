@@ -1,0 +1,25 @@
+# RUN: env PYTHONPATH=%S/Inputs %python %s %build %t
+"""Every way to give a shader its resources, and robustness."""
+
+from sanitized import compile_compute, find_one, sanitize
+
+compile_compute("last-set", "-g", "-DSET=7")
+assert "set 7, binding 0" in find_one("every-set").errors
+find_one("push-descriptors")
+find_one("push-descriptors template")
+find_one("descriptor-buffer")
+compile_compute("array", "-g", "-DARRAY")
+find_one("descriptor-array", at="ARRAY", kind="descriptor")
+
+more = "110 111 112 113 100 100 100 100\n"
+compile_compute("push", "-g", "-DPUSH=252")
+find_one("full-push-constants", output=more, pipeline="full", command="dispatch 2")
+compile_compute("push-16", "-g", "-DPUSH=16")
+find_one("split-push-constants", output=more)
+
+for where in "device", "pipeline":
+    run = sanitize(f"robust {where}", status=0)
+    assert [finding["severity"] for finding in run.findings] == ["warning"], run
+    assert run.errors.startswith("warning: "), run
+sanitize("robust device", "--strict")
+find_one("robust disabled")

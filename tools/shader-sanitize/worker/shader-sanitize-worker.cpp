@@ -1,0 +1,148 @@
+// Instruments one shader for the layer. It reads a Request from standard input
+// and writes a Reply; its one argument is the seconds that it may take.
+
+#include "ShaderDialect/IR/Limits.h"
+#include "ShaderDialect/IR/ShaderOps.h"
+#include "ShaderDialect/Import/Import.h"
+#include "ShaderDialect/Pipeline/OptionTable.h"
+#include "ShaderDialect/Reflection/Reflection.h"
+#include "Specialize.h"
+#include "Wire.h"
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/thread.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+using namespace mlir;
+using namespace mlir::shader;
+using shaderdialect::Error;
+using shaderdialect::Result;
+using shaderdialect::Status;
+using shaderdialect::layer::Reply;
+using shaderdialect::layer::Request;
+namespace reflection = shaderdialect::reflection;
+
+static Result<CompileOptions> getOptions(const Request &request,
+                                         const reflection::Reflection &input) {
+  CompileOptions options;
+  options.abort.mode = AbortMode::Report;
+  for (StringRef flag : request.flags) {
+    auto [name, value] = flag.split('=');
+    if (llvm::Error error = setOption(options, name, value))
+      return Error{flag.str() + ": " + toString(std::move(error))};
+  }
+  std::set<Binding> unsized;
+  for (const reflection::Binding &binding : input.bindings)
+    if (binding.count == 0)
+      unsized.emplace(binding.set, binding.binding);
+  for (const auto &[set, binding, count] : request.descriptorCounts)
+    if (unsized.count({set, binding}) != 0)
+      options.descriptorCounts.push_back({{set, binding}, count});
+  return options;
+}
+
+/// The device has what the program's own shader needs, and what the layer
+/// enabled. It may lack anything else.
+static Status verifyNeeds(reflection::Requirements granted,
+                          const reflection::Requirements &needs) {
+  granted.features.insert({"bufferDeviceAddress", "fragmentStoresAndAtomics",
+                           "vertexPipelineStoresAndAtomics",
+                           "vulkanMemoryModelDeviceScope"});
+  // The others are part of Vulkan 1.1.
+  granted.extensions.insert({"VK_KHR_buffer_device_address",
+                             "VK_KHR_device_group",
+                             "VK_KHR_storage_buffer_storage_class"});
+  for (auto part : {&reflection::Requirements::features,
+                    &reflection::Requirements::extensions})
+    for (const std::string &name : needs.*part)
+      if ((granted.*part).count(name) == 0)
+        return Error{"its checks need " + name +
+                     ", which the program may not have enabled"};
+  return shaderdialect::Success{};
+}
+
+static std::string describe(Diagnostic &diagnostic) {
+  std::string text = StringRef(diagnostic.str()).split('\n').first.str();
+  if (auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
+      place && place.getLine() != 0 && !place.getFilename().empty())
+    text += (" (" + place.getFilename().strref() + ":" +
+             Twine(place.getLine()) + ")")
+                .str();
+  return text;
+}
+
+static Result<Reply> instrument(const Request &request, MLIRContext &context) {
+  SHADER_TRY_LET(code, specialize(request));
+  SHADER_TRY_LET(input, reflection::reflect(code));
+  SHADER_TRY_LET(options, getOptions(request, input));
+
+  Reply reply;
+  std::string firstError;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Remark)
+      reply.gaps.push_back(describe(diagnostic));
+    else if (diagnostic.getSeverity() == DiagnosticSeverity::Error &&
+             firstError.empty())
+      firstError = describe(diagnostic);
+    return success();
+  });
+  // This stands for the file of what has no source line.
+  std::string name = shaderdialect::report::formatShaderHash(
+                         options.abort.shaderHash.value_or(0)) +
+                     ".spv";
+
+  ModuleOp module =
+      importBinary({reinterpret_cast<char *>(code.data()), 4 * code.size()},
+                   name, context)
+          .release();
+  FailureOr<CompileResult> result = failure();
+  if (module)
+    result = compile(module, options);
+  if (failed(result))
+    return Error{"the compiler refuses it: " + firstError};
+
+  SHADER_TRY_LET(output, reflection::reflect(result->words));
+  if (llvm::none_of(output.siteTables, [](const auto &table) {
+        return table.address.has_value();
+      }))
+    return reply;
+  SHADER_TRY(verifyNeeds(input.requirements, output.requirements));
+  reply.code = std::move(result->words);
+  reply.declarations = shaderdialect::layer::countDeclarations(code);
+  return reply;
+}
+
+int main(int argc, char **argv) {
+  unsigned seconds = 0;
+  if (argc != 2 || StringRef(argv[1]).getAsInteger(10, seconds)) {
+    llvm::errs() << "error: only the layer of shader-sanitize runs this\n";
+    return 1;
+  }
+  // The layer may be gone by then. A crash must leave no core in the program's
+  // folder.
+  alarm(llvm::SaturatingAdd(seconds, 1U));
+  rlimit noCore{};
+  setrlimit(RLIMIT_CORE, &noCore);
+
+  auto bytes = llvm::MemoryBuffer::getSTDIN();
+  std::optional<Request> request;
+  if (bytes)
+    request = shaderdialect::layer::decode<Request>((*bytes)->getBuffer());
+  if (!request)
+    return 1;
+  llvm::thread(std::optional<unsigned>(kStackBytes), [&] {
+    DialectRegistry registry;
+    registerDialects(registry);
+    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+    context.printOpOnDiagnostic(false);
+    context.loadDialect<ShaderDialect>();
+    Result<Reply> reply = instrument(*request, context);
+    llvm::outs() << shaderdialect::layer::encode(
+        reply ? *reply : Reply{reply.error().message});
+    llvm::outs().flush();
+    // The program is waiting, and freeing the IR takes a while.
+    _exit(0);
+  }).join();
+}
