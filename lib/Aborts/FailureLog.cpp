@@ -1,5 +1,6 @@
 #include "FailureLog.h"
 #include "Stages.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -8,6 +9,8 @@ using Values = Emitter::Values;
 constexpr uint64_t kMostPlaces = 1 << 16;
 /// Room for 64 indices with their lengths.
 constexpr uint64_t kLogWords = 192;
+/// A group keeps the values of its checks in registers until its end.
+constexpr size_t kLargestGroup = 8;
 /// The first word of an entry has the count of its values above this bit.
 constexpr uint32_t kPlaceBits = FailureState::kSiteBits;
 
@@ -133,38 +136,110 @@ static Value getWordOfBit(Emitter &emit, Value bits, Value place) {
   return emit.access(bits, {emit.shr(place, emit.i32(5))});
 }
 
-/// The function takes an array of the place and the values.
-func::FuncOp FailureLog::getNote(size_t words) {
-  func::FuncOp &function = notes[words];
+void FailureLog::append(Emitter &emit, ArrayRef<Value> entry) {
+  auto size = static_cast<int64_t>(entry.size());
+  Value start = emit.load(get("logged"));
+  emit.store(emit.add(start, emit.i32(size)), get("logged"));
+  if (mayOverflow)
+    start = emit.min(start, emit.i32(capacity));
+  for (int64_t index : llvm::seq(size)) {
+    Value word = entry[index];
+    if (index == 0)
+      word = emit.either(word, emit.i32((size - 1) << kPlaceBits));
+    emit.store(word, getLogWord(emit, emit.add(start, emit.i32(index))));
+  }
+}
+
+/// The function takes one array: a mask of those of `checks` checks that have
+/// failed, then the place and the values of each.
+func::FuncOp FailureLog::getNote(size_t checks, size_t entryWords) {
+  func::FuncOp &function = notes[{checks, entryWords}];
   if (function)
     return function;
   MLIRContext *context = globals.getModule().getContext();
   Emitter emit(UnknownLoc::get(context), context);
+  size_t size = 1 + checks * entryWords;
   function =
       globals.createFunction(emit.getLoc(), "shader_note",
-                             ArrayType::get(emit.getI32Type(), 1 + words), {});
+                             ArrayType::get(emit.getI32Type(), size), {});
   emit.setInsertionPointToStart(&function.front());
-  auto size = static_cast<int64_t>(1 + words);
-  Values entry;
-  for (int64_t index : llvm::seq(size))
-    entry.push_back(ExtractOp::create(emit, function.getArgument(0), index));
+  Values words;
+  for (int64_t index : llvm::seq<int64_t>(size))
+    words.push_back(ExtractOp::create(emit, function.getArgument(0), index));
+  auto getEntry = [&](size_t check) {
+    return ArrayRef(words).slice(1 + check * entryWords, entryWords);
+  };
 
-  Value seen = getWordOfBit(emit, emit.addressOf(getSeen("seen")), entry[0]);
-  Value before = emit.load(seen);
-  Value bit = getBit(emit, entry[0]);
-  emit.ifThen(emit.equal(emit.both(before, bit), emit.i32(0)), [&] {
-    emit.store(emit.either(before, bit), seen);
-    Value start = emit.load(get("logged"));
-    emit.store(emit.add(start, emit.i32(size)), get("logged"));
-    if (mayOverflow)
-      start = emit.min(start, emit.i32(capacity));
-    entry[0] = emit.either(entry[0], emit.i32((size - 1) << kPlaceBits));
-    for (int64_t index : llvm::seq(size))
-      emit.store(entry[index],
-                 getLogWord(emit, emit.add(start, emit.i32(index))));
+  Value zero = emit.i32(0);
+  Value fresh = zero;
+  for (size_t check : llvm::seq(checks)) {
+    Value own = emit.i32(int64_t{1} << check);
+    Value place = getEntry(check).front();
+    Value hasFailed = emit.unequal(emit.both(words[0], own), zero);
+    Value bit = emit.select(hasFailed, getBit(emit, place), zero);
+    Value seen = getWordOfBit(emit, emit.addressOf(getSeen("seen")), place);
+    Value before = emit.load(seen);
+    Value after = emit.either(before, bit);
+    emit.store(after, seen);
+    fresh =
+        emit.either(fresh, emit.select(emit.equal(before, after), zero, own));
+  }
+  emit.ifThen(emit.unequal(fresh, zero), [&] {
+    if (checks == 1)
+      return append(emit, getEntry(0));
+    Value left = emit.variable(emit.getI32Type());
+    emit.store(fresh, left);
+    emit.repeat([&] {
+      Value mask = emit.load(left);
+      Value rest = emit.both(mask, emit.sub(mask, emit.i32(1)));
+      emit.store(rest, left);
+      Value lowest = emit.differ(mask, rest);
+      Values entry(getEntry(0));
+      for (size_t check : llvm::seq<size_t>(1, checks)) {
+        Value isNext = emit.equal(lowest, emit.i32(int64_t{1} << check));
+        for (auto [word, own] : llvm::zip(entry, getEntry(check)))
+          word = emit.select(isNext, own, word);
+      }
+      append(emit, entry);
+      return emit.unequal(rest, zero);
+    });
   });
   func::ReturnOp::create(emit);
   return function;
+}
+
+/// Whether the note of an earlier check can wait until after `op`.
+static bool canNoteAfter(Operation *op) {
+  return !op->walk([](Operation *inner) {
+              return WalkResult(failure(
+                  isJump(inner) || mayEndInvocation(inner) ||
+                  isa<ExpectOp, BarrierOp, func::CallOp, scf::WhileOp>(inner)));
+            }).wasInterrupted();
+}
+
+/// Runs of checks in one block whose entries have one size.
+static std::vector<SmallVector<ExpectOp>>
+findGroups(FunctionOpInterface function, const Sites &sites) {
+  auto getSize = [&](ExpectOp check) {
+    return countWords(sites.table.sites[sites.indexOf.at(check)]);
+  };
+  std::vector<SmallVector<ExpectOp>> groups;
+  function.walk([&](Block *block) {
+    bool isOpen = false;
+    for (Operation &op : *block) {
+      auto check = dyn_cast<ExpectOp>(op);
+      if (!check) {
+        isOpen = isOpen && canNoteAfter(&op);
+        continue;
+      }
+      if (!isOpen || groups.back().size() == kLargestGroup ||
+          getSize(groups.back().front()) != getSize(check))
+        groups.emplace_back();
+      groups.back().push_back(check);
+      isOpen = true;
+    }
+  });
+  return groups;
 }
 
 void FailureLog::lowerChecksIn(FunctionOpInterface function, bool goesOn) {
@@ -178,23 +253,37 @@ void FailureLog::lowerChecksIn(FunctionOpInterface function, bool goesOn) {
     Emitter emit(call);
     emit.store(emit.add(first, emit.i32(starts.at(call))), get("first_place"));
   }
-  function.walk([&](ExpectOp check) {
-    Emitter emit(check);
-    Value fails = emit.negate(check.getCondition());
-    if (goesOn)
-      fails = emit.both(fails, state.isAlive(emit));
-    emit.ifThen(fails, [&] {
-      Values entry{emit.add(
-          first, emit.i32(sites.indexOf.at(check) - layout.firstSite))};
-      llvm::append_range(entry, packWords(emit, check.getValues()));
-      func::FuncOp note = getNote(entry.size() - 1);
+  for (ArrayRef<ExpectOp> group : findGroups(function, sites)) {
+    Values passes;
+    Value allPass;
+    for (ExpectOp check : group) {
+      Emitter emit(check);
+      Value own = check.getCondition();
+      passes.push_back(goesOn ? emit.either(own, state.hasFailed(emit)) : own);
+      allPass = allPass ? emit.both(allPass, passes.back()) : passes.back();
+    }
+    Emitter emit(group.back());
+    emit.ifThen(emit.negate(allPass), [&] {
+      Values words{emit.i32(0)};
+      for (auto [index, each] : llvm::enumerate(group)) {
+        ExpectOp check = each;
+        words[0] =
+            emit.either(words[0], emit.select(passes[index], emit.i32(0),
+                                              emit.i32(int64_t{1} << index)));
+        words.push_back(emit.add(
+            first, emit.i32(sites.indexOf.at(check) - layout.firstSite)));
+        llvm::append_range(words, packWords(emit, check.getValues()));
+      }
+      func::FuncOp note =
+          getNote(group.size(), (words.size() - 1) / group.size());
       func::CallOp::create(
           emit, note,
-          ConstructOp::create(emit, note.getArgument(0).getType(), entry)
+          ConstructOp::create(emit, note.getArgument(0).getType(), words)
               .getResult());
     });
-    check.erase();
-  });
+    for (ExpectOp check : group)
+      check.erase();
+  }
 }
 
 void FailureLog::lowerChecks(const DenseSet<Operation *> &goOn) {

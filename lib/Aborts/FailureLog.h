@@ -16,6 +16,9 @@
 //   words, then the values. It is touched only after a failure, and is short,
 //   since a GPU reserves it for every thread. A failure that finds it full has
 //   only its bit, and is reported without values.
+//
+// A store at a computed index is what takes a driver longest to compile. So
+// neighbouring checks form a *group*, with one branch and one such append.
 
 #ifndef SHADERDIALECT_LIB_ABORTS_FAILURELOG_H
 #define SHADERDIALECT_LIB_ABORTS_FAILURELOG_H
@@ -68,7 +71,8 @@ private:
   GlobalOp getSeen(const Twine &name);
   Value getLogWord(Emitter &emit, Value index);
   void lowerChecksIn(FunctionOpInterface function, bool goesOn);
-  func::FuncOp getNote(size_t words);
+  void append(Emitter &emit, ArrayRef<Value> entry);
+  func::FuncOp getNote(size_t checks, size_t entryWords);
   void storeIdentity(Emitter &emit, EntryOp entry);
   Value hasNews(Emitter &emit);
   func::FuncOp getFlush(EntryOp entry);
@@ -92,7 +96,7 @@ private:
   uint32_t mostValues = 0, capacity = 0;
   bool mayOverflow = false;
   GlobalOp log;
-  DenseMap<size_t, func::FuncOp> notes;
+  DenseMap<std::pair<size_t, size_t>, func::FuncOp> notes;
   DenseMap<uint32_t, func::FuncOp> flushes;
   /// The entry points that may report before their end.
   DenseSet<Operation *> endingEarly;
