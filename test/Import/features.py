@@ -9,6 +9,7 @@
 
 # A value with no components to read, such as a cooperative matrix, gets no arithmetic check.
 # RUN: shader-compile %t/*.spv -o %t.checked/ --abort=report --check=div-zero,overflow,shift,nan --loop-limit=9
+# RUN: shader-compile %t/*.spv -o %t.checked/ --abort=report --check=all --on-failure=continue
 
 import sys
 from pathlib import Path

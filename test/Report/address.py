@@ -67,6 +67,13 @@ for place in PLACES:
         report = run(binary, words=words)[1]
         assert report["abortCount"] == report["unrecordedAborts"] == 3
 
+# An invocation that goes on reports at its end, through the same address.
+binary = build(source, "push:4", "--on-failure=continue")
+data, report = run(binary)
+assert data == STORED == run(binary, words="null")[0]
+assert findings(report) == [("compute", 3, 77)] and not report["aborts"][0]["stopped"]
+assert "for `data` (set 0, binding 0) of length 16" in report["aborts"][0]["message"]
+
 # Other stages, of which only one has push constants; and the Vulkan memory model.
 VERTEX = """layout(push_constant) uniform P { uint one; } p;
 void main() {

@@ -87,28 +87,28 @@ static void inlineIntoLoops(ModuleOp module, const SymbolTable &symbols) {
   eraseUnreachableFunctions(module);
 }
 
-/// The subject without the binding that may follow it.
-static StringRef getName(CheckIndexOp check) {
-  return check.getSubject().split(" (set ").first;
+static std::string getName(Operation *check) {
+  // The binding that may follow a subject is for reports.
+  if (auto index = dyn_cast<CheckIndexOp>(check))
+    return ("the check of " + index.getSubject().split(" (set ").first).str();
+  if (auto expect = dyn_cast<ExpectOp>(check))
+    return ("the check \"" + expect.getMessage() + "\"").str();
+  return "this assert";
 }
 
 static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
                            StringRef otherwise) {
-  DenseSet<std::tuple<Location, Attribute, StringRef>> told;
+  // Without lines, one remark serves all the instructions that it fits.
+  DenseSet<std::tuple<Location, StringAttr, StringRef>> told;
   module.walk([&](Operation *op) {
-    if (!isCheck(op))
+    StringRef reason = isCheck(op) ? reasons.lookup_or(op, otherwise) : "";
+    if (reason.empty())
       return;
-    auto index = dyn_cast<CheckIndexOp>(op);
-    StringRef reason = reasons.lookup_or(op, otherwise);
-    if (reason.empty() ||
-        !told.insert({op->getLoc(), index ? index.getSubjectAttr() : nullptr,
-                      reason})
-             .second)
-      return;
-    emitRemark(op->getLoc()) << (index ? "the check of " + getName(index).str()
-                                 : isa<AssertOp>(op) ? "this assert"
-                                                     : "this check")
-                             << " remains: " << reason;
+    auto name = StringAttr::get(op->getContext(), getName(op));
+    Location loc =
+        getInstructionNumber(op->getLoc()) ? module.getLoc() : op->getLoc();
+    if (told.insert({loc, name, reason}).second)
+      emitRemark(op->getLoc()) << name.getValue() << " remains: " << reason;
   });
 }
 
