@@ -11,6 +11,8 @@
 #include "Unwinding.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -66,6 +68,39 @@ static void runOnlyIfAlive(Operation *op, FailureState &state) {
     });
 }
 
+/// The divisor of `op`, if it is an integer division that some value of that
+/// operand would make undefined.
+static OpOperand *findDivisor(Operation *op) {
+  if (getSemantics(op).delicateOperand != 1U || op->getNumOperands() != 2)
+    return nullptr;
+  Type type = getSignless(op->getOperand(1).getType());
+  APInt known;
+  if (type != getSignless(op->getOperand(0).getType()) ||
+      !getElementTypeOrSelf(type).isInteger() ||
+      (matchPattern(op->getOperand(1), m_ConstantInt(&known)) &&
+       known.isStrictlyPositive()))
+    return nullptr;
+  return &op->getOpOperand(1);
+}
+
+/// The check that failed may have been the one that guards this division. A
+/// good divisor stays, since neighbours may use the quotient.
+static void makeDivisionSafe(OpOperand &operand, FailureState &state) {
+  Emitter emit(operand.getOwner());
+  Value dividend = emit.signless(operand.getOwner()->getOperand(0));
+  Value divisor = emit.signless(operand.get());
+  int64_t least =
+      llvm::minIntN(getElementTypeOrSelf(divisor).getIntOrFloatBitWidth());
+  Value isLeast = emit.equal(dividend, emit.like(dividend, least));
+  Value overflows =
+      emit.both(isLeast, emit.equal(divisor, emit.like(divisor, -1)));
+  Value isBad =
+      emit.either(overflows, emit.equal(divisor, emit.like(divisor, 0)));
+  Value safe = emit.select(isBad, emit.like(divisor, 1), divisor);
+  operand.set(emit.reinterpret(emit.select(state.hasFailed(emit), safe, divisor),
+                               operand.get().getType()));
+}
+
 /// The block whose end follows that of `loop` at once.
 static BlockOp getExit(scf::WhileOp loop) {
   auto wrapper = dyn_cast<BlockOp>(loop->getParentOp());
@@ -110,6 +145,8 @@ void mlir::shader::goOnWithoutEffects(ArrayRef<Operation *> ops, Stage stage,
       poison.replaceAllUsesWith(makeUp(emit, poison.getType()));
     } else if (isa<TerminateOp>(op) && getOpcode(op) != Opcode::Unreachable) {
       emit.ifThen(state.hasFailed(emit), [&] { state.stop(emit); });
+    } else if (OpOperand *divisor = findDivisor(op)) {
+      makeDivisionSafe(*divisor, state);
     } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
       // It leaves a loop with barriers together with the others.
       if (!skeleton || !skeleton->holdsCollective(op))
