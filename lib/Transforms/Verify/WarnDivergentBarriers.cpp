@@ -9,6 +9,13 @@ namespace mlir::shader {
 using namespace mlir;
 using namespace mlir::shader;
 
+/// Ops on cooperative matrices are left out. They often stand under a branch on
+/// an element of a reduced matrix, which the analysis cannot show to be uniform.
+static bool isJudged(Operation *op) {
+  return isCollective(op) &&
+         (getSemantics(op).fences || getOpcode(op) == Opcode::SetMeshOutputsEXT);
+}
+
 namespace {
 struct WarnDivergentBarriers
     : shader::impl::WarnDivergentBarriersBase<WarnDivergentBarriers> {
@@ -18,7 +25,7 @@ struct WarnDivergentBarriers
     if (failed(requireStructured(module)))
       return signalPassFailure();
     shader::CallGraph graph(module);
-    DenseSet<Operation *> collective = graph.findUsers(isCollective);
+    DenseSet<Operation *> collective = graph.findUsers(isJudged);
     if (collective.empty() ||
         llvm::any_of(module.getOps<StringOp>(), [](StringOp string) {
           return string.getText() == kCheckedBarriers;
@@ -28,7 +35,7 @@ struct WarnDivergentBarriers
     DenseSet<Location> warned;
     module.walk([&](Operation *op) {
       auto call = dyn_cast<func::CallOp>(op);
-      if (!isCollective(op) &&
+      if (!isJudged(op) &&
           !(call && collective.contains(graph.getCallee(call))))
         return;
       Operation *cause = uniformity.findDivergentControl(op);
