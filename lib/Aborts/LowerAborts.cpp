@@ -80,6 +80,7 @@ public:
         mayAbort(graph.findUsers(llvm::IsaPred<AbortOp>)),
         prints(graph.findUsers(llvm::IsaPred<PrintOp>)),
         collective(graph.findUsers(isCollective)),
+        needSubgroups(graph.findUsers(needsWholeSubgroup)),
         goOn(findFunctionsThatGoOn(graph)), sites(graph, mayAbort),
         state(globals, sites, strategy.needsDetails()),
         log(globals, graph, sites, state, strategy), rooms(std::move(rooms)),
@@ -96,7 +97,10 @@ public:
     stages.findWrittenOutputs();
     findRoles();
     findWorkgroups();
-    guardSubgroups();
+    if (failsTogether())
+      collective.clear();
+    else
+      guardSubgroups();
     for (FunctionOpInterface function : graph.getCalleesFirst())
       recordFailures(function);
     for (EntryOp entry : entries) {
@@ -181,14 +185,34 @@ private:
     }
   }
 
+  /// Whether the program has ops that need neighbours, but every failure is
+  /// that of a whole workgroup at one place. Then nobody is left waiting, and
+  /// an abort can simply return.
+  bool failsTogether() const {
+    if ((collective.empty() && needSubgroups.empty()) || !goOn.empty())
+      return false;
+    Uniformity uniformity(graph, globals.getSymbols(),
+                          /*trustsSharedMemory=*/false);
+    return llvm::all_of(graph.getCalleesFirst(), [&](Operation *function) {
+      return !function
+                  ->walk([&](Operation *op) {
+                    return WalkResult(failure(
+                        isFailure(op) && uniformity.findDivergentControl(op)));
+                  })
+                  .wasInterrupted();
+    });
+  }
+
+  /// Whether `op` is an abort, or a call that may end in one.
+  bool isFailure(Operation *op) const {
+    auto call = dyn_cast<func::CallOp>(op);
+    return call ? mayAbort.contains(graph.getCallee(call)) : isa<AbortOp>(op);
+  }
+
   void guardSubgroups() {
-    auto fails = [&](Operation *op) {
-      auto call = dyn_cast<func::CallOp>(op);
-      return call ? mayAbort.contains(graph.getCallee(call)) : isa<AbortOp>(op);
-    };
-    DenseSet<Operation *> needy = graph.findUsers(needsWholeSubgroup);
+    auto fails = [&](Operation *op) { return isFailure(op); };
     for (FunctionOpInterface function : graph.getCalleesFirst())
-      if (needy.contains(function) && failing.contains(function))
+      if (needSubgroups.contains(function) && failing.contains(function))
         subgroups.guard(function,
                         {goOn.contains(function),
                          !shortages.passing.contains(function), fails});
@@ -488,7 +512,8 @@ private:
   AbortStrategy &strategy;
   shader::CallGraph graph;
   /// Sets of functions. Those that poll may stop a whole workgroup.
-  DenseSet<Operation *> mayAbort, prints, collective, goOn, polling;
+  DenseSet<Operation *> mayAbort, prints, collective, needSubgroups, goOn,
+      polling;
   /// The functions of the entry points that may abort.
   DenseSet<Operation *> failing;
   Shortages shortages;

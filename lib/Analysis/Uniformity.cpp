@@ -111,7 +111,7 @@ private:
 
   void visit(Block &block) {
     for (Operation &op : block.without_terminator()) {
-      if (isCollective(&op) || isa<func::CallOp>(op))
+      if (isCollective(&op) || isa<func::CallOp, AbortOp>(op))
         result.controls[&op] = llvm::filter_to_vector<2>(
             frames, [](const auto &frame) { return frame.first != 0; });
       TypeSwitch<Operation *>(&op)

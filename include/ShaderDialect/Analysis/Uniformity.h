@@ -23,8 +23,8 @@ public:
   /// Whether `value` is uniform in every call of its function.
   bool isUniform(Value value) const;
 
-  /// For a barrier or a call: a branch or jump of its function that may keep
-  /// some invocations from reaching it. Null if there is none.
+  /// For a barrier, a call or an abort: a branch or jump of its function that
+  /// may keep some invocations from reaching it. Null if there is none.
   Operation *findDivergentControl(Operation *op) const;
 
   /// What a value may diverge with: a bit for each parameter, the last of them
