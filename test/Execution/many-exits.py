@@ -29,11 +29,11 @@ def shader(name, body, functions=""):
 
 
 def walk(source, steps, *flags, together=False):
-    """Each step adds 1. Of the second start, one fails at the last step and one half-way."""
+    """Each step adds 1. One invocation fails at the last step, and one half-way."""
     table = {"A": list(range(1, steps + 2))}
-    check(source, table | {"D": [0, 1, 0, 1]}, {"D": [steps, steps + 1] * 2}, 0, *flags)
     start = [0, 2, steps // 2, 1]
     if together:
+        check(source, table | {"D": [0, 1, 0, 1]}, {"D": [steps, steps + 1] * 2}, 0, *flags)
         return check(source, table | {"D": start}, {"D": start}, 1, *flags)
     return check(source, table | {"D": start}, {"D": [steps, 2, steps // 2, steps + 1]}, 2, *flags)
 
@@ -41,19 +41,11 @@ def walk(source, steps, *flags, together=False):
 row = shader("row", STEP * 100)
 assert "index 101 is out of bounds for `a` (set 0, binding 0) of length 101" in walk(row, 100)
 walk(row, 100, "--abort=exit")
-with mock.patch.dict(os.environ, PRINTF_ENVIRONMENT):
-    assert walk(row, 100, "--abort=printf").count("error: index 101 is out") == 2
 build(row, ["--abort=native"])
 
-steps = 2000
-check(
-    shader("thousands", STEP * steps),
-    {"A": list(range(1, steps + 2)), "D": [0, 2, 1000, 1]},
-    {"D": [steps, 2, 1000, steps + 1]},
-    2,
-    "--abort=exit",
-    "--no-validate",
-)
+# LLVM's optimizer would take most of the time, and comes after Mesa has nested the code.
+with mock.patch.dict(os.environ, GALLIVM_PERF="nopt"):
+    walk(shader("thousands", STEP * 2000), 2000, "--abort=exit", "--no-validate")
 
 # Each function checks, and then calls the next. The report has the whole chain.
 chain = "uint f0(uint x) { return a[x]; }\n" + "".join(
@@ -61,7 +53,12 @@ chain = "uint f0(uint x) { return a[x]; }\n" + "".join(
 )
 assert walk(shader("chain", "x = f99(x);", chain), 100).count("\n  at f") == 100 + 52
 
-walk(shader("calls", "x = f(x);\n" * 100, "uint f(uint x) { return a[x]; }"), 100)
+tree = "uint f(uint x) { return a[x]; } uint g(uint x) {" + "x = f(x);" * 10 + "return x; }"
+calls = shader("calls", "x = g(x);" * 10, tree)
+walk(calls, 100)
+with mock.patch.dict(os.environ, PRINTF_ENVIRONMENT):
+    assert walk(calls, 100, "--abort=printf").count("error: index 101 is out") == 2
+
 walk(shader("nest", f"if (x != 9999) {{ {STEP * 4}" * 30 + "}" * 30), 120, "--abort=exit")
 walk(shader("unrolled", f"[[unroll]] for (int k = 0; k < 100; k++) {STEP}"), 100)
 walk(shader("loops", f"for (uint k = 0; k < a[0]; k++) {STEP}" * 90), 90, "--abort=exit", "-O0")

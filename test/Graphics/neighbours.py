@@ -1,5 +1,5 @@
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
-"""An abort inside an interlock, and ahead of a derivative in a mesh shader."""
+"""An abort inside an interlock, ahead of a derivative in a mesh shader, and after a demotion."""
 
 import re
 
@@ -31,7 +31,9 @@ for strategy, status in [("report", 2), ("exit", 0)]:
 
     # lavapipe would not notice an interlock that is left open.
     text = tool("spirv-dis", build(interlock, [f"--abort={strategy}"]))
-    inside = text[text.index("OpBeginInvocationInterlock") : text.index("OpEndInvocationInterlock")]
+    inside = text[
+        text.rindex("OpBeginInvocationInterlock") : text.rindex("OpEndInvocationInterlock")
+    ]
     assert not re.search("OpReturn|OpKill|OpUnreachable|OpFunctionEnd", inside), inside
 
 # The workgroup draws nothing, but the stores of the other invocations have their derivatives.
@@ -57,3 +59,19 @@ picture, said = draw(mesh, white, "--buffer=D=1,3,7,12", "--print=D", size="2x1"
 assert where(picture, [1, 1, 1, 1]) == ["##"] and "D = [12, 12, 15, 15]" in said, said
 picture, said = draw(mesh, white, "--buffer=D=1,3,7", "--print=D", size="2x1", status=2)
 assert where(picture, [1, 1, 1, 1]) == [".."] and "D = [12, 12, 10]" in said, said
+
+# The first column is demoted before its bad index, so only the last is reported.
+demote = glsl(
+    "demote.frag",
+    """#extension GL_EXT_demote_to_helper_invocation : require
+    layout(binding = 0) readonly buffer D { float data[]; };
+    layout(location = 0) out vec4 color;
+    void main() {
+      int id = int(gl_FragCoord.x) - 1;
+      if (id < 0) demote;
+      color = vec4(data[id]);
+    }""",
+)
+picture, said = draw(demote, "--buffer=D=1,1", size="4x1", status=2)
+assert where(picture, [1, 1, 1, 1]) == [".##."], picture
+assert "pixel (3, 0)" in said and "more" not in said, said
