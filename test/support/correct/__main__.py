@@ -30,12 +30,13 @@ RUN_SECONDS = 60
 LEVELS = {"O0": ["-O0"], "optimized": []}
 STRATEGIES = ("--abort=report", "--abort=exit", "--abort=exit")
 """Lavapipe takes twice as long to compile a binary that reports."""
+LOOP_LIMIT = "--loop-limit=1000"
 EXTRA_FLAGS: tuple[tuple[str, ...], ...] = (
     (),
     (),
     (),
     ("--check=div-zero,shift",),
-    ("--loop-limit=1000",),
+    (LOOP_LIMIT,),
 )
 """None of these checks can fail either."""
 DOUBT = "only part of a workgroup may reach this barrier"
@@ -53,7 +54,11 @@ class Case:
 
     @property
     def flags(self) -> tuple[str, ...]:
-        return STRATEGIES[self.seed % len(STRATEGIES)], *EXTRA_FLAGS[self.seed % len(EXTRA_FLAGS)]
+        extra = EXTRA_FLAGS[self.seed % len(EXTRA_FLAGS)]
+        # Mesa obeys that hint by unrolling the loop as far as the limit, which can take minutes.
+        if LOOP_LIMIT in extra and "[[unroll]]" in self.program.source:
+            extra = ()
+        return STRATEGIES[self.seed % len(STRATEGIES)], *extra
 
     def binary(self, level: str) -> Path:
         return self.path.parent / level / self.path.name

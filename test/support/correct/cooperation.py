@@ -15,6 +15,8 @@ _SUBGROUP = f"gid / {SUBGROUP_SIZE}u"
 class Cooperation(Statements):
     is_main = False
     """Whether the function that is being written runs only once."""
+    has_uneven_barriers = False
+    """Whether the subgroups of a workgroup may pass different numbers of subgroup barriers."""
     matrix_ops_left = 4
     """Lavapipe takes as long to compile one as it does for most whole programs."""
 
@@ -26,7 +28,7 @@ class Cooperation(Statements):
         matrices = "matrices" in allowed and is_whole and self.matrix_ops_left > 0
         return [
             *super().forms(scope),
-            (1 * (barriers and is_whole), lambda: [self._barrier(self._group(scope))]),
+            (1 * (barriers and is_whole), lambda: [self._barrier(scope, self._group(scope))]),
             (4 * (barriers and is_whole and nests), lambda: self._exchange(scope)),
             (1.5 * waits, lambda: self._wait_for_host(scope)),
             (1.5 * (waits and is_whole), lambda: self._wait_after_signal(scope)),
@@ -39,10 +41,11 @@ class Cooperation(Statements):
     def _group(self, scope: Scope) -> Level:
         return scope.control if self.chance(0.7) else Level.SUBGROUP
 
-    def _barrier(self, group: Level) -> str:
+    def _barrier(self, scope: Scope, group: Level) -> str:
         """Orders the group's accesses to shared memory and coherent buffers."""
         assert group <= Level.SUBGROUP
         self.features.add("barriers")
+        self.has_uneven_barriers |= scope.control != Level.WORKGROUP
         if "vulkan model" in self.interface.allowed and self.chance(0.7):
             name = "gl_ScopeWorkgroup" if group == Level.WORKGROUP else "gl_ScopeSubgroup"
             return f"controlBarrier({name}, {name}, {_STORAGE}, gl_SemanticsAcquireRelease);"
@@ -65,9 +68,9 @@ class Cooperation(Statements):
         )
         return [
             f"{self.own_cell(scope, cells)} = {self.number(scope)};",
-            self._barrier(group),
+            self._barrier(scope, group),
             *braced("", self.block(inner)),
-            self._barrier(group),
+            self._barrier(scope, group),
         ]
 
     def _new_flag(self, unit: str) -> str:
@@ -84,7 +87,11 @@ class Cooperation(Statements):
         add = self.random.choice([f"flags[{index}] += 1u;", f"atomicAdd(flags[{index}], 1u);"])
         signal = f"if (lid % {size}u == {self.affine(scope, group, size - 1)}) {add}"
         view = self.random.choice(["flags", "seen", "seen"])
-        return f"{view}[{index}]", [self._barrier(group), signal, self._barrier(group)]
+        return f"{view}[{index}]", [
+            self._barrier(scope, group),
+            signal,
+            self._barrier(scope, group),
+        ]
 
     def _spin(self, goes_on: str, body: Lines) -> Lines:
         form = self.random.choice(["while", "while", "do", "break", "variable"])
@@ -118,7 +125,7 @@ class Cooperation(Statements):
         if scope.loops >= MOST_LOOPS:
             return None
         group, goal = self._group(scope), self.name("goal")
-        flag, signal = self._group_flag(scope, group)
+        flag, signal = self._group_flag(replace(scope, control=group), group)
         idle = self._idle(replace(scope, control=group))
         # The count of rounds turns a stale flag into a wrong result, rather than a hang.
         return [
@@ -153,7 +160,7 @@ class Cooperation(Statements):
         place = f"operands, {tile} * {TILE_ELEMENTS}u, {MATRIX_SIZE}u"
         return f"coopMatLoad({name}, {place}, {self._layout()});"
 
-    def _use_matrix(self, name: str) -> Lines:
+    def _use_matrix(self, scope: Scope, name: str) -> Lines:
         if self.chance(0.7):
             j = self.name("j")
             return [
@@ -162,6 +169,7 @@ class Cooperation(Statements):
         first = self.interface.tile_count * self.interface.subgroups
         self.interface.tile_count += 1
         place = f"products, ({first}u + {_SUBGROUP}) * {TILE_ELEMENTS}u, {MATRIX_SIZE}u"
+        self.has_uneven_barriers |= scope.control != Level.WORKGROUP
         # The barrier orders this store before the same one in a later iteration or call.
         return [f"coopMatStore({name}, {place}, {self._layout()});", "subgroupBarrier();"]
 
@@ -178,7 +186,7 @@ class Cooperation(Statements):
                 lines.append(f"Matrix{letter} {name} = Matrix{letter}({self._scalar(scope)} + 1u);")
         inner = replace(scope, matrices=suffix, depth=scope.depth - 1)
         lines += self.loop(inner) or braced("", self.block(inner))
-        return lines + self._use_matrix(f"c{suffix}")
+        return lines + self._use_matrix(scope, f"c{suffix}")
 
     def _scalar(self, scope: Scope) -> Value:
         return self.below(scope, Level.SUBGROUP, 4)
@@ -198,6 +206,6 @@ class Cooperation(Statements):
             (8, lambda: [f"{c} = coopMatMulAdd({a}, {b}, {c});"]),
             (1, lambda: [self._load_matrix(scope, self.random.choice([a, b]))]),
             (1, lambda: [f"{c} = {c} + MatrixC({self._scalar(scope)});"]),
-            (1, lambda: self._use_matrix(c)),
+            (1, lambda: self._use_matrix(scope, c)),
         ]
         return self.pick(forms)

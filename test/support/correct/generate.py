@@ -6,7 +6,7 @@ from random import Random
 
 from .cooperation import Cooperation
 from .interface import Interface
-from .model import Function, Level, Program, Scope, Value, constant
+from .model import SUBGROUP_SIZE, Function, Level, Program, Scope, Value, constant
 from .statements import Lines, braced
 
 _FINISH = "results[gid] = acc;"
@@ -60,14 +60,17 @@ def _write_main(writer: Cooperation, size: int) -> Lines:
     return braced(f"void main(){attribute}", [*body, _FINISH])
 
 
-def generate(seed: int, size: int, input_count: int) -> Program:
-    interface = Interface(Random(seed))
+def generate(seed: int, size: int, input_count: int, most_subgroups: int = 4) -> Program:
+    interface = Interface(Random(seed), most_subgroups)
     writer = Cooperation(interface)
     code: Lines = []
     if "functions" in interface.allowed:
         for _ in range(writer.random.randint(1, 2)):
             code += _write_function(writer, size // 4)
     code += _write_main(writer, size)
+    if writer.has_uneven_barriers and interface.size > SUBGROUP_SIZE:
+        # Lavapipe ends a workgroup early if its first subgroup passes fewer barriers than another.
+        return generate(seed, size, input_count, most_subgroups=1)
     inputs = [interface.draw_inputs(is_first=number == 0) for number in range(input_count)]
     features = writer.features | interface.allowed & {"vulkan model"}
     if inputs[0].unbound & set(re.findall(r"\w+", "\n".join(code))):

@@ -50,14 +50,14 @@ class _Buffer:
 
 
 class Interface:
-    def __init__(self, random: Random) -> None:
+    def __init__(self, random: Random, most_subgroups: int) -> None:
         self.random = random
         self.allowed = {name for name, share in FEATURES.items() if random.random() < share}
         if "matrices" in self.allowed:
             self.allowed.add("vulkan model")
         # Matrices need full subgroups, which SPIR-V 1.6 gives without a flag of the pipeline.
         self.vulkan_minor = 3 if "matrices" in self.allowed else random.randint(1, 3)
-        self.size = SUBGROUP_SIZE * random.choice([1, 2, 2, 3, 4])
+        self.size = SUBGROUP_SIZE * min(random.choice([1, 2, 2, 3, 4]), most_subgroups)
         self.groups = random.randint(1, 3)
         self.total = self.size * self.groups
         self.subgroups = self.total // SUBGROUP_SIZE
