@@ -11,19 +11,27 @@ using namespace mlir::shader;
 
 /// An instruction such as OpSwitch has no limit on its length.
 constexpr size_t kLongestInstruction = 200;
+/// The disassembler takes quadratic time to tell equal names apart, so past
+/// this many it shows numbers.
+constexpr size_t kMostNames = 4096;
 
 static void addDisassembly(ArrayRef<uint32_t> words, report::SiteTable &table) {
-  std::string text;
-  if (!spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6)
-           .Disassemble(words.data(), words.size(), &text,
-                        SPV_BINARY_TO_TEXT_OPTION_NO_HEADER |
-                            SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES))
-    return;
   constexpr size_t kHeaderWords = 5;
   size_t count = 0;
+  size_t names = 0;
   for (size_t at = kHeaderWords; at < words.size();
-       at += words[at] >> spv::WordCountShift)
+       at += std::max(words[at] >> spv::WordCountShift, 1U)) {
     ++count;
+    names +=
+        static_cast<spv::Op>(words[at] & spv::OpCodeMask) == spv::Op::OpName;
+  }
+  uint32_t options = SPV_BINARY_TO_TEXT_OPTION_NO_HEADER;
+  if (names <= kMostNames)
+    options |= SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
+  std::string text;
+  if (!spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6)
+           .Disassemble(words.data(), words.size(), &text, options))
+    return;
   // Only a string can span lines, and those come before the functions. So the
   // last lines are the last instructions.
   SmallVector<StringRef> lines;
