@@ -11,6 +11,9 @@ find_one("descriptor-buffer")
 compile_compute("array", "-g", "-DARRAY")
 find_one("descriptor-array", at="ARRAY", kind="descriptor")
 
+compile_compute("narrow", "-g", "-DNARROW", "--target-env", "vulkan1.1")
+find_one("narrow-storage", at="NARROW")
+
 more = "110 111 112 113 100 100 100 100\n"
 compile_compute("push", "-g", "-DPUSH=252")
 find_one("full-push-constants", output=more, pipeline="full", command="dispatch 2")

@@ -30,6 +30,8 @@ struct Request {
   std::vector<BindingCount> descriptorCounts;
   /// Options of shader-compile, as NAME=VALUE.
   std::vector<std::string> flags;
+  /// The features and extensions that the layer has enabled.
+  std::vector<std::string> granted;
 };
 
 struct Reply {
@@ -57,7 +59,7 @@ void fields(Archive &archive, BindingCount &count) {
 template <typename Archive>
 void fields(Archive &archive, Request &request) {
   archive(request.code, request.entryPoint, request.stage, request.constants,
-          request.descriptorCounts, request.flags);
+          request.descriptorCounts, request.flags, request.granted);
 }
 
 template <typename Archive>

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <utility>
 
 namespace shaderdialect::layer {
 
@@ -21,7 +22,17 @@ DeviceRequest::DeviceRequest(const Instance &instance,
     abilities.widensLayouts = false;
     return;
   }
-  enableStores(instance, physical);
+  // The last two are part of Vulkan 1.1. A stage that cannot store is never
+  // compiled.
+  abilities.granted = {"bufferDeviceAddress",
+                       "fragmentStoresAndAtomics",
+                       "vertexPipelineStoresAndAtomics",
+                       "vulkanMemoryModelDeviceScope",
+                       "VK_KHR_buffer_device_address",
+                       "VK_KHR_device_group",
+                       "VK_KHR_storage_buffer_storage_class"};
+  enableCore(instance, physical);
+  enableNarrowTypes(instance, physical);
   readRobustness();
   // With these, the program describes its push constants, or has the driver
   // rely on them, in places that the layer does not rewrite.
@@ -115,7 +126,8 @@ std::string DeviceRequest::enableAddresses(const Instance &instance,
           VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
       group && group->physicalDeviceCount > 1)
     return "it is a group of several devices";
-  for (const auto &queues : Span(info.pQueueCreateInfos, info.queueCreateInfoCount))
+  for (const auto &queues :
+       Span(info.pQueueCreateInfos, info.queueCreateInfoCount))
     if (queues.flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT)
       return "it has protected queues, whose shaders cannot write a report";
 
@@ -147,8 +159,8 @@ std::string DeviceRequest::enableAddresses(const Instance &instance,
   return {};
 }
 
-void DeviceRequest::enableStores(const Instance &instance,
-                                 VkPhysicalDevice physical) {
+void DeviceRequest::enableCore(const Instance &instance,
+                               VkPhysicalDevice physical) {
   VkPhysicalDeviceFeatures *enabled = &features;
   if (auto *all = find<VkPhysicalDeviceFeatures2>(
           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2)) {
@@ -165,6 +177,9 @@ void DeviceRequest::enableStores(const Instance &instance,
   enabled->vertexPipelineStoresAndAtomics |=
       offered.vertexPipelineStoresAndAtomics;
   enabled->fragmentStoresAndAtomics |= offered.fragmentStoresAndAtomics;
+  enabled->shaderInt16 |= offered.shaderInt16;
+  if (offered.shaderInt16)
+    abilities.granted.emplace_back("shaderInt16");
   VkShaderStageFlags &stages = abilities.stages = VK_SHADER_STAGE_COMPUTE_BIT;
   if (offered.vertexPipelineStoresAndAtomics)
     stages |= VK_SHADER_STAGE_ALL_GRAPHICS & ~VK_SHADER_STAGE_FRAGMENT_BIT;
@@ -179,6 +194,41 @@ void DeviceRequest::enableStores(const Instance &instance,
         VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_ANY_HIT_BIT_KHR |
         VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR |
         VK_SHADER_STAGE_INTERSECTION_BIT_KHR | VK_SHADER_STAGE_CALLABLE_BIT_KHR;
+}
+
+/// A shader may only load and store 8 or 16 bits, without the features to
+/// compute with them. The zero that stands in for a bad read needs those.
+void DeviceRequest::enableNarrowTypes(const Instance &instance,
+                                      VkPhysicalDevice physical) {
+  constexpr auto kType =
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES;
+  using Features = VkPhysicalDeviceShaderFloat16Int8Features;
+  const char *extension = VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME;
+  if (std::min(instance.apiVersion, abilities.properties.apiVersion) <
+          VK_API_VERSION_1_2 &&
+      !enables(extension)) {
+    if (!offers(instance, physical, extension))
+      return;
+    extensions.push_back(extension);
+  }
+  narrowTypes = queryFeatures<Features>(instance, physical, kType);
+  auto enableIn = [&](auto *own) {
+    if (own) {
+      own->shaderFloat16 |= narrowTypes.shaderFloat16;
+      own->shaderInt8 |= narrowTypes.shaderInt8;
+    }
+    return own != nullptr;
+  };
+  if (!enableIn(find<VkPhysicalDeviceVulkan12Features>(
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)) &&
+      !enableIn(find<Features>(kType)))
+    narrowTypes.pNext =
+        const_cast<void *>(std::exchange(info.pNext, &narrowTypes));
+  abilities.granted.emplace_back(extension);
+  if (narrowTypes.shaderFloat16)
+    abilities.granted.emplace_back("shaderFloat16");
+  if (narrowTypes.shaderInt8)
+    abilities.granted.emplace_back("shaderInt8");
 }
 
 void DeviceRequest::readRobustness() {

@@ -23,6 +23,9 @@ struct Abilities {
   VkShaderStageFlags stages = 0;
   /// Whether the layer may add a push constant to the program's layouts.
   bool widensLayouts = true;
+  /// The features and extensions that checks may use, whether or not the
+  /// program's own shader does.
+  std::vector<std::string> granted;
   Robustness robustness;
   VkPhysicalDeviceProperties properties{};
 };
@@ -42,7 +45,8 @@ private:
   bool enables(std::string_view extension) const;
   std::string enableAddresses(const Instance &instance,
                               VkPhysicalDevice physical);
-  void enableStores(const Instance &instance, VkPhysicalDevice physical);
+  void enableCore(const Instance &instance, VkPhysicalDevice physical);
+  void enableNarrowTypes(const Instance &instance, VkPhysicalDevice physical);
   void readRobustness();
 
   template <typename Info>
@@ -59,6 +63,7 @@ private:
   std::vector<const char *> extensions;
   VkPhysicalDeviceFeatures features{};
   VkPhysicalDeviceBufferDeviceAddressFeatures addresses{};
+  VkPhysicalDeviceShaderFloat16Int8Features narrowTypes{};
 };
 
 } // namespace shaderdialect::layer

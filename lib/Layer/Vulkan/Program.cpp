@@ -40,6 +40,7 @@ static Request makeRequest(const Device &device, const Layout &layout,
   request.entryPoint = stage.entryPoint;
   request.stage = stage.stage;
   request.constants = stage.constants;
+  request.granted = device.abilities.granted;
   request.descriptorCounts = layout.descriptorCounts;
   // The worker freezes the program's constants, which frees every ID.
   request.flags = {layout.push && layout.push->hasRoot()

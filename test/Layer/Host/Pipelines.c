@@ -171,6 +171,15 @@ static void robust(Context *c) {
   runOnce(c, makeCompute(c, info));
 }
 
+/// It can store 16 bits, and has no feature to compute with them.
+static void narrowStorage(Context *c) {
+  start(c, (Needs){.minor = 1,
+                   .chain = INFO(PhysicalDevice16BitStorageFeatures,
+                                 PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES,
+                                 .storageBuffer16BitAccess = VK_TRUE)});
+  runOnce(c, makeCompute(c, describeCompute(c, "narrow", c->layout)));
+}
+
 static void runBound(Context *c, VkCommandBuffer commands,
                      VkPipeline pipeline) {
   vkCmdBindPipeline(commands, kCompute, pipeline);
@@ -318,13 +327,13 @@ static void splitPushConstants(Context *c) {
   start(c, (Needs){.minor = 1});
   VkPushConstantRange ranges[] = {{VK_SHADER_STAGE_VERTEX_BIT, 0, 16},
                                   {kStage, 16, 4}};
-  
+
   c->layout = makeLayout(c, c->setLayout, 2, ranges);
   VkCommandBuffer commands = begin(c);
   uint32_t zeros[4] = {0};
   vkCmdPushConstants(commands, c->layout, ranges[0].stageFlags, 0, 16, zeros);
   vkCmdPushConstants(commands, c->layout, kStage, 16, 4, &(uint32_t){100});
-  
+
   dispatch(c, commands,
            makeCompute(c, describeCompute(c, "push-16", c->layout)));
   finish(c, commands);
@@ -341,6 +350,7 @@ const Scenario pipelineScenarios[] = {
     {"identifier", identifier},
     {"capture-binaries", captureBinaries},
     {"robust", robust},
+    {"narrow-storage", narrowStorage},
     {"every-set", everySet},
     {"push-descriptors", pushDescriptors},
     {"descriptor-buffer", descriptorBuffer},

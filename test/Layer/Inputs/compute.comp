@@ -2,6 +2,9 @@
 #version 450
 #extension GL_EXT_nonuniform_qualifier : require
 #extension GL_EXT_debug_printf : require
+#ifdef NARROW
+#extension GL_EXT_shader_16bit_storage : require
+#endif
 #ifndef SET
 #define SET 0
 #endif
@@ -22,6 +25,10 @@ layout(set = SET, binding = 0) buffer Data {
 all[];
 #else
 data;
+#endif
+
+#ifdef NARROW
+layout(binding = 0) readonly buffer Halves { layout(offset = 32) uint16_t halves[]; };
 #endif
 
 #ifdef PUSH
@@ -45,8 +52,8 @@ void main() {
   data.results[id] = gl_WorkGroupSize.x * kHalf;
 #elif defined(CLEAN)
   data.results[id] = fetch(id % 4);
-#elif defined(NOTHING)
-  data.results[0] = gl_NumWorkGroups.x;
+#elif defined(NARROW)
+  data.results[id] = uint(halves[2 * id]); // NARROW
 #elif defined(TWICE)
   data.results[id] = data.table[id] + data.table[id + 2] + fetch(id) + fetch(id); // TWICE
 #elif defined(PRINT)

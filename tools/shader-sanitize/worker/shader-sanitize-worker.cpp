@@ -45,19 +45,14 @@ static Result<CompileOptions> getOptions(const Request &request,
 
 /// The device has what the program's own shader needs, and what the layer
 /// enabled. It may lack anything else.
-static Status verifyNeeds(reflection::Requirements granted,
+static Status verifyNeeds(const Request &request,
+                          const reflection::Requirements &own,
                           const reflection::Requirements &needs) {
-  granted.features.insert({"bufferDeviceAddress", "fragmentStoresAndAtomics",
-                           "vertexPipelineStoresAndAtomics",
-                           "vulkanMemoryModelDeviceScope"});
-  // The others are part of Vulkan 1.1.
-  granted.extensions.insert({"VK_KHR_buffer_device_address",
-                             "VK_KHR_device_group",
-                             "VK_KHR_storage_buffer_storage_class"});
   for (auto part : {&reflection::Requirements::features,
                     &reflection::Requirements::extensions})
     for (const std::string &name : needs.*part)
-      if ((granted.*part).count(name) == 0)
+      if ((own.*part).count(name) == 0 &&
+          !llvm::is_contained(request.granted, name))
         return Error{"its checks need " + name +
                      ", which the program may not have enabled"};
   return shaderdialect::Success{};
@@ -108,7 +103,7 @@ static Result<Reply> instrument(const Request &request, MLIRContext &context) {
         return table.address.has_value();
       }))
     return reply;
-  SHADER_TRY(verifyNeeds(input.requirements, output.requirements));
+  SHADER_TRY(verifyNeeds(request, input.requirements, output.requirements));
   reply.code = std::move(result->words);
   reply.declarations = shaderdialect::layer::countDeclarations(code);
   return reply;
