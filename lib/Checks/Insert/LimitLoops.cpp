@@ -1,8 +1,10 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Analysis/Induction.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Variables.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::shader {
 #define GEN_PASS_DEF_LIMITLOOPS
@@ -14,7 +16,28 @@ using namespace mlir::shader;
 
 constexpr StringLiteral kMark = "shaderdialect.checked loop-limit";
 
+/// The limit gives a driver a greatest count for a loop that had none, and Mesa
+/// would then obey `Unroll` and make that many copies.
+static void dropUnrollUnlessCounted(scf::WhileOp loop) {
+  auto helper = getDialect(loop).getControlAttrHelper();
+  ArrayAttr control = helper.getAttr(loop);
+  auto mask = control && !control.empty() ? dyn_cast<StringAttr>(control[0])
+                                          : StringAttr();
+  std::optional<Counter> counter = matchCounter(loop);
+  if (!mask || (counter && matchConstant(counter->recurrence.first) &&
+                matchConstant(counter->test.right) &&
+                counter->recurrence.getConstantStep()))
+    return;
+  SmallVector<StringRef> names(llvm::split(mask.getValue(), '|'));
+  llvm::erase(names, "Unroll");
+  SmallVector<Attribute> list(control.getValue());
+  list[0] = StringAttr::get(loop.getContext(),
+                            names.empty() ? "None" : llvm::join(names, "|"));
+  helper.setAttr(loop, ArrayAttr::get(loop.getContext(), list));
+}
+
 static void limitLoop(scf::WhileOp loop, uint32_t limit) {
+  dropUnrollUnlessCounted(loop);
   Emitter emit(loop);
   Value counter = emit.variable(emit.getI32Type());
   emit.store(emit.i32(0), counter);

@@ -10,10 +10,11 @@ using namespace mlir;
 using namespace mlir::shader;
 
 /// Ops on cooperative matrices are left out. They often stand under a branch on
-/// an element of a reduced matrix, which the analysis cannot show to be uniform.
+/// an element of a reduced matrix, which the analysis cannot show to be
+/// uniform.
 static bool isJudged(Operation *op) {
-  return isCollective(op) &&
-         (getSemantics(op).fences || getOpcode(op) == Opcode::SetMeshOutputsEXT);
+  return isCollective(op) && (getSemantics(op).fences ||
+                              getOpcode(op) == Opcode::SetMeshOutputsEXT);
 }
 
 namespace {
@@ -32,14 +33,17 @@ struct WarnDivergentBarriers
         }))
       return;
     Uniformity uniformity(graph, SymbolTable(module));
-    DenseSet<Location> warned;
+    // Without debug information every op prints the same place, so one warning
+    // serves.
+    DenseSet<Attribute> warned;
     module.walk([&](Operation *op) {
       auto call = dyn_cast<func::CallOp>(op);
       if (!isJudged(op) &&
           !(call && collective.contains(graph.getCallee(call))))
         return;
       Operation *cause = uniformity.findDivergentControl(op);
-      if (!cause || !warned.insert(op->getLoc()).second)
+      if (!cause ||
+          !warned.insert(op->getLoc()->findInstanceOf<FileLineColLoc>()).second)
         return;
       InFlightDiagnostic warning =
           emitWarning(op->getLoc(), "only part of a workgroup may reach ")
