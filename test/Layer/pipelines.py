@@ -26,8 +26,9 @@ assert run.output == WHOLE and not run.findings and run.report["shaders"]["check
 # Arrays of 8, 6 and 2 words. The two that fail are one finding, with or without lines.
 compile_compute("tile", "-g", "-DCONSTANTS")
 compile_compute("stripped", "-g0", "-DCONSTANTS")
+compile_compute("size-by-id", "-g", "-DCONSTANTS", "--target-env", "vulkan1.3")
 sizes = "".join(" ".join([str(size)] * 8) + "\n" for size in (32, 24, 8))
-for name in "tile", "stripped":
+for name in "tile", "stripped", "size-by-id":
     run = sanitize(f"constants {name}")
     (finding,) = run.findings
     assert (finding["count"], finding["submission"], run.output) == (2 + 6, 2, sizes), run

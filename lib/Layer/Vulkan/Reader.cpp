@@ -118,7 +118,7 @@ void Reader::read(Recording &recording, ReportBuffer &buffer,
   if (decoded->unrecordedPrints != 0)
     instance.session.note(
         "some prints are lost: one run of a command buffer has room for " +
-        std::to_string((block.wordCount - heap) / 512) + " KiB of them");
+        std::to_string((block.wordCount - heap + 511) / 512) + " KiB of them");
 }
 
 static std::string quote(const std::string &name) { return '"' + name + '"'; }

@@ -81,10 +81,38 @@ static Result<Selection> selectEntryPoint(const Request &request) {
   return selection;
 }
 
+/// Turns LocalSizeId into LocalSize once its operands are plain numbers. The
+/// compiler declares constants in any order, but those must come before a
+/// cooperative matrix of workgroup scope.
+static Words inlineLocalSize(Words code) {
+  uint32_t *mode = nullptr;
+  std::unordered_map<uint32_t, uint32_t> numbers;
+  for (size_t at = kHeaderWords, size = 0; at < code.size(); at += size) {
+    size = code[at] >> spv::WordCountShift;
+    auto opcode = spv::Op(code[at] & spv::OpCodeMask);
+    if (opcode == spv::Op::OpConstant && size == 4)
+      numbers[code[at + 2]] = code[at + 3];
+    else if (opcode == spv::Op::OpExecutionModeId && size == 6 &&
+             spv::ExecutionMode(code[at + 2]) ==
+                 spv::ExecutionMode::LocalSizeId)
+      mode = &code[at];
+  }
+  if (!mode || !std::all_of(mode + 3, mode + 6, [&](uint32_t id) {
+        return numbers.count(id) != 0;
+      }))
+    return code;
+  mode[0] = 6U << spv::WordCountShift |
+            static_cast<uint32_t>(spv::Op::OpExecutionMode);
+  mode[2] = static_cast<uint32_t>(spv::ExecutionMode::LocalSize);
+  std::transform(mode + 3, mode + 6, mode + 3,
+                 [&](uint32_t id) { return numbers[id]; });
+  return code;
+}
+
 Result<Words> specialize(const Request &request) {
   SHADER_TRY_LET(selection, selectEntryPoint(request));
   if (!selection.hasConstants)
-    return std::move(selection.words);
+    return inlineLocalSize(std::move(selection.words));
 
   std::unordered_map<uint32_t, Words> values;
   for (const ConstantValue &constant : request.constants) {
@@ -107,12 +135,14 @@ Result<Words> specialize(const Request &request) {
   if (!optimizer.Run(selection.words.data(), selection.words.size(), &frozen,
                      options))
     return Error{"its specialization constants cannot be folded: " + complaint};
-  return frozen;
+  return inlineLocalSize(std::move(frozen));
 }
 
 uint32_t countDeclarations(const Words &code) {
   uint32_t count = 0;
-  for (size_t at = kHeaderWords; at < code.size() && spv::Op(code[at] & spv::OpCodeMask) != spv::Op::OpFunction;
+  for (size_t at = kHeaderWords;
+       at < code.size() &&
+       spv::Op(code[at] & spv::OpCodeMask) != spv::Op::OpFunction;
        at += code[at] >> spv::WordCountShift)
     ++count;
   return count;
