@@ -13,7 +13,8 @@ namespace shaderdialect::layer {
 
 class Worker {
 public:
-  /// Finds shader-sanitize-worker beside the layer's own file. The first call must come before the program can change its folder.
+  /// Finds shader-sanitize-worker beside the layer's own file. The first call
+  /// must come before the program can change its folder.
   static const Worker &get();
 
   /// Differs between any two builds of the compiler.

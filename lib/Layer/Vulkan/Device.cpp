@@ -137,9 +137,11 @@ static VkResult createDevice(VkPhysicalDevice physical,
     instance.session.note(std::string("no shader can be checked on ") +
                           abilities.properties.deviceName + ": " +
                           abilities.lack);
-  for (std::string_view name : Span(info->ppEnabledExtensionNames, info->enabledExtensionCount))
+  for (std::string_view name :
+       Span(info->ppEnabledExtensionNames, info->enabledExtensionCount))
     if (name == "VK_AMDX_shader_enqueue" || name == "VK_ARM_data_graph")
-      instance.session.note("the graphs of " + std::string(name) + " are not checked");
+      instance.session.note("the graphs of " + std::string(name) +
+                            " are not checked");
   getDevices().insert(
       getDispatchKey(*handle),
       std::make_shared<Device>(

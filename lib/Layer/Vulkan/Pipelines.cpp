@@ -124,7 +124,9 @@ static const char *findObstacle(const Info &info) {
     return "the program keeps its pipeline's binaries for later runs";
   if (getFlags(info) & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT)
     return "its pipeline uses descriptor heaps";
-  if (findInChain<VkBaseInStructure>(info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV))
+  if (findInChain<VkBaseInStructure>(
+          info.pNext,
+          VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV))
     return "its pipeline has shader groups";
   return nullptr;
 }

@@ -49,7 +49,10 @@ static void inlineModule(Context *c) {
 
 /// One call makes a pipeline and two derivatives, with other constants each.
 static void constants(Context *c) {
-  start(c, (Needs){.minor = 3, .chain = INFO(PhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .maintenance4 = VK_TRUE)});
+  start(c, (Needs){.minor = 3,
+                   .chain = INFO(PhysicalDeviceVulkan13Features,
+                                 PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                                 .maintenance4 = VK_TRUE)});
   VkSpecializationMapEntry entries[] = {{0, 0, 4}, {1, 4, 4}};
   uint32_t values[3][2] = {{8, 4}, {8, 3}, {8, 1}};
   VkSpecializationInfo constants[3];
