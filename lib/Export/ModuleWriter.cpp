@@ -251,7 +251,8 @@ static std::optional<spv::StorageClass> getStorage(Operation *op, Type type) {
   if (isa<spirv::GlobalVariableOp, ext::GlobalOp>(op))
     return cast<PointerType>(type).getStorage();
   auto define = dyn_cast<ext::DefineOp>(op);
-  if (!define || grammar::findOpcode(define.getOpcode()) != Opcode::UntypedVariableKHR)
+  if (!define ||
+      grammar::findOpcode(define.getOpcode()) != Opcode::UntypedVariableKHR)
     return std::nullopt;
   StringRef name = cast<StringAttr>(define.getLayout()[0]);
   return static_cast<spv::StorageClass>(
@@ -389,6 +390,22 @@ FailureOr<std::vector<uint32_t>> ModuleWriter::run() {
       addString(cast<StringAttr>(instr.getLayoutAttr()[0]));
     else
       rest.push_back(&op);
+  }
+  // A cooperative matrix of the workgroup must follow the constants of
+  // LocalSizeId, so they come before any type.
+  auto isMode = [](Operation *op) {
+    auto instr = dyn_cast<ext::InstrOp>(op);
+    return instr &&
+           grammar::findOpcode(instr.getOpcode()) == Opcode::ExecutionModeId;
+  };
+  for (Operation *op : llvm::make_filter_range(rest, isMode)) {
+    loc = op->getLoc();
+    ArrayAttr list = cast<ext::InstrOp>(op).getLayoutAttr();
+    // The list starts with the function and the name of the mode.
+    if (list && list.size() > 2 &&
+        list[1] == StringAttr::get(op->getContext(), "LocalSizeId"))
+      for (Attribute size : list.getValue().drop_front(2))
+        encodeId(size);
   }
   // Unused globals and constants stay: the host may still refer to them.
   for (Operation &op : module)
