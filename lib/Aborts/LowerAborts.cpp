@@ -3,6 +3,7 @@
 #include "ShaderDialect/Aborts/Passes.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
+#include "ShaderDialect/Transforms/RequireSteps.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "Stages.h"
 #include "Subgroups.h"
@@ -573,7 +574,9 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (failed(requireStructured(module)))
+    // A cf.assert or a discard would go unseen.
+    if (failed(requireSteps(module, {Step::ExpandOps, Step::Structurize,
+                                     Step::LowerGraphicsOps})))
       return signalPassFailure();
     if (!reportBinding.empty() && !parseBinding(reportBinding)) {
       emitError(module.getLoc())

@@ -1,5 +1,6 @@
 #include "Stages.h"
 #include "ShaderDialect/Analysis/Pointers.h"
+#include "ShaderDialect/Analysis/WorkgroupSize.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -278,7 +279,7 @@ void StageLowering::cullPrimitives(Emitter &emit, EntryOp entry,
 
   // With a size that is specialized, the first invocation does it all.
   int64_t size = 1;
-  for (int32_t extent : entry.getWorkgroupSize().value_or(ArrayRef<int32_t>()))
+  for (uint32_t extent : getWorkgroupSize(entry))
     size *= extent;
   if (!globals.getModule().getOps<DefineOp>().empty())
     size = 1;

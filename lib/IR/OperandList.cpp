@@ -62,7 +62,7 @@ private:
 
   LogicalResult readNestedInstruction(StringAttr name) {
     const auto *nested = grammar::findInstruction(name.getValue());
-    if (!nested || name == "OpSpecConstantOp")
+    if (!nested || nested->code == Opcode::SpecConstantOp)
       return emitError() << "unknown instruction " << name;
     operands.back().value = nested->opcode;
     return read(nested->operands);

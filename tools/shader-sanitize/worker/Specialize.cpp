@@ -81,9 +81,8 @@ static Result<Selection> selectEntryPoint(const Request &request) {
   return selection;
 }
 
-/// Turns LocalSizeId into LocalSize once its operands are plain numbers. The
-/// compiler declares constants in any order, but those must come before a
-/// cooperative matrix of workgroup scope.
+/// Turns LocalSizeId into LocalSize once its operands are plain numbers, so
+/// that the check optimizer knows the size.
 static Words inlineLocalSize(Words code) {
   uint32_t *mode = nullptr;
   std::unordered_map<uint32_t, uint32_t> numbers;
