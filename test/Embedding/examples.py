@@ -30,6 +30,13 @@ def expect(text, *patterns):
         assert re.search(pattern, text), f"no {pattern!r} in\n{text}"
 
 
+released = configure(
+    root / "test/Embedding/Inputs/released", work / "released", f"-DShaderDialect_ROOT={prefix}"
+)
+build(released)
+passes = "shader-insert-arithmetic-checks shader-expand-ops shader-lower-aborts"
+assert run(released / "released") == f"{passes} 0 0\n"
+
 frontend = example("frontend")
 expect(
     build(frontend, "--target", "run", fails=True),

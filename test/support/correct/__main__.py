@@ -55,9 +55,6 @@ class Case:
     @property
     def flags(self) -> tuple[str, ...]:
         extra = EXTRA_FLAGS[self.seed % len(EXTRA_FLAGS)]
-        # Mesa obeys that hint by unrolling the loop as far as the limit, which can take minutes.
-        if LOOP_LIMIT in extra and "[[unroll]]" in self.program.source:
-            extra = ()
         return STRATEGIES[self.seed % len(STRATEGIES)], *extra
 
     def binary(self, level: str) -> Path:
