@@ -171,6 +171,7 @@ def main() -> int:
         features.update(case.program.features)
         if case.has_crashed and not case.error:
             features["a second try"] += 1
+            print(f"seed {case.seed} needed a second try", flush=True)
         if case.error:
             failures[case.error.kind] += 1
             again = [*sys.argv[1:], f"--seed={case.seed}", "--count=1", "--keep=build/fuzz"]
