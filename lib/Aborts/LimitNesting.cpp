@@ -14,6 +14,7 @@
 #include "ShaderDialect/Analysis/Induction.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
 #include "ShaderDialect/Transforms/Emitter.h"
+#include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/StringExtras.h"
@@ -344,12 +345,14 @@ static std::optional<uint64_t> countIterations(scf::WhileOp loop) {
 
 /// Drops the request to unroll from each loop with exits that would then nest
 /// too deep. Returns the levels that unrolling may still add inside `op`.
-static uint64_t limitUnrolling(Operation *op, const Depths &depths) {
+/// In a module with checks, a loop whose count we cannot tell may be too long.
+static uint64_t limitUnrolling(Operation *op, const Depths &depths,
+                               bool hasChecks) {
   uint64_t inside = 0;
   bool hasExit = false;
   for (Region &region : op->getRegions()) {
     for (Operation &inner : region.getOps()) {
-      inside = std::max(inside, limitUnrolling(&inner, depths));
+      inside = std::max(inside, limitUnrolling(&inner, depths, hasChecks));
       hasExit |= depths.of(&inner).exits;
     }
   }
@@ -362,7 +365,8 @@ static uint64_t limitUnrolling(Operation *op, const Depths &depths) {
                                           : StringAttr();
   if (!mask || !llvm::is_contained(llvm::split(mask.getValue(), '|'), "Unroll"))
     return inside;
-  uint64_t iterations = countIterations(loop).value_or(0);
+  uint64_t iterations =
+      countIterations(loop).value_or(hasChecks ? kMostUnrolled + 1 : 0);
   if (iterations <= kMostUnrolled &&
       inside + iterations <= kMostUnrolled + kDeepestRun)
     return inside + iterations;
@@ -398,8 +402,9 @@ struct LimitNesting : shader::impl::LimitNestingBase<LimitNesting> {
     shader::CallGraph graph(module);
     Depths before(graph);
     Requests requests;
+    bool hasChecks = Globals(module).hasString("shaderdialect.checked");
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
-      limitUnrolling(function, before);
+      limitUnrolling(function, before, hasChecks);
       Depth depth = before.of(function);
       if (isa<EntryOp>(function) && depth.nested > kHarmlessDepth &&
           !depth.fitsInRun())

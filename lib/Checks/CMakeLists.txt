@@ -10,6 +10,7 @@ add_shader_library(ShaderChecks
   ${kinds}
   Insert/AbortEndlessLoops.cpp
   Insert/Indices.cpp
+  Insert/ConfirmLength.cpp
   Insert/Guard.cpp
   Insert/LimitLoops.cpp
   Insert/MeshCounts.cpp

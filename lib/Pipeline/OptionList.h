@@ -50,9 +50,12 @@ public:
     }
   }
 
-  /// Changes what was given. Lists come last, so that `--check=no-bounds`
-  /// overrides `--bounds=`.
+  /// Changes what was given. Lists come first, so that `--bounds=` overrides
+  /// `--check=`.
   void apply(CompileOptions &options) const {
+    for (const auto &list : lists)
+      for (const std::string &value : list)
+        llvm::cantFail(setOption(options, list.ArgStr, value));
     for (const auto &flag : switches)
       if (flag.getNumOccurrences() != 0)
         llvm::cantFail(setOption(options, flag.ArgStr,
@@ -60,9 +63,6 @@ public:
     for (const auto &single : singles)
       if (single.getNumOccurrences() != 0)
         llvm::cantFail(setOption(options, single.ArgStr, single.getValue()));
-    for (const auto &list : lists)
-      for (const std::string &value : list)
-        llvm::cantFail(setOption(options, list.ArgStr, value));
   }
 
 private:

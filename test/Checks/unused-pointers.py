@@ -73,6 +73,12 @@ CASES = [
     ),
     ("%v = OpFunctionCall %u %maybe %wanted %ok", 4, 30, "index 5 "),
     (
+        "%chosen = OpSelect %pw %ok %wanted %p2\n%v = OpFunctionCall %u %maybe %chosen %ok",
+        4,
+        30,
+        "index 5 ",
+    ),
+    (
         "%by = OpSelect %u %ok %c0 %minus2\n%chosen = OpPtrAccessChain %pw %wanted %by" + LOAD,
         30,
         30,

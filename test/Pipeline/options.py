@@ -22,6 +22,8 @@ assert checked("--check=all") >= {"bounds", "div-zero", "shift"}
 assert not checked("--check=all") & {"overflow", "nan"}
 assert checked("--check=shift,nan", "--check=overflow,no-shift") == {"bounds", "nan", "overflow"}
 assert checked("--check=no-bounds,div-zero") == {"div-zero"}
-assert checked("--bounds=off", "--check=bounds") == {"bounds"}
+assert checked("--check=no-bounds,bounds") == {"bounds"}
+assert "bounds" not in checked("--bounds=off", "--check=all")
+assert checked("--check=no-bounds", "--bounds=clamp") == {"bounds"}
 refused("shader-compile", binary, "--check=no-such", saying="'no-such' is not one of div-zero")
 assert "The kinds are div-zero, " in tool("shader-compile", "--help")

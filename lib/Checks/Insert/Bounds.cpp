@@ -107,7 +107,13 @@ struct InsertBoundsChecks
       emitRemark(findings.unchecked.front())
           << count << (count == 1 ? " access is" : " accesses are")
           << " not checked: the length behind a device address or a computed "
-             "pointer, or of an unsized uniform array, is not known";
+             "pointer, or of an unsized uniform array or a cooperative matrix, "
+             "is not known";
+    if (size_t count = findings.partlyChecked.size())
+      emitRemark(findings.partlyChecked.front())
+          << count << (count == 1 ? " access is" : " accesses are")
+          << " not checked in full: neither the place of a fetch from a "
+             "sampled image nor the extent of a cooperative matrix is";
     for (GlobalOp global : findings.uncounted) {
       auto [set, binding] = getBinding(global).value_or(Binding());
       emitRemark(global.getLoc())

@@ -24,6 +24,8 @@ struct Policy {
 struct Findings {
   bool changed = false;
   SmallVector<Location> unchecked;
+  /// Fetches, and loads and stores of cooperative matrices.
+  SmallVector<Location> partlyChecked;
   SetVector<GlobalOp> uncounted;
   Taints taints;
 };
@@ -32,6 +34,10 @@ struct Findings {
 void checkIndices(Operation *op, Policy policy, Globals &globals,
                   const std::map<Binding, uint32_t> &counts,
                   Findings &findings);
+
+/// `length`, asked for once more if it is that of a buffer which a NonUniform
+/// index chooses, and `index` seems to be past it.
+Value confirmLength(Emitter &emit, Value length, Value index);
 
 /// Whether an access on the way to `pointer` needs a check.
 bool hasUnprovenIndex(Value pointer);

@@ -386,6 +386,7 @@ private:
       value = llvm::isInt<32>(*known)
                   ? emit.i32(*known)
                   : emit.constant(emit.getI64Type(), *known);
+    length = confirmLength(emit, length, value);
     StringRef noun = array                   ? "an array"
                      : isa<MatrixType>(type) ? "a matrix"
                                              : "a vector";
@@ -458,6 +459,11 @@ private:
                        Opcode::ImageSparseRead) &&
                op->getNumOperands() >= 2) {
       op->setOperand(1, boundCoordinate(op->getOperand(0), op->getOperand(1)));
+    } else if (Semantics semantics = getSemantics(op);
+               isOneOf(opcode, Opcode::ImageFetch, Opcode::ImageSparseFetch) ||
+               (!semantics.accesses.empty() && semantics.needsWholeScope &&
+                !takesDerivative(op))) {
+      findings.partlyChecked.push_back(op->getLoc());
     }
   }
 

@@ -43,7 +43,12 @@ bool bounds::hasUnprovenIndex(Value pointer) {
       type = getPartType(type, index);
     }
   }
-  return false;
+  // A select or a step may lead anywhere. A device address has no check in any
+  // case.
+  auto root = dyn_cast<PointerType>(pointer.getType());
+  return root &&
+         root.getStorage() != spv::StorageClass::PhysicalStorageBuffer &&
+         isa_and_present<InstrOp, arith::SelectOp>(pointer.getDefiningOp());
 }
 
 void bounds::inlineWherePointersMayGoUnused(Globals &globals, bool goesOn) {
