@@ -31,7 +31,10 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 if(SHADER_ASAN OR SHADER_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  # The tests' hosts in C may give Vulkan's handles other types than the layer does.
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fno-sanitize=function>)
   add_link_options(-fsanitize=address,undefined)
+  
 endif()
 if(SHADER_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

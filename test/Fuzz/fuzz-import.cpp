@@ -13,13 +13,6 @@
 using namespace mlir;
 using namespace mlir::shader;
 
-/// MLIR's libraries are not instrumented, so they would use what our copies of
-/// their inline allocators have poisoned.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" const char *__asan_default_options() {
-  return "allow_user_poisoning=0:detect_container_overflow=0";
-}
-
 static CompileOptions chooseOptions(uint32_t bits) {
   auto take = [&](uint32_t choices) {
     uint32_t choice = bits % choices;

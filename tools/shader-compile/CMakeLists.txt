@@ -5,6 +5,7 @@ target_compile_definitions(shader-compile PRIVATE SHADER_VERSION="${PROJECT_VERS
 # loader has none of them to patch.
 include(CheckLinkerFlag)
 check_linker_flag(CXX "-static-libstdc++;LINKER:--exclude-libs,ALL" SHADER_HAS_STATIC_LIBSTDCXX)
-if(SHADER_HAS_STATIC_LIBSTDCXX AND NOT BUILD_SHARED_LIBS)
+# That would also hide ASan's operator new from SPIRV-Tools.
+if(SHADER_HAS_STATIC_LIBSTDCXX AND NOT BUILD_SHARED_LIBS AND NOT SHADER_ASAN)
   target_link_options(shader-compile PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 endif()

@@ -7,7 +7,7 @@ add_shader_tool(shader-sanitize-worker worker/Specialize.cpp worker/shader-sanit
   LINK ShaderPipeline LayerCommon SPIRV-Tools-opt MLIR MLIRIR)
 # The build ID is a part of each key in the cache.
 target_link_options(shader-sanitize-worker PRIVATE LINKER:--build-id)
-if(SHADER_HAS_STATIC_LIBSTDCXX AND NOT BUILD_SHARED_LIBS)
+if(SHADER_HAS_STATIC_LIBSTDCXX AND NOT BUILD_SHARED_LIBS AND NOT SHADER_ASAN)
   target_link_options(shader-sanitize-worker PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 endif()
 set_target_properties(shader-sanitize-worker PROPERTIES
