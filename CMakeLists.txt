@@ -34,7 +34,6 @@ if(SHADER_ASAN OR SHADER_FUZZ)
   # The tests' hosts in C may give Vulkan's handles other types than the layer does.
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-fno-sanitize=function>)
   add_link_options(-fsanitize=address,undefined)
-  
 endif()
 if(SHADER_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

@@ -34,6 +34,9 @@ config.environment.update(
     VK_LAYER_CHECK_SHADERS_CACHING="0",
 )
 
+if keeps_drivers := os.environ.get("VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING"):
+    config.environment["VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING"] = keeps_drivers
+
 # The layer warns of each feature that it turns on for DebugPrintf, so only errors count there.
 printf_environment = (
     "env VK_LAYER_PRINTF_ENABLE=1 VK_LAYER_PRINTF_TO_STDOUT=1"
