@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <filesystem>
+#include <sstream>
 
 namespace fs = std::filesystem;
 
@@ -21,7 +22,8 @@ const std::vector<SettingInfo> &getSettingInfos() {
        "Raise SIGTRAP in the wait that brings the first error"},
       {"log", "FILE", "Print there, in place of standard error"},
       {"json", "FILE", "Write the findings there as JSON"},
-      {"suppress", "FILE", "Read lines of KIND:PATTERN for findings to hide"},
+      {"suppress", "FILE",
+       "Read lines of KIND:PATTERN for findings to hide; may be repeated"},
       {"only", "PATTERN", "Instrument only the shaders that match"},
       {"strict", "",
        "Count a warning, a skipped shader or a run without shaders as an "
@@ -33,6 +35,12 @@ const std::vector<SettingInfo> &getSettingInfos() {
        "Skip a shader that takes longer to instrument; 60 by default"},
   };
   return *infos;
+}
+
+char getSeparator(std::string_view key) {
+  if (key == "suppress")
+    return '\n';
+  return key == "check" || key == "only" ? ',' : '\0';
 }
 
 std::string trim(std::string_view text) {
@@ -76,25 +84,34 @@ static std::vector<std::string> getCompilerKinds() {
 
 constexpr std::string_view kDefaultKinds[] = {"bounds", "descriptor",
                                               "address"};
-constexpr std::string_view kPlannedKinds[] = {
-    "descriptor", "address", "race", "uninit", "barrier", "convert", "lane"};
+constexpr std::string_view kPlannedKinds[] = {"address", "race",    "uninit",
+                                              "barrier", "convert", "lane"};
 
 template <typename Range>
 static bool contains(const Range &range, std::string_view text) {
   return std::find(std::begin(range), std::end(range), text) != std::end(range);
 }
 
-std::string listMissingKinds() {
-  std::string list;
+std::vector<std::string> Settings::listCaveats() const {
+  std::vector<std::string> caveats;
+  bool wantsAll = namedKinds.count("all") != 0;
+  std::string missing;
   for (std::string_view kind : kPlannedKinds)
-    if (!contains(getCompilerKinds(), kind))
-      list += (list.empty() ? "" : ", ") + std::string(kind);
-  return list;
+    if (wantsAll && !contains(getCompilerKinds(), kind))
+      missing += (missing.empty() ? "" : ", ") + std::string(kind);
+  if (!missing.empty())
+    caveats.push_back("this version has no checks of these kinds: " + missing);
+  if ((wantsAll || namedKinds.count("descriptor") != 0) &&
+      ignoredKinds.count("descriptor") == 0)
+    caveats.emplace_back("the check 'descriptor' is partial: it covers only "
+                         "the index into an array of descriptors");
+  return caveats;
 }
 
 bool isFindingKind(std::string_view kind) {
-  return kind == "assert" || kind == "loop-limit" || kind == kUnrecordedKind ||
-         contains(getCompilerKinds(), kind) || contains(kPlannedKinds, kind);
+  return kind == "assert" || kind == "descriptor" || kind == "loop-limit" ||
+         kind == kUnrecordedKind || contains(getCompilerKinds(), kind) ||
+         contains(kPlannedKinds, kind);
 }
 
 static Status chooseCheck(Settings &settings, const std::string &choice) {
@@ -106,18 +123,29 @@ static Status chooseCheck(Settings &settings, const std::string &choice) {
   } else if (contains(kPlannedKinds, kind)) {
     if (isOn)
       return Error{"this version has no check of the kind '" + kind + "'"};
-  } else if (kind != "assert") {
-    std::string list = "assert, ";
+  } else if (kind != "assert" && kind != "descriptor") {
+    std::string list = "assert, descriptor, ";
     for (const std::string &name : known)
       list += name + ", ";
     return Error{"'" + choice + "' is not one of " + list + "all"};
   }
-  if (!isOn)
-    settings.ignoredKinds.insert(kind == "all" ? "assert" : kind);
+  std::set<std::string> &ignored = settings.ignoredKinds;
+  if (isOn)
+    settings.namedKinds.insert(kind);
+  if (isOn && kind == "all")
+    ignored.clear();
+  else if (isOn)
+    ignored.erase(kind);
   else if (kind == "all")
-    settings.ignoredKinds.clear();
+    ignored.insert({"assert", "bounds", "descriptor"});
   else
-    settings.ignoredKinds.erase(kind);
+    ignored.insert(kind);
+  // The compiler's `bounds` gives the findings of both these kinds.
+  if (kind == "bounds" || kind == "descriptor")
+    settings.checks.emplace_back(ignored.count("bounds") != 0 &&
+                                         ignored.count("descriptor") != 0
+                                     ? "no-bounds"
+                                     : "bounds");
   return Success{};
 }
 
@@ -208,8 +236,15 @@ Status Settings::set(const std::string &key, const std::string &value) {
     return setPath(log, value);
   if (key == "json")
     return setPath(json, value);
-  if (key == "suppress")
-    return setPath(suppress, value);
+  if (key == "suppress") {
+    std::vector<std::string> paths;
+    std::istringstream lines(value);
+    for (std::string line; std::getline(lines, line);)
+      if (!line.empty())
+        SHADER_TRY(setPath(paths.emplace_back(), line));
+    suppress = std::move(paths);
+    return Success{};
+  }
   if (key == "cache")
     return setPath(cache, value);
   return Error{"there is no such setting"};

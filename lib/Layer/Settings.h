@@ -43,24 +43,31 @@ struct Settings {
   /// A value that is refused changes nothing.
   Status set(const std::string &key, const std::string &value);
 
+  /// What was asked for and is checked only in part, or not at all.
+  std::vector<std::string> listCaveats() const;
+
   /// For the compiler's `--check`, in order.
   std::vector<std::string> checks;
   /// Kinds that were taken away. The compiler cannot leave out all of them.
   std::set<std::string> ignoredKinds;
+  /// What was added by name, `all` included.
+  std::set<std::string> namedKinds;
   bool continues = true;
   bool haltsOnError = false;
   bool strict = false;
   bool usesCache = true;
   /// Paths are absolute, since the program may change its folder.
-  std::string log, json, suppress, cache;
+  std::string log, json, cache;
+  std::vector<std::string> suppress;
   std::vector<std::string> only;
   /// Zero means none.
   uint32_t loopLimit = 0;
   uint32_t compileSeconds = 60;
 };
 
-/// The kinds, with commas, that are planned but that the compiler lacks.
-std::string listMissingKinds();
+/// What stands between the values of a setting that takes several; 0 for any
+/// other. A path may have commas, so paths are lines.
+char getSeparator(std::string_view key);
 
 /// Whether a suppression may name `kind`.
 bool isFindingKind(std::string_view kind);

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 from pathlib import Path
 
@@ -61,6 +62,30 @@ assert sorted(re.findall("half of .*", run.errors)) == halves, run.errors
 
 run = sanitize("shader read", "--log", "größe.log")
 assert run.errors == "waited\n" and Path("größe.log").read_text().startswith("error: "), run
+run = sanitize("shader read", "--log=/dev/full")
+assert "cannot write '/dev/full'" in run.errors and "error: index" in run.errors, run.errors
+assert "0 errors" in execute(["shader-sanitize", "--log=/dev/full", "true"], 1).errors
+
+# Without a cache, a copy of the binary stays only if the output names it.
+execute(["shader-sanitize", "--no-cache", *host("shader read")], 2)
+assert not list(Path().glob("shader-sanitize-*"))
+twice = "; ".join(2 * [shlex.join(host("shader bare"))])
+for arguments in ["sh", "-c", twice], ["--json=findings.json", *host("shader read")]:
+    run = execute(["shader-sanitize", "--no-cache", *arguments], 2)
+    (folder,) = Path().glob("shader-sanitize-*")
+    (copy,) = folder.iterdir()
+    assert str(copy) in run.errors + str(run.report), run
+    shutil.rmtree(folder)
+
+# As with env, a script needs no #!. A binary for another machine is no script.
+Path("bin").mkdir()
+for name, text in ("bare-script", 'echo "$#:$2"; exit 5\n'), ("foreign", "\x7fELF\0\0\0\n"):
+    Path("bin", name).write_text(text)
+    Path("bin", name).chmod(0o755)
+for name in "bin/bare-script", "bare-script":
+    run = execute(["shader-sanitize", name, "a", "b c"], 5, {"PATH": f"{os.environ['PATH']}:bin"})
+    assert run.output == "2:b c\n", run
+assert "Exec format error" in execute(["shader-sanitize", "bin/foreign"], 1).errors
 
 compile_compute("divide", "-g", "-DDIVIDE")
 sanitize("shader divide", status=0)
@@ -87,7 +112,9 @@ run = sanitize("shader clean", "--only", hash_of("read"), status=0)
 assert run.output == WHOLE and "0 checked" in run.errors and "1 left out" in run.errors, run
 
 assert "met no Vulkan shader" in execute(["shader-sanitize", "true"], 0).errors
-execute(["shader-sanitize", "--strict", "true"], 2)
+assert (
+    "--strict: no shader was checked" in execute(["shader-sanitize", "--strict", "true"], 2).errors
+)
 execute(["shader-sanitize", "sh", "-c", f"{children[0]}; exit 9"], 9)
 Path("known").write_text("\nbonds:main\n")
 for arguments, message in [

@@ -10,6 +10,15 @@ find_one("push-descriptors template")
 find_one("descriptor-buffer")
 compile_compute("array", "-g", "-DARRAY")
 find_one("descriptor-array", at="ARRAY", kind="descriptor")
+for kinds in "no-bounds", "descriptor", "no-all,descriptor", "no-descriptor,all":
+    run = find_one("descriptor-array", f"--check={kinds}", at="ARRAY", kind="descriptor")
+    assert run.errors.count("'descriptor' is partial") == (kinds != "no-bounds"), run.errors
+sanitize("descriptor-array", "--check=no-descriptor", status=0)
+find_one("shader read", "--check=no-descriptor")
+sanitize("shader read", "--check=no-all,descriptor", status=0)
+for kinds, stops in ("no-bounds", True), ("no-bounds,no-descriptor", False):
+    run = sanitize("shader read", f"--check={kinds}", "--on-failure=abort", status=0)
+    assert ("they stopped invocations" in run.errors) == stops, run.errors
 
 compile_compute("narrow", "-g", "-DNARROW", "--target-env", "vulkan1.1")
 find_one("narrow-storage", at="NARROW")
@@ -24,5 +33,6 @@ for where in "device", "pipeline":
     run = sanitize(f"robust {where}", status=0)
     assert [finding["severity"] for finding in run.findings] == ["warning"], run
     assert run.errors.startswith("warning: "), run
-sanitize("robust device", "--strict")
+assert "--strict" not in run.errors, run.errors
+assert sanitize("robust device", "--strict").errors.endswith("--strict: there was a warning\n")
 find_one("robust disabled")

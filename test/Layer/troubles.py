@@ -49,6 +49,7 @@ def require_skip(reason, *flags, name="clean", **options):
     assert run.output == WHOLE and run.report["shaders"]["checked"] == 0, run
     assert skipped["hash"] == hash_of(name) and reason in skipped["reason"], skipped
     assert f"skipped {hash_of(name)}: {skipped['reason']}" in run.errors, run.errors
+    assert "--strict: a shader was skipped" in run.errors, run.errors
     return run
 
 

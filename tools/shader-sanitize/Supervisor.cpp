@@ -3,6 +3,8 @@
 
 #include <cerrno>
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 #include <list>
 #include <poll.h>
 #include <spawn.h>
@@ -100,6 +102,26 @@ private:
 };
 } // namespace
 
+/// The file that the name of a program stands for, if it starts with a line of
+/// text; otherwise nothing. A shell must not be given another machine's binary.
+static std::string findScript(const std::string &name) {
+  const char *folders = std::getenv("PATH");
+  if (name.find('/') != std::string::npos)
+    folders = "";
+  for (const std::string &folder :
+       splitList(folders ? folders : "/bin:/usr/bin", ':')) {
+    std::filesystem::path path = std::filesystem::path(".") / folder / name;
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored) ||
+        access(path.c_str(), X_OK) != 0)
+      continue;
+    std::string line;
+    std::getline(std::ifstream(path), line);
+    return line.find('\0') == std::string::npos ? path.string() : "";
+  }
+  return {};
+}
+
 static Result<pid_t> start(char **command, const sigset_t &mask) {
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -108,6 +130,16 @@ static Result<pid_t> start(char **command, const sigset_t &mask) {
   pid_t child = 0;
   int error =
       posix_spawnp(&child, command[0], nullptr, &attributes, command, environ);
+  // Unlike execvp, posix_spawnp does not give a script without #! to the shell.
+  if (std::string script = error == ENOEXEC ? findScript(command[0]) : "";
+      !script.empty()) {
+    std::string shell = "/bin/sh";
+    std::vector<char *> arguments{shell.data(), script.data()};
+    while (arguments.back())
+      arguments.push_back(command[arguments.size() - 1]);
+    error = posix_spawn(&child, shell.c_str(), nullptr, &attributes,
+                        arguments.data(), environ);
+  }
   posix_spawnattr_destroy(&attributes);
   if (error != 0)
     return systemError(std::string("start '") + command[0] + "'", error);

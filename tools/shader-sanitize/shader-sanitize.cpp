@@ -62,8 +62,8 @@ static Result<SettingValues> readFlags(char **&next) {
     std::string key(info->key);
     SHADER_TRY(Settings().set(key, value).about(flag));
     std::string &stored = values[key];
-    if (key == "check" || key == "only")
-      stored += (stored.empty() ? "" : ",") + value;
+    if (char separator = getSeparator(key); separator && !stored.empty())
+      stored += separator + value;
     else
       stored = value;
   }
@@ -109,7 +109,9 @@ static Result<int> run(char **command) {
 
   // The program may change its folder. A process that cannot reach this one
   // must not write over the log or the JSON.
-  values["suppress"] = settings.suppress;
+  std::string &files = values["suppress"] = "";
+  for (const std::string &path : settings.suppress)
+    files += path + getSeparator("suppress");
   if (values.count("cache") != 0)
     values["cache"] = settings.cache;
   values["log"] = values["json"] = "";
@@ -119,12 +121,8 @@ static Result<int> run(char **command) {
 
   Collector collector;
   SHADER_TRY(collector.open(settings));
-  const std::vector<std::string> &checks = settings.checks;
-  if (std::count(checks.begin(), checks.end(), "all") != 0 &&
-      !listMissingKinds().empty())
-    collector.add(Entry(Entry::Type::Note, {},
-                        "this version has no checks of these kinds: " +
-                            listMissingKinds()));
+  for (const std::string &caveat : settings.listCaveats())
+    collector.add(Entry(Entry::Type::Note, {}, caveat));
   SHADER_TRY_LET(status, supervise(command, collector));
   Status written = collector.finish();
   if (!written)

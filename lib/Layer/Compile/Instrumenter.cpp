@@ -127,12 +127,12 @@ Instrumenter::instrument(const std::shared_ptr<const Binary> &binary,
   return shader;
 }
 
-std::string Instrumenter::keep(const Binary &binary) {
+Instrumenter::Copy Instrumenter::keep(const Binary &binary) {
   std::string name = '/' + binary.hash + ".original.spv";
   std::string_view bytes(reinterpret_cast<const char *>(binary.words.data()),
                          binary.words.size() * 4);
   if (cache && replaceFile(settings.cache + name, bytes))
-    return settings.cache + name;
+    return {settings.cache + name};
   std::lock_guard lock(mutex);
   if (temporaryFolder.empty()) {
     const char *parent = std::getenv("TMPDIR");
@@ -142,8 +142,9 @@ std::string Instrumenter::keep(const Binary &binary) {
       return {};
     temporaryFolder = folder;
   }
-  return replaceFile(temporaryFolder + name, bytes) ? temporaryFolder + name
-                                                    : "";
+  if (!replaceFile(temporaryFolder + name, bytes))
+    return {};
+  return {temporaryFolder + name, /*isTemporary=*/true};
 }
 
 } // namespace shaderdialect::layer

@@ -43,9 +43,13 @@ public:
   std::shared_ptr<const Shader>
   instrument(const std::shared_ptr<const Binary> &binary, Request request);
 
-  /// Writes the binary where the user can open it, and returns that path.
-  /// Returns nothing if it cannot.
-  std::string keep(const Binary &binary);
+  struct Copy {
+    /// Empty if no file could be written.
+    std::string path;
+    bool isTemporary = false;
+  };
+  /// Writes the binary where the user can open it.
+  Copy keep(const Binary &binary);
 
 private:
   Reply compile(const std::string &request);

@@ -27,20 +27,31 @@ Status Collector::open(const Settings &settings) {
       return Error{"cannot write '" + settings.log +
                    "': " + std::strerror(errno)};
     log = file;
+    logPath = settings.log;
   }
   // An earlier run's findings must not pass for this one's.
   return updateJson();
 }
 
 void Collector::print(const std::string &text) {
-  std::fwrite(text.data(), 1, text.size(), log);
-  std::fflush(log);
+  bool isWritten =
+      std::fwrite(text.data(), 1, text.size(), log) == text.size() &&
+      std::fflush(log) == 0;
+  if (isWritten || log == stderr)
+    return;
+  logFailure = "cannot write '" + logPath + "': " + std::strerror(errno);
+  std::fclose(log);
+  log = stderr;
+  print("shader-sanitize: " + logFailure + "; the rest follows here\n" + text);
 }
 
 void Collector::add(Entry entry) {
   switch (entry.type) {
   case Entry::Type::Finding: {
     auto [at, isNew] = findingIndices.emplace(entry.getKey(), findings.size());
+    if (entry.isBinaryTemporary)
+      temporaryBinaries[entry.binary] |=
+          isNew && (!jsonPath.empty() || !entry.instruction.empty());
     if (!isNew) {
       findings[at->second].count += entry.count;
       return;
@@ -78,12 +89,28 @@ void Collector::add(Entry entry) {
   }
 }
 
+/// What only `strict` makes an error of; empty if there is nothing.
+std::string Collector::explainStrict() const {
+  std::string causes;
+  auto add = [&](bool holds, const char *cause) {
+    if (isStrict && holds)
+      causes += (causes.empty() ? "" : "; ") + std::string(cause);
+  };
+  add(std::any_of(findings.begin(), findings.end(),
+                  [](const Entry &entry) {
+                    return !entry.isSuppressed && !entry.isError;
+                  }),
+      "there was a warning");
+  add(!skipped.empty(), "a shader was skipped");
+  add(checked.empty(), "no shader was checked");
+  return causes;
+}
+
 bool Collector::hasFailed() const {
-  if (isStrict && (checked.empty() || !skipped.empty()))
-    return true;
-  return std::any_of(findings.begin(), findings.end(), [&](const Entry &entry) {
-    return !entry.isSuppressed && (entry.isError || isStrict);
-  });
+  return !explainStrict().empty() ||
+         std::any_of(findings.begin(), findings.end(), [](const Entry &entry) {
+           return !entry.isSuppressed && entry.isError;
+         });
 }
 
 static std::string
@@ -142,6 +169,8 @@ std::string Collector::summarize() const {
   text += '\n' + listRemarks("skipped", skipped) + listRemarks("in", gaps);
   if (checked.empty() && skipped.empty() && leftOut.empty())
     text += "  the run met no Vulkan shader\n";
+  if (std::string causes = explainStrict(); !causes.empty())
+    text += "  the run fails under --strict: " + causes + '\n';
   return text;
 }
 
@@ -218,11 +247,25 @@ Status Collector::updateJson() const {
   return writeFile(jsonPath, formatJson());
 }
 
+void Collector::removeUnnamedBinaries() const {
+  std::error_code ignored;
+  for (const auto &[path, isNamed] : temporaryBinaries) {
+    if (isNamed)
+      continue;
+    std::filesystem::remove(path, ignored);
+    // The folder goes only with its last file.
+    std::filesystem::remove(std::filesystem::path(path).parent_path(), ignored);
+  }
+}
+
 Status Collector::finish() {
   print(summarize());
-  if (jsonPath.empty())
-    return Success{};
-  return writeFile(jsonPath, formatJson());
+  removeUnnamedBinaries();
+  if (!jsonPath.empty())
+    SHADER_TRY(writeFile(jsonPath, formatJson()));
+  if (!logFailure.empty())
+    return Error{logFailure};
+  return Success{};
 }
 
 } // namespace shaderdialect::layer

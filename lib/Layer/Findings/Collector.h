@@ -23,7 +23,7 @@ public:
   /// Writes the JSON so far, unless it goes to a stream, which takes only one.
   Status updateJson() const;
 
-  /// Prints the summary and writes the JSON.
+  /// Prints the summary and writes the JSON. Fails if that or the log was lost.
   Status finish();
 
   /// Whether the run counts as one with an error.
@@ -34,11 +34,15 @@ private:
   using Remarks = std::map<std::string, std::set<std::string>>;
 
   void print(const std::string &text);
+  std::string explainStrict() const;
   std::string summarize() const;
+  void removeUnnamedBinaries() const;
   std::string formatJson() const;
 
   std::FILE *log = stderr;
-  std::string jsonPath;
+  std::string logPath, jsonPath;
+  /// Why the log gave way to standard error; empty if it did not.
+  std::string logFailure;
   bool isStrict = false;
 
   std::vector<Entry> findings;
@@ -47,6 +51,8 @@ private:
   uint64_t omittedPrints = 0;
   std::set<std::string> notes, checked, leftOut;
   Remarks skipped, gaps;
+  /// Whether the output names each temporary binary, by path.
+  std::map<std::string, bool> temporaryBinaries;
 };
 
 } // namespace shaderdialect::layer

@@ -65,6 +65,9 @@ struct Entry {
   std::string instruction;
   /// The file that holds the program's own SPIR-V.
   std::string binary;
+  /// Whether that file is in a temporary folder. The collector then removes it,
+  /// unless its output names it.
+  bool isBinaryTemporary = false;
   /// What to print. A process leaves it out when it repeats a key.
   std::string text;
 };
@@ -74,7 +77,8 @@ void fields(Archive &archive, Entry &entry) {
   archive(entry.type, entry.shader, entry.message, entry.kind, entry.isError,
           entry.isSuppressed, entry.place, entry.count, entry.frames,
           entry.stage, entry.invocation, entry.pipeline, entry.command,
-          entry.submission, entry.instruction, entry.binary, entry.text);
+          entry.submission, entry.instruction, entry.binary,
+          entry.isBinaryTemporary, entry.text);
 }
 
 /// The kind of a failure whose record is lost.

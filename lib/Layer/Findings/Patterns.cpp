@@ -28,10 +28,14 @@ bool matches(std::string_view pattern, std::string_view name) {
   }
 }
 
-Result<Suppressions> Suppressions::read(const std::string &path) {
+Result<Suppressions> Suppressions::read(const std::vector<std::string> &paths) {
   Suppressions suppressions;
-  if (path.empty())
-    return suppressions;
+  for (const std::string &path : paths)
+    SHADER_TRY(suppressions.addFile(path));
+  return suppressions;
+}
+
+Status Suppressions::addFile(const std::string &path) {
   SHADER_TRY_LET(text, readFile(path, 16));
   if (text.find('\0') != std::string::npos)
     return Error{"'" + path + "' is not UTF-8 text"};
@@ -46,9 +50,9 @@ Result<Suppressions> Suppressions::read(const std::string &path) {
       return Error{place + "a suppression has the form KIND:PATTERN"};
     if (kind != "*" && !isFindingKind(kind))
       return Error{place + "'" + kind + "' is not a kind of finding"};
-    suppressions.rules.emplace_back(kind, trim(line.substr(colon + 1)));
+    rules.emplace_back(kind, trim(line.substr(colon + 1)));
   }
-  return suppressions;
+  return Success{};
 }
 
 bool Suppressions::covers(const Entry &finding) const {

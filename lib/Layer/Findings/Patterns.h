@@ -16,12 +16,15 @@ bool matches(std::string_view pattern, std::string_view name);
 
 class Suppressions {
 public:
-  /// Reads lines of KIND:PATTERN. An empty path gives no suppressions.
-  static Result<Suppressions> read(const std::string &path);
+  /// Reads lines of KIND:PATTERN from each file.
+  static Result<Suppressions> read(const std::vector<std::string> &paths);
 
+  bool isEmpty() const { return rules.empty(); }
   bool covers(const Entry &finding) const;
 
 private:
+  Status addFile(const std::string &path);
+
   std::vector<std::pair<std::string, std::string>> rules;
 };
 

@@ -74,7 +74,9 @@ void Call::prepare(const Position &position) {
   }
   if (bound.sets->empty())
     return;
-  VkDeviceAddress root = state.recording->add({position, bound.sets});
+  VkDeviceAddress root = state.recording->add(
+      {position, bound.sets},
+      /*keepsApart=*/!device.instance.suppressions.isEmpty());
   if (root == 0)
     noteNoMemory(device);
   device.next.CmdPushConstants(handle, push->handle, push->rootStages,

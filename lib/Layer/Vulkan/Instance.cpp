@@ -19,11 +19,13 @@ Instance &getInstance(const void *handle) {
 /// The values as the environment would spell them.
 static std::string formatSetting(const VkLayerSettingEXT &setting) {
   std::string text;
+  char separator = getSeparator(setting.pSettingName);
   for (uint32_t index = 0; index < setting.valueCount; ++index) {
     auto as = [&](auto type) {
       return static_cast<const decltype(type) *>(setting.pValues)[index];
     };
-    text += index == 0 ? "" : ",";
+    if (index != 0)
+      text += separator != '\0' ? separator : ',';
     switch (setting.type) {
     case VK_LAYER_SETTING_TYPE_STRING_EXT:
       text += as("");
@@ -69,6 +71,8 @@ static std::shared_ptr<Instance> configure(const VkInstanceCreateInfo &info) {
   else
     problems.push_back("nothing is suppressed: " +
                        suppressions.error().message);
+  for (const std::string &caveat : instance->settings.listCaveats())
+    instance->session.note(caveat);
   for (const std::string &problem : problems)
     instance->session.note(problem);
   return instance;

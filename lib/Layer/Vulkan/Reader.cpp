@@ -93,22 +93,7 @@ void Reader::read(Recording &recording, ReportBuffer &buffer,
     send(std::move(entry));
   }
 
-  // An instruction is one finding, through whichever calls it was reached.
-  std::map<std::pair<uint32_t, uint32_t>, uint32_t> totals;
-  for (const report::Abort &abort : decoded->aborts)
-    totals[{abort.moduleHash, abort.site}] +=
-        abort.count + abort.otherPathCount;
-  for (const report::Abort &abort : decoded->aborts) {
-    std::pair key(abort.moduleHash, abort.site);
-    uint32_t count =
-        totals[key] - std::exchange(buffer.failures[key], totals[key]);
-    if (count == 0 || instance.settings.ignoredKinds.count(abort.kind) != 0)
-      continue;
-    Entry entry = describe(Entry::Type::Finding, abort, recording, submission);
-    entry.count = count;
-    addFinding(std::move(entry), abort);
-  }
-
+  readFailures(*decoded, recording, buffer, submission, isIdle);
   if (!isIdle)
     return;
   if (decoded->unrecordedAborts != 0)
@@ -160,19 +145,24 @@ Entry Reader::describe(Entry::Type type, const report::Event &event,
   entry.command = formatPosition(command.position, recording.usedAt);
   for (const auto &set : *command.bound)
     for (const auto &shader : set->shaders)
-      if (shader->original->hash == binary.hash)
-        entry.pipeline = set->name.get();
+      for (const report::SiteTable &table : shader->tables)
+        if (table.hash == event.moduleHash)
+          entry.pipeline = set->name.get();
   if (recording.usedAt.pipeline)
     entry.pipeline = recording.usedAt.pipeline->name.get();
   return entry;
 }
 
-/// Names the site's instruction in a way that all specializations share.
-static std::string identify(const Shader &shader, const report::Abort &abort) {
+const report::Site &Reader::getSite(const report::Event &event) const {
+  const Shader &shader = *shaders.at(event.moduleHash);
   auto table = std::find_if(
       shader.tables.begin(), shader.tables.end(),
-      [&](const auto &table) { return table.hash == abort.moduleHash; });
-  const report::Site &site = table->sites[abort.site];
+      [&](const auto &table) { return table.hash == event.moduleHash; });
+  return table->sites[event.site];
+}
+
+/// Names the site's instruction in a way that all specializations share.
+static std::string identify(const Shader &shader, const report::Site &site) {
   if (site.instruction != 0)
     return std::to_string(site.instruction - shader.declarations);
   // A site with a line has no number, but its message names what it accesses.
@@ -188,20 +178,77 @@ static std::string identify(const Shader &shader, const report::Abort &abort) {
   return place;
 }
 
+/// Each chain of calls meets the suppressions alone. Only then do those with
+/// the same verdict at one instruction become one finding.
+void Reader::readFailures(const report::Report &report,
+                          const Recording &recording, ReportBuffer &buffer,
+                          uint64_t submission, bool isIdle) {
+  struct Finding {
+    Entry entry;
+    report::Abort first;
+    bool isChainKnown;
+  };
+  std::vector<Finding> findings;
+  std::map<Entry::Key, size_t> indices;
+  auto add = [&](const report::Abort &abort, bool isChainKnown) {
+    if (instance.settings.ignoredKinds.count(abort.kind) != 0) {
+      if (abort.stopped && abort.kind != "assert")
+        instance.session.note("failures of the kind '" + abort.kind +
+                              "' are hidden, but they stopped invocations");
+      return;
+    }
+    Entry entry = describe(Entry::Type::Finding, abort, recording, submission);
+    entry.kind = abort.kind;
+    entry.isError = abort.severity == report::Severity::Error;
+    entry.place = identify(*shaders.at(abort.moduleHash), getSite(abort));
+    entry.isSuppressed = instance.suppressions.covers(entry);
+    // While shaders run, the chain's record may yet come, and be suppressed.
+    if (!isChainKnown && !isIdle && indices.count(entry.getKey()) == 0)
+      return;
+    auto [at, isNew] = indices.emplace(entry.getKey(), findings.size());
+    if (isNew)
+      findings.push_back({std::move(entry), abort, isChainKnown});
+    findings[at->second].entry.count +=
+        isChainKnown ? abort.count : abort.otherPathCount;
+  };
+  for (const report::Abort &abort : report.aborts)
+    add(abort, /*isChainKnown=*/true);
+  for (const report::Abort &abort : report.aborts) {
+    if (abort.otherPathCount == 0)
+      continue;
+    report::Abort withoutCallers = abort;
+    withoutCallers.frames = getSite(abort).frames;
+    add(withoutCallers, /*isChainKnown=*/false);
+  }
+
+  for (auto &[entry, first, isChainKnown] : findings) {
+    // An invocation counts once for each chain through which it failed, and the
+    // report does not say which those were.
+    auto total = static_cast<uint32_t>(
+        std::min<uint64_t>(entry.count, report.abortCount));
+    uint64_t &told = buffer.failures[entry.getKey()];
+    if (total <= told)
+      continue;
+    entry.count = total - std::exchange(told, total);
+    first.count = isChainKnown ? total : 1;
+    first.otherPathCount = isChainKnown ? 0 : total;
+    addFinding(std::move(entry), first);
+  }
+}
+
 void Reader::addFinding(Entry entry, const report::Abort &abort) {
-  const Shader &shader = *shaders.at(abort.moduleHash);
-  entry.kind = abort.kind;
-  entry.isError = abort.severity == report::Severity::Error;
-  entry.place = identify(shader, abort);
-  entry.isSuppressed = instance.suppressions.covers(entry);
   if (instance.session.isFirst(entry)) {
     entry.instruction = abort.instruction;
     std::string context = "  in " + entry.command;
     if (!entry.pipeline.empty())
       context += ", pipeline " + quote(entry.pipeline);
     context += ", submission " + std::to_string(entry.submission) + '\n';
-    if (!entry.isSuppressed)
-      entry.binary = instance.instrumenter.keep(*shader.original);
+    if (!entry.isSuppressed) {
+      Instrumenter::Copy copy =
+          instance.instrumenter.keep(*shaders.at(abort.moduleHash)->original);
+      entry.binary = std::move(copy.path);
+      entry.isBinaryTemporary = copy.isTemporary;
+    }
     if (!entry.binary.empty() && !abort.instruction.empty())
       context += "  in the binary " + entry.binary + '\n';
     entry.text = report::formatAbort(abort, readSource, context);

@@ -27,6 +27,9 @@ private:
                   size_t heap, size_t end);
   Entry describe(Entry::Type type, const report::Event &event,
                  const Recording &recording, uint64_t submission) const;
+  const report::Site &getSite(const report::Event &event) const;
+  void readFailures(const report::Report &report, const Recording &recording,
+                    ReportBuffer &buffer, uint64_t submission, bool isIdle);
   void addFinding(Entry entry, const report::Abort &abort);
   void addLoss(const std::string &message, uint32_t count);
   void send(Entry entry);

@@ -43,10 +43,36 @@ Recording::~Recording() {
     pool.give(block);
 }
 
-VkDeviceAddress Recording::add(Command command) {
+/// The index of the first buffer in which no other pipeline or shader object
+/// has the command's sites.
+size_t Recording::findUnshared(const Command &command, bool prints) {
+  auto [at, isNew] = unshared.try_emplace(*command.bound, prints);
+  size_t &index = at->second;
+  if (!isNew)
+    return index;
+  std::map<uint32_t, const ShaderSet *> modules;
+  for (const auto &set : *command.bound)
+    for (const auto &shader : set->shaders)
+      for (const report::SiteTable &table : shader->tables)
+        modules.emplace(table.hash, set.get());
+  auto isTaken = [&](const auto &module) {
+    auto owner = owners.find({module.first, index});
+    return owner != owners.end() && owner->second != module.second;
+  };
+  while (std::any_of(modules.begin(), modules.end(), isTaken))
+    index += 2;
+  for (auto [hash, set] : modules)
+    owners[{hash, index}] = set;
+  return index;
+}
+
+VkDeviceAddress Recording::add(Command command, bool keepsApart) {
   bool prints = std::any_of(command.bound->begin(), command.bound->end(),
                             [](const auto &set) { return set->prints; });
-  Block &target = reports[prints].block;
+  size_t index = keepsApart ? findUnshared(command, prints) : prints;
+  if (index >= reports.size())
+    reports.resize(index + 1);
+  Block &target = reports[index].block;
   if (!target)
     target = pool.take(prints    ? kPrintingReportWords
                        : isFixed ? kFixedReportWords

@@ -7,6 +7,7 @@
 #ifndef SHADERDIALECT_LIB_LAYER_VULKAN_RECORDING_H
 #define SHADERDIALECT_LIB_LAYER_VULKAN_RECORDING_H
 
+#include "Findings/Entry.h"
 #include "Vulkan/Memory.h"
 
 #include <atomic>
@@ -61,8 +62,7 @@ struct ReportBuffer {
 
   Block block;
   /// What earlier readings have passed on since the buffer was cleared.
-  /// Failures are by module hash and site.
-  std::map<std::pair<uint32_t, uint32_t>, uint32_t> failures;
+  std::map<Entry::Key, uint64_t> failures;
   size_t prints = 0;
   /// Its counts when it was last read, and when it was last watched.
   uint64_t countsRead = 0, countsWatched = 0;
@@ -80,7 +80,10 @@ public:
   ~Recording();
 
   /// Returns the address of the command's root, or 0 for want of memory.
-  VkDeviceAddress add(Command command);
+  ///
+  /// A record names only the first command that failed at its site. With
+  /// `keepsApart`, two pipelines that have a site in common get two buffers.
+  VkDeviceAddress add(Command command, bool keepsApart = false);
 
   /// Another recording that gets reports when this one runs: that of a
   /// secondary command buffer, or of a pipeline with a fixed root.
@@ -92,8 +95,8 @@ public:
 
   std::vector<Command> commands;
   std::map<Recording *, Use> uses;
-  /// The second, much larger, is for the commands that print.
-  std::array<ReportBuffer, 2> reports;
+  /// Those at odd indices, much larger, are for the commands that print.
+  std::vector<ReportBuffer> reports;
   /// Whether it may be submitted while an earlier submission still runs.
   bool isSimultaneous = true;
 
@@ -106,9 +109,16 @@ public:
   Position usedAt;
 
 private:
+  size_t findUnshared(const Command &command, bool prints);
+
   BlockPool &pool;
   const bool isFixed;
   std::vector<Block> roots;
+  /// Who reports under a module's hash, by that hash and the buffer's index.
+  /// `unshared` keeps them alive.
+  std::map<std::pair<uint32_t, size_t>, const ShaderSet *> owners;
+  /// The answers of `findUnshared`, by what was bound.
+  std::map<std::vector<std::shared_ptr<const ShaderSet>>, size_t> unshared;
 };
 
 } // namespace shaderdialect::layer

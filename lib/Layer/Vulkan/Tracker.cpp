@@ -42,7 +42,8 @@ void Tracker::start(Pending &pending,
     finish(*recording, recording->lastSubmission);
   const Position &earlier = recording->usedAt;
   if (recording->inFlight++ != 0 &&
-      (earlier.scope != usedAt.scope || earlier.number != usedAt.number))
+      (earlier.scope != usedAt.scope || earlier.number != usedAt.number ||
+       earlier.pipeline != usedAt.pipeline))
     usedAt = {usedAt.action, 0, nullptr};
   recording->usedAt = std::move(usedAt);
   recording->lastSubmission = pending.submission;

@@ -342,9 +342,24 @@ static void splitPushConstants(Context *c) {
   finish(c, commands);
 }
 
+/// Two pipelines of the argument's shader take turns in one command buffer.
+static void twins(Context *c) {
+  start(c, (Needs){.minor = 1});
+  VkComputePipelineCreateInfo info = describeCompute(c, argument, c->layout);
+  VkPipeline alpha = makeCompute(c, info), beta = makeCompute(c, info);
+  VkCommandBuffer commands = begin(c);
+  dispatch(c, commands, alpha);
+  dispatch(c, commands, beta);
+  dispatch(c, commands, alpha);
+  setName(c, VK_OBJECT_TYPE_PIPELINE, (uint64_t)alpha, "alpha");
+  setName(c, VK_OBJECT_TYPE_PIPELINE, (uint64_t)beta, "beta");
+  finish(c, commands);
+}
+
 const Scenario pipelineScenarios[] = {
     {"version", version},
     {"shader", shader},
+    {"twins", twins},
     {"inline-module", inlineModule},
     {"constants", constants},
     {"entry-point", entryPoint},

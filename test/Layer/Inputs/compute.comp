@@ -43,6 +43,36 @@ uint fetch(uint index) {
 }
 #endif
 
+#ifdef CHAINS
+uint early(uint index) { return fetch(index + 2); }
+uint late(uint index) { return fetch(index + 4); }
+#endif
+
+#ifdef MANY
+// Calls on one line would be one chain.
+uint calls5(uint index) {
+  return fetch(index) +
+         fetch(index) +
+         fetch(index) +
+         fetch(index) +
+         fetch(index);
+}
+uint calls25(uint index) {
+  return calls5(index) +
+         calls5(index) +
+         calls5(index) +
+         calls5(index) +
+         calls5(index);
+}
+uint calls125(uint index) {
+  return calls25(index) +
+         calls25(index) +
+         calls25(index) +
+         calls25(index) +
+         calls25(index);
+}
+#endif
+
 void main() {
   uint id = gl_LocalInvocationID.x;
 #if defined(ARRAY)
@@ -56,6 +86,10 @@ void main() {
   data.results[id] = uint(halves[2 * id]); // NARROW
 #elif defined(TWICE)
   data.results[id] = data.table[id] + data.table[id + 2] + fetch(id) + fetch(id); // TWICE
+#elif defined(CHAINS)
+  data.results[id] = early(id) + late(id);
+#elif defined(MANY)
+  data.results[id] = calls125(id);
 #elif defined(PRINT)
   debugPrintfEXT("half of %u is %u", id, id / 2);
 #elif defined(DIVIDE)
