@@ -97,8 +97,9 @@ static void makeDivisionSafe(OpOperand &operand, FailureState &state) {
   Value isBad =
       emit.either(overflows, emit.equal(divisor, emit.like(divisor, 0)));
   Value safe = emit.select(isBad, emit.like(divisor, 1), divisor);
-  operand.set(emit.reinterpret(emit.select(state.hasFailed(emit), safe, divisor),
-                               operand.get().getType()));
+  operand.set(
+      emit.reinterpret(emit.select(state.hasFailed(emit), safe, divisor),
+                       operand.get().getType()));
 }
 
 /// The block whose end follows that of `loop` at once.

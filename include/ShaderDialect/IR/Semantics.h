@@ -28,7 +28,7 @@ struct MemoryAccess {
   unsigned operand;
   bool reads, writes;
   /// As the op's own operands state it. A decoration of the variable may raise
-  /// it; Analysis/MemoryAccesses.h knows both.
+  /// it; Analysis/Pointers.h knows both.
   Coherence coherence = Coherence::Plain;
 };
 

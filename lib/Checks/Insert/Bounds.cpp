@@ -112,8 +112,8 @@ struct InsertBoundsChecks
     if (size_t count = findings.partlyChecked.size())
       emitRemark(findings.partlyChecked.front())
           << count << (count == 1 ? " access is" : " accesses are")
-          << " not checked in full: neither the place of a fetch from a "
-             "sampled image nor the extent of a cooperative matrix is";
+          << " not checked in full: a fetch may miss its sampled image, or a "
+             "cooperative matrix reach past its array";
     for (GlobalOp global : findings.uncounted) {
       auto [set, binding] = getBinding(global).value_or(Binding());
       emitRemark(global.getLoc())
