@@ -1,4 +1,5 @@
-# RUN: %python %s
+# Without AVX-512, lavapipe rounds `f64` wrongly in vectors of its usual width.
+# RUN: env LP_NATIVE_VECTOR_WIDTH=128 %python %s
 """Every float op of `arith` and `math`, at every width, against NumPy in extended precision.
 
 The tolerances here are those of docs/numerics.md.

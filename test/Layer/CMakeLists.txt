@@ -6,6 +6,9 @@ endif()
 add_executable(test-layer-host
   Host/Commands.c Host/Context.c Host/Graphics.c Host/Pipelines.c Host/RayTracing.c Host/Troubles.c)
 shader_target_options(test-layer-host)
+if(SHADER_ASAN)
+  target_sources(test-layer-host PRIVATE ${PROJECT_SOURCE_DIR}/cmake/SanitizerOptions.cpp)
+endif()
 target_link_libraries(test-layer-host PRIVATE Vulkan::Vulkan Threads::Threads)
 
 add_library(test-layer-below MODULE Host/Below.c)

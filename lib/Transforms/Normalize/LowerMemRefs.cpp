@@ -467,7 +467,14 @@ struct LowerMemRefs : shader::impl::LowerMemRefsBase<LowerMemRefs> {
         return signalPassFailure();
       }
     }
-    if (failed(requireSteps(module, {Step::ExpandOps, Step::Structurize})))
+    // An atomic's region is this pass's own to remove, so only the blocks of
+    // functions tell whether they are structured.
+    bool hasGraph = llvm::any_of(
+        module.getOps<FunctionOpInterface>(), [](FunctionOpInterface function) {
+          return llvm::hasNItemsOrMore(function.getFunctionBody(), 2);
+        });
+    if (failed(requireSteps(module, Step::ExpandOps)) ||
+        (hasGraph && failed(requireSteps(module, Step::Structurize))))
       return signalPassFailure();
     Globals globals(module);
     if (failed(createMemRefVariables(globals)))

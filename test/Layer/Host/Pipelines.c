@@ -107,6 +107,7 @@ static void shaderObject(Context *c) {
     void *bytes = malloc(size);
     OK(CALL(c, GetShaderBinaryDataEXT)(c->device, shader, &size, bytes));
     writeFile(argument, bytes, size);
+    free(bytes);
   }
   VkCommandBuffer commands = begin(c);
   CALL(c, CmdBindShadersEXT)(commands, 1, &kStage, &shader);
