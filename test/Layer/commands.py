@@ -26,8 +26,10 @@ for way in [
 ]:
     find_one(f"wait {way}", submission=1)
 
-# A report buffer that was never reused would add 25 MiB. The validation layer has its own appetite.
+# A report buffer that was never reused would add 25 MiB. The validation layer has its own appetite,
+# and so has ASan while it holds on to freed memory.
+lean = {"VK_INSTANCE_LAYERS": "", "ASAN_OPTIONS": "quarantine_size_mb=0:malloc_context_size=0"}
 for way in "reused", "recorded", "simultaneous":
     find_one(f"frames {way}", count=4000)
-    run = sanitize(f"frames {way}", environment={"VK_INSTANCE_LAYERS": ""})
+    run = sanitize(f"frames {way}", environment=lean)
     assert int(re.search(r"grew by (\d+) KiB", run.errors)[1]) < 1024, (way, run.errors)
