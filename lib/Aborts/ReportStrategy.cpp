@@ -70,7 +70,9 @@ public:
              << "a path of calls takes more than the limit of "
              << kMaximumRecordWords / 2 << " words";
     describeOriginal(module, table);
-    if (options.shaderHash)
+    if (options.shaderHash == 0U)
+      table.shaderHash.reset();
+    else if (options.shaderHash)
       table.shaderHash = options.shaderHash;
     version = getVersion(table);
     table.hash = computeHash(table);

@@ -84,7 +84,12 @@ void mlir::shader::buildPipeline(OpPassManager &passes,
     return;
   addNormalization(passes, options, legalizes);
   addCheckedSimplification(passes, options);
-  passes.addPass(createLowerAborts(options.abort));
+  AbortOptions abort = options.abort;
+  // The input's hash depends on the very paths that must leave no trace. Zero
+  // stands for none.
+  if (!options.pathPrefixMap.empty())
+    abort.shaderHash = abort.shaderHash.value_or(0);
+  passes.addPass(createLowerAborts(abort));
   passes.addPass(createLimitNesting());
   passes.addPass(createLegalizeBreaks());
   if (options.emit != Emit::Scf)
