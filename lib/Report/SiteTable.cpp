@@ -74,7 +74,8 @@ public:
 private:
   /// Notes are texts that nothing names, so any decoder passes over them.
   void addNotes(const SiteTable &table) {
-    if (!table.shaderHash && getVersion(table) == kFormatVersion)
+    if (!table.shaderHash && table.sourceLines.empty() &&
+        getVersion(table) == kFormatVersion)
       return;
     if (table.shaderHash)
       body += writeTextLine("shader " + formatShaderHash(*table.shaderHash));

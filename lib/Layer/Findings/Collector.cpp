@@ -53,7 +53,15 @@ void Collector::add(Entry entry) {
       temporaryBinaries[entry.binary] |=
           isNew && (!jsonPath.empty() || !entry.instruction.empty());
     if (!isNew) {
-      findings[at->second].count += entry.count;
+      Entry &known = findings[at->second];
+      known.count += entry.count;
+      // Another thread's bare count may come before the finding's text.
+      if (known.text.empty() && !entry.text.empty()) {
+        entry.count = known.count;
+        known = std::move(entry);
+        if (!known.isSuppressed)
+          print(known.text);
+      }
       return;
     }
     if (!entry.isSuppressed)
