@@ -50,22 +50,11 @@ static void runOnlyIfAlive(Operation *op, FailureState &state) {
   Emitter emit(op);
   // An insertion point before the op would move with it.
   emit.setInsertionPointAfter(op);
-  Emitter::Values results = emit.ifElse(
-      state.isAlive(emit),
-      [&] {
-        // The op itself moves, since the sites know it by its address.
-        op->moveBefore(&emit.getBlock()->back());
-        return Emitter::Values(op->getResults());
-      },
-      [&] {
-        return llvm::map_to_vector(op->getResultTypes(), [&](Type type) {
-          return makeUp(emit, type);
-        });
-      });
-  for (auto [from, to] : llvm::zip(op->getResults(), results))
-    from.replaceUsesWithIf(to, [&](OpOperand &use) {
-      return use.getOwner()->getBlock() != op->getBlock();
-    });
+  // The op itself moves, since the sites know it by its address.
+  emit.runOnlyIf(op, state.isAlive(emit), [&] {
+    return llvm::map_to_vector(op->getResultTypes(),
+                               [&](Type type) { return makeUp(emit, type); });
+  });
 }
 
 /// The divisor of `op`, if it is an integer division that some value of that

@@ -12,12 +12,12 @@
 #include "ShaderDialect/Aborts/Passes.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Analysis/Induction.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
 #include "ShaderDialect/Transforms/Emitter.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::shader {
 #define GEN_PASS_DEF_LIMITNESTING
@@ -120,7 +120,6 @@ struct Requests {
   /// whether it is running.
   DenseMap<Operation *, Value> running;
   DenseMap<Attribute, SmallVector<func::CallOp>> callsTo;
-  DenseSet<Operation *> callbacks;
   /// Exits that are erased last, since the depths know ops by their addresses.
   SmallVector<Operation *> replaced;
 };
@@ -196,7 +195,7 @@ private:
   /// calls. Nor may it load a descriptor or compute an address for the call.
   bool canEnterIdle(func::CallOp call) const {
     return call == heaviest && call.getNumOperands() < kMostParameters &&
-           !requests.callbacks.contains(graph.getCallee(call)) &&
+           !graph.getCallbacks().contains(graph.getCallee(call)) &&
            llvm::all_of(
                call.getOperands(),
                [](Value value) {
@@ -332,15 +331,11 @@ private:
 
 /// How often `loop` goes round, within one, if constants alone say so.
 static std::optional<uint64_t> countIterations(scf::WhileOp loop) {
-  std::optional<Counter> counter = matchCounter(loop);
-  if (!counter)
+  std::optional<ConstantCounter> counter = matchConstantCounter(loop);
+  if (!counter || counter->step == 0)
     return std::nullopt;
-  std::optional<int64_t> first = matchConstant(counter->recurrence.first);
-  std::optional<int64_t> bound = matchConstant(counter->test.right);
-  std::optional<int64_t> step = counter->recurrence.getConstantStep();
-  if (!first || !bound || !step || *step == 0)
-    return std::nullopt;
-  return llvm::AbsoluteDifference(*bound, *first) / llvm::AbsoluteValue(*step);
+  return llvm::AbsoluteDifference(counter->bound, counter->first) /
+         llvm::AbsoluteValue(counter->step);
 }
 
 /// Drops the request to unroll from each loop with exits that would then nest
@@ -357,20 +352,14 @@ static uint64_t limitUnrolling(Operation *op, const Depths &depths,
     }
   }
   auto loop = dyn_cast<scf::WhileOp>(op);
-  if (!loop || !hasExit)
-    return inside;
-  auto helper = getDialect(op).getControlAttrHelper();
-  ArrayAttr control = helper.getAttr(op);
-  auto mask = control && !control.empty() ? dyn_cast<StringAttr>(control[0])
-                                          : StringAttr();
-  if (!mask || !llvm::is_contained(llvm::split(mask.getValue(), '|'), "Unroll"))
+  if (!loop || !hasExit || !llvm::is_contained(getLoopHints(loop), "Unroll"))
     return inside;
   uint64_t iterations =
       countIterations(loop).value_or(hasChecks ? kMostUnrolled + 1 : 0);
   if (iterations <= kMostUnrolled &&
       inside + iterations <= kMostUnrolled + kDeepestRun)
     return inside + iterations;
-  helper.removeAttr(op);
+  getDialect(op).getControlAttrHelper().removeAttr(op);
   return inside;
 }
 
@@ -402,7 +391,7 @@ struct LimitNesting : shader::impl::LimitNestingBase<LimitNesting> {
     shader::CallGraph graph(module);
     Depths before(graph);
     Requests requests;
-    bool hasChecks = Globals(module).hasString("shaderdialect.checked");
+    bool hasChecks = Globals(module).hasString(kCheckedMark);
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
       limitUnrolling(function, before, hasChecks);
       Depth depth = before.of(function);
@@ -416,7 +405,6 @@ struct LimitNesting : shader::impl::LimitNestingBase<LimitNesting> {
     DenseSet<Operation *> changed = demoteBlockResults(graph, before);
     Depths depths(graph);
     SymbolTable symbols(module);
-    requests.callbacks = shader::CallGraph(module).getCallbacks();
     module.walk([&](func::CallOp call) {
       requests.callsTo[call.getCalleeAttr().getAttr()].push_back(call);
     });

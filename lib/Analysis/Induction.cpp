@@ -1,5 +1,7 @@
 #include "ShaderDialect/Analysis/Induction.h"
+#include "ShaderDialect/IR/ShaderOps.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -145,4 +147,26 @@ std::optional<Counter> mlir::shader::matchCounter(scf::WhileOp loop) {
       return Counter{*recurrence, *test, test->left != argument};
   }
   return std::nullopt;
+}
+
+std::optional<ConstantCounter>
+mlir::shader::matchConstantCounter(scf::WhileOp loop) {
+  std::optional<Counter> counter = matchCounter(loop);
+  if (!counter)
+    return std::nullopt;
+  std::optional<int64_t> first = matchConstant(counter->recurrence.first);
+  std::optional<int64_t> bound = matchConstant(counter->test.right);
+  std::optional<int64_t> step = counter->recurrence.getConstantStep();
+  if (!first || !bound || !step)
+    return std::nullopt;
+  return ConstantCounter{*first, *bound, *step};
+}
+
+SmallVector<StringRef> mlir::shader::getLoopHints(scf::WhileOp loop) {
+  ArrayAttr control = getDialect(loop).getControlAttrHelper().getAttr(loop);
+  auto mask = control && !control.empty() ? dyn_cast<StringAttr>(control[0])
+                                          : StringAttr();
+  if (!mask)
+    return {};
+  return SmallVector<StringRef>(llvm::split(mask.getValue(), '|'));
 }

@@ -72,13 +72,15 @@ Coherence mlir::shader::getCoherence(Operation *op, const MemoryAccess &access,
   return std::max(declared, access.coherence);
 }
 
+bool mlir::shader::isPlain(LoadOp load, const SymbolTable &symbols) {
+  return getCoherence(load, load.describe().accesses.front(), symbols) ==
+         Coherence::Plain;
+}
+
 bool mlir::shader::readsImmutableMemory(LoadOp load,
                                         const SymbolTable &symbols) {
   GlobalOp global = getRootGlobal(load.getPointer(), symbols);
-  if (!global ||
-      getCoherence(load, load.describe().accesses.front(), symbols) !=
-          Coherence::Plain ||
-      mayBe(global, "Aliased") ||
+  if (!global || !isPlain(load, symbols) || mayBe(global, "Aliased") ||
       getDialect(global).getAliasedAttrHelper().isAttrPresent(global))
     return false;
 

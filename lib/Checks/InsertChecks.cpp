@@ -1,6 +1,7 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/Checks/Registry.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -58,7 +59,7 @@ static LogicalResult insertChecks(ModuleOp module, ArrayRef<CheckKind> chosen,
     if (!check->instrument)
       return emitError(module.getLoc())
              << "the check '" << check->name << "' has a pass of its own";
-    std::string mark = ("shaderdialect.checked " + check->name).str();
+    std::string mark = getCheckedMark(check->name);
     if (globals.hasString(mark))
       continue;
     bool changed = false;

@@ -2,6 +2,7 @@
 
 #include "ShaderDialect/Import/Import.h"
 #include "FunctionImporter.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Transforms/Variables.h"
@@ -14,10 +15,8 @@ using namespace mlir;
 using namespace mlir::shader;
 using namespace mlir::shader::importer;
 
-/// The OpStrings that this compiler leaves beside the site table, and the one
-/// which says that the checks are in.
+/// The OpStrings that this compiler leaves beside the site table.
 constexpr StringLiteral kOwnStrings = "shaderdialect.";
-constexpr StringLiteral kCheckedString = "shaderdialect.checked";
 
 ModuleImporter::ModuleImporter(const Binary &binary, ModuleOp module)
     : binary(binary), dialect(getDialect(module)),
@@ -112,7 +111,7 @@ void ModuleImporter::scan() {
       break;
     case spv::Op::OpString:
       isChecked |=
-          readString(inst.operands).starts_with(kCheckedString) ||
+          readString(inst.operands).starts_with(kCheckedMark) ||
           shaderdialect::report::isSiteTableString(readString(inst.operands));
       break;
     case spv::Op::OpSamplerImageAddressingModeNV:

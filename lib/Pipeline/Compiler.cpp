@@ -1,5 +1,6 @@
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "ShaderDialect/Export/Export.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/Transforms/Globals.h"
@@ -16,10 +17,9 @@ static void warnIfCheckedSilently(ModuleOp module,
   if (options.abort.mode != AbortMode::Report)
     return;
   auto strings = module.getOps<StringOp>();
-  if (llvm::any_of(strings,
-                   [](StringOp op) {
-                     return op.getText().starts_with("shaderdialect.checked");
-                   }) &&
+  if (llvm::any_of(
+          strings,
+          [](StringOp op) { return op.getText().starts_with(kCheckedMark); }) &&
       !hasSiteTable(module))
     emitWarning(
         module.getLoc(),

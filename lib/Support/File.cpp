@@ -15,9 +15,13 @@ namespace shaderdialect {
 
 namespace fs = std::filesystem;
 
-static Error systemError(const char *action, const std::string &path) {
-  std::string reason = std::generic_category().message(errno);
-  return {std::string("cannot ") + action + " '" + path + "': " + reason};
+Error systemError(const std::string &action, int number) {
+  return {"cannot " + action + ": " + std::generic_category().message(number)};
+}
+
+static Error fileError(const char *action, const std::string &path) {
+  int number = errno;
+  return systemError(std::string(action) + " '" + path + "'", number);
 }
 
 Result<std::string> readFile(const std::string &path, uint64_t limitInMiB) {
@@ -37,7 +41,7 @@ Result<std::string> readFile(const std::string &path, uint64_t limitInMiB) {
   if (bytes.size() > limit)
     return tooLong;
   if (!file.eof())
-    return systemError("read", path);
+    return fileError("read", path);
   return bytes;
 }
 
@@ -67,12 +71,12 @@ static bool put(std::string_view bytes, std::FILE *file) {
 static Status writeAndClose(std::FILE *file, std::string_view bytes,
                             const std::string &path) {
   if (!file)
-    return systemError("write", path);
+    return fileError("write", path);
   Status status = Success{};
   if (!put(bytes, file))
-    status = systemError("write", path);
+    status = fileError("write", path);
   if (std::fclose(file) != 0 && status)
-    status = systemError("write", path);
+    status = fileError("write", path);
   return status;
 }
 
@@ -94,7 +98,7 @@ Status writeFile(const std::string &path, std::string_view bytes) {
     fchmod(fileno(file), old.st_mode & 0777);
   Status status = writeAndClose(file, bytes, path);
   if (status && std::rename(draft.c_str(), target->c_str()) != 0)
-    status = systemError("write", path);
+    status = fileError("write", path);
   if (!status)
     std::remove(draft.c_str());
   return status;
@@ -103,8 +107,7 @@ Status writeFile(const std::string &path, std::string_view bytes) {
 Status writeStandardOutput(std::string_view bytes) {
   if (put(bytes, stdout) && std::fflush(stdout) == 0)
     return Success{};
-  return Error{"cannot write to standard output: " +
-               std::generic_category().message(errno)};
+  return systemError("write to standard output");
 }
 
 Status writeOutput(const std::string &path, std::string_view bytes) {

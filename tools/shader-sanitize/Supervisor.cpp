@@ -1,4 +1,5 @@
 #include "Supervisor.h"
+#include "ShaderDialect/Support/File.h"
 #include "Wire.h"
 
 #include <cerrno>
@@ -15,10 +16,6 @@
 #include <unistd.h>
 
 namespace shaderdialect::layer {
-
-static Error systemError(const std::string &action, int number = errno) {
-  return {"cannot " + action + ": " + std::strerror(number)};
-}
 
 namespace {
 /// A socket with a name of the kernel's choice, and the processes behind it.

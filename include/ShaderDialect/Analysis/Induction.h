@@ -61,6 +61,16 @@ struct Counter {
 
 std::optional<Counter> matchCounter(scf::WhileOp loop);
 
+/// The counter of a loop that constants alone describe.
+struct ConstantCounter {
+  int64_t first, bound, step;
+};
+
+std::optional<ConstantCounter> matchConstantCounter(scf::WhileOp loop);
+
+/// The words of a loop's control mask, such as `Unroll`; empty if it has none.
+SmallVector<StringRef> getLoopHints(scf::WhileOp loop);
+
 } // namespace mlir::shader
 
 #endif // SHADERDIALECT_ANALYSIS_INDUCTION_H

@@ -18,6 +18,9 @@ GlobalOp getRootGlobal(Value pointer, const SymbolTable &symbols);
 Coherence getCoherence(Operation *op, const MemoryAccess &access,
                        const SymbolTable &symbols);
 
+/// Whether that is Coherence::Plain for `load`.
+bool isPlain(LoadOp load, const SymbolTable &symbols);
+
 /// Whether the shader cannot write through `global`.
 bool isDeclaredReadOnly(GlobalOp global);
 

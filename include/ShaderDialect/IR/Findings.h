@@ -13,6 +13,15 @@ namespace mlir::shader {
 StringRef getFindingKind(Operation *op);
 void setFindingKind(Operation *op, StringRef kind);
 
+/// The start of each shader.string that marks a module, and the binary made
+/// from it, as checked.
+constexpr StringLiteral kCheckedMark = "shaderdialect.checked";
+
+/// The mark of a module that has the checks of `kind` already.
+inline std::string getCheckedMark(StringRef kind) {
+  return (kCheckedMark + " " + kind).str();
+}
+
 /// The message, with placeholders for an index and a length, of a bad index
 /// into `subject`.
 std::string getIndexMessage(StringRef subject);

@@ -5,11 +5,15 @@
 
 #include "ShaderDialect/Support/Result.h"
 
+#include <cerrno>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace shaderdialect {
+
+/// "cannot ACTION: REASON", with the system's reason for the error `number`.
+Error systemError(const std::string &action, int number = errno);
 
 /// Refuses a file of more than `limitInMiB`. An error names the file.
 Result<std::string> readFile(const std::string &path, uint64_t limitInMiB);

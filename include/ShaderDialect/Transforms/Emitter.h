@@ -96,6 +96,10 @@ public:
   void ifThen(Value condition, function_ref<void()> body);
   Values ifElse(Value condition, function_ref<Values()> thenBody,
                 function_ref<Values()> elseBody);
+  /// Moves `op` itself into a branch that is written here, after it. Where
+  /// `condition` fails, its users get the values of `otherwise`.
+  void runOnlyIf(Operation *op, Value condition,
+                 function_ref<Values()> otherwise);
   /// Repeats `body` for as long as it returns true.
   void repeat(function_ref<Value()> body);
   /// Runs `body` with each of first, first + step and so on, below `end`.

@@ -2,6 +2,7 @@
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/Checks/Registry.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/RequireSteps.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -13,9 +14,6 @@ namespace mlir::shader {
 using namespace mlir;
 using namespace mlir::shader;
 using namespace mlir::shader::bounds;
-
-/// Marks a module, and the binary made from it, as checked.
-constexpr StringLiteral kMark = "shaderdialect.checked bounds";
 
 namespace {
 /// A copy from a bad place must write zero, so its halves need a guard each.
@@ -52,7 +50,8 @@ struct InsertBoundsChecks
     }
 
     Globals globals(module);
-    BoundsMode chosen = globals.hasString(kMark) ? BoundsMode::Off : mode;
+    std::string mark = getCheckedMark("bounds");
+    BoundsMode chosen = globals.hasString(mark) ? BoundsMode::Off : mode;
     // Checks in the code that writes reports would need a second buffer.
     if (chosen != BoundsMode::Off && hasSiteTable(module)) {
       emitWarning(module.getLoc(),
@@ -63,12 +62,13 @@ struct InsertBoundsChecks
     bool continues = chosen == BoundsMode::Abort && goesOn;
     if (chosen != BoundsMode::Off)
       inlineWherePointersMayGoUnused(globals, continues);
-    DenseSet<Operation *> goOn;
-    if (chosen == BoundsMode::Abort && !continues)
-      goOn = findFunctionsThatGoOn(shader::CallGraph(module));
-    DenseSet<Operation *> callbacks;
-    if (chosen == BoundsMode::Abort)
-      callbacks = shader::CallGraph(module).getCallbacks();
+    DenseSet<Operation *> goOn, callbacks;
+    if (chosen == BoundsMode::Abort) {
+      shader::CallGraph graph(module);
+      callbacks = graph.getCallbacks();
+      if (!continues)
+        goOn = findFunctionsThatGoOn(graph);
+    }
     if (continues)
       splitCopies(module);
     Findings findings;
@@ -98,7 +98,7 @@ struct InsertBoundsChecks
     };
     if (findings.changed ||
         (chosen != BoundsMode::Off && module.walk(isSite).wasInterrupted()))
-      globals.addString(kMark);
+      globals.addString(mark);
     remark(findings);
   }
 

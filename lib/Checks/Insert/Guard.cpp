@@ -55,24 +55,14 @@ void Guard::require(Value condition) {
 
 void Guard::skipUnless(Value condition) {
   emit.setInsertionPointAfter(op);
-  Values results = emit.ifElse(
-      condition,
-      [&] {
-        op->moveBefore(&emit.getBlock()->back());
-        return Values(op->getResults());
-      },
-      [&]() -> Values {
-        if (auto insert = dyn_cast<vector::InsertOp>(op))
-          return {insert.getDest()};
-        if (getOpcode(op) == Opcode::VectorInsertDynamic)
-          return {op->getOperand(0)};
-        return llvm::map_to_vector(op->getResultTypes(),
-                                   [&](Type type) { return emit.zero(type); });
-      });
-  for (auto [from, to] : llvm::zip(op->getResults(), results))
-    from.replaceUsesWithIf(to, [&](OpOperand &use) {
-      return use.getOwner()->getBlock() != op->getBlock();
-    });
+  emit.runOnlyIf(op, condition, [&]() -> Values {
+    if (auto insert = dyn_cast<vector::InsertOp>(op))
+      return {insert.getDest()};
+    if (getOpcode(op) == Opcode::VectorInsertDynamic)
+      return {op->getOperand(0)};
+    return llvm::map_to_vector(op->getResultTypes(),
+                               [&](Type type) { return emit.zero(type); });
+  });
   emit.setInsertionPoint(op);
 }
 

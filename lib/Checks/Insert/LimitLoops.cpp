@@ -14,23 +14,15 @@ namespace mlir::shader {
 using namespace mlir;
 using namespace mlir::shader;
 
-constexpr StringLiteral kMark = "shaderdialect.checked loop-limit";
-
 /// The limit gives a driver a greatest count for a loop that had none, and Mesa
 /// would then obey `Unroll` and make that many copies.
 static void dropUnrollUnlessCounted(scf::WhileOp loop) {
-  auto helper = getDialect(loop).getControlAttrHelper();
-  ArrayAttr control = helper.getAttr(loop);
-  auto mask = control && !control.empty() ? dyn_cast<StringAttr>(control[0])
-                                          : StringAttr();
-  std::optional<Counter> counter = matchCounter(loop);
-  if (!mask || (counter && matchConstant(counter->recurrence.first) &&
-                matchConstant(counter->test.right) &&
-                counter->recurrence.getConstantStep()))
+  SmallVector<StringRef> names = getLoopHints(loop);
+  if (names.empty() || matchConstantCounter(loop))
     return;
-  SmallVector<StringRef> names(llvm::split(mask.getValue(), '|'));
   llvm::erase(names, "Unroll");
-  SmallVector<Attribute> list(control.getValue());
+  auto helper = getDialect(loop).getControlAttrHelper();
+  SmallVector<Attribute> list(helper.getAttr(loop).getValue());
   list[0] = StringAttr::get(loop.getContext(),
                             names.empty() ? "None" : llvm::join(names, "|"));
   helper.setAttr(loop, ArrayAttr::get(loop.getContext(), list));
@@ -68,7 +60,7 @@ struct LimitLoops : shader::impl::LimitLoopsBase<LimitLoops> {
     for (Operation &function : module.getOps())
       if (!callbacks.contains(&function))
         function.walk([&](scf::WhileOp loop) { loops.push_back(loop); });
-    if (loops.empty() || !globals.addString(kMark))
+    if (loops.empty() || !globals.addString(getCheckedMark("loop-limit")))
       return;
     for (scf::WhileOp loop : loops)
       limitLoop(loop, limit);

@@ -38,8 +38,7 @@ static bool readsQuietMemory(LoadOp load, const SymbolTable &symbols) {
   GlobalOp global = getRootGlobal(load.getPointer(), symbols);
   return global &&
          global.getType().getStorage() == spv::StorageClass::StorageBuffer &&
-         getCoherence(load, load.describe().accesses.front(), symbols) ==
-             Coherence::Plain;
+         isPlain(load, symbols);
 }
 
 static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {

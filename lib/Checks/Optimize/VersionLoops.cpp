@@ -167,8 +167,7 @@ private:
     loop.walk([&](Operation *op) {
       auto jump = dyn_cast<BreakOp>(op);
       if (auto load = dyn_cast<LoadOp>(op);
-          load && getCoherence(load, load.describe().accesses.front(),
-                               context.facts.symbols) == Coherence::Plain)
+          load && isPlain(load, context.facts.symbols))
         loads.push_back(load);
       else if (auto store = dyn_cast<StoreOp>(op))
         stores.push_back(store);

@@ -40,9 +40,12 @@ bool replaceFile(const std::string &path, std::string_view bytes) {
   std::error_code ignored;
   fs::create_directories(fs::path(path).parent_path(), ignored);
   std::string partial = path + ".XXXXXX";
-  if (!Descriptor(mkostemp(partial.data(), O_CLOEXEC)))
+  Descriptor file(mkostemp(partial.data(), O_CLOEXEC));
+  if (!file)
     return false;
-  if (writeFile(partial, bytes) && rename(partial.c_str(), path.c_str()) == 0)
+  if (write(*file, bytes.data(), bytes.size()) ==
+          static_cast<ssize_t>(bytes.size()) &&
+      rename(partial.c_str(), path.c_str()) == 0)
     return true;
   unlink(partial.c_str());
   return false;

@@ -1,4 +1,5 @@
 #include "Compile/Worker.h"
+#include "ShaderDialect/Support/File.h"
 #include "Wire.h"
 
 #include <chrono>
@@ -15,10 +16,6 @@
 
 namespace shaderdialect::layer {
 
-static Error systemError(const std::string &action, int number) {
-  return {"cannot " + action + ": " + std::strerror(number)};
-}
-
 const Worker &Worker::get() {
   static const auto *worker = new Worker;
   return *worker;
@@ -26,7 +23,7 @@ const Worker &Worker::get() {
 
 Worker::Worker() {
   Dl_info self{};
-  dladdr(reinterpret_cast<void *>(&systemError), &self);
+  dladdr(reinterpret_cast<void *>(&Worker::get), &self);
   std::error_code ignored;
   path = std::filesystem::canonical(self.dli_fname, ignored)
              .replace_filename("shader-sanitize-worker");
@@ -93,7 +90,7 @@ Result<std::string> Worker::run(const std::string &request,
       pwrite(*input, request.data(), request.size(), 0) !=
           static_cast<ssize_t>(request.size()) ||
       pipe2(ends.data(), O_CLOEXEC) != 0)
-    return systemError("reach the compiler", errno);
+    return systemError("reach the compiler");
   Descriptor output(ends[0]);
   SHADER_TRY_LET(child, spawn(path, seconds, *input, *Descriptor(ends[1])));
 

@@ -3,8 +3,6 @@
 #include "ShaderDialect/Support/JsonWriter.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
 
 namespace shaderdialect::layer {
@@ -24,8 +22,7 @@ Status Collector::open(const Settings &settings) {
   if (!settings.log.empty()) {
     std::FILE *file = std::fopen(settings.log.c_str(), "we");
     if (!file)
-      return Error{"cannot write '" + settings.log +
-                   "': " + std::strerror(errno)};
+      return systemError("write '" + settings.log + "'");
     log = file;
     logPath = settings.log;
   }
@@ -39,7 +36,7 @@ void Collector::print(const std::string &text) {
       std::fflush(log) == 0;
   if (isWritten || log == stderr)
     return;
-  logFailure = "cannot write '" + logPath + "': " + std::strerror(errno);
+  logFailure = systemError("write '" + logPath + "'").message;
   std::fclose(log);
   log = stderr;
   print("shader-sanitize: " + logFailure + "; the rest follows here\n" + text);

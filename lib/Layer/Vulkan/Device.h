@@ -53,6 +53,15 @@ struct Device {
 /// Takes a device, a queue or a command buffer.
 Device &getDevice(const void *handle);
 
+/// The hook of a function that destroys an object in one of the tables.
+template <auto table, auto next, typename Handle>
+void destroyAndForget(VkDevice handle, Handle object,
+                      const VkAllocationCallbacks *allocator) {
+  Device &device = getDevice(handle);
+  (device.*table).erase(object);
+  (device.next.*next)(handle, object, allocator);
+}
+
 /// Stops reading the devices that the program left in an instance that it
 /// destroys.
 void forgetDevices(const Instance &instance);

@@ -86,13 +86,6 @@ static VkResult createSetLayout(VkDevice handle,
   return result;
 }
 
-static void destroySetLayout(VkDevice handle, VkDescriptorSetLayout layout,
-                             const VkAllocationCallbacks *allocator) {
-  Device &device = getDevice(handle);
-  device.setLayouts.erase(layout);
-  device.next.DestroyDescriptorSetLayout(handle, layout, allocator);
-}
-
 static VkResult createLayout(VkDevice handle,
                              const VkPipelineLayoutCreateInfo *given,
                              const VkAllocationCallbacks *allocator,
@@ -113,18 +106,15 @@ static VkResult createLayout(VkDevice handle,
   return result;
 }
 
-static void destroyLayout(VkDevice handle, VkPipelineLayout layout,
-                          const VkAllocationCallbacks *allocator) {
-  Device &device = getDevice(handle);
-  device.layouts.erase(layout);
-  device.next.DestroyPipelineLayout(handle, layout, allocator);
-}
-
 void addLayoutHooks(Hooks &hooks) {
   SHADER_HOOK(CreateDescriptorSetLayout, createSetLayout);
-  SHADER_HOOK(DestroyDescriptorSetLayout, destroySetLayout);
+  SHADER_HOOK(DestroyDescriptorSetLayout,
+              destroyAndForget<&Device::setLayouts,
+                               &DeviceFunctions::DestroyDescriptorSetLayout>);
   SHADER_HOOK(CreatePipelineLayout, createLayout);
-  SHADER_HOOK(DestroyPipelineLayout, destroyLayout);
+  SHADER_HOOK(DestroyPipelineLayout,
+              destroyAndForget<&Device::layouts,
+                               &DeviceFunctions::DestroyPipelineLayout>);
 }
 
 } // namespace shaderdialect::layer

@@ -299,13 +299,6 @@ static VkResult createRayTracingPipelines(
                                           : result;
 }
 
-static void destroyPipeline(VkDevice handle, VkPipeline pipeline,
-                            const VkAllocationCallbacks *allocator) {
-  Device &device = getDevice(handle);
-  device.pipelines.erase(pipeline);
-  device.next.DestroyPipeline(handle, pipeline, allocator);
-}
-
 static VkResult createModule(VkDevice handle,
                              const VkShaderModuleCreateInfo *info,
                              const VkAllocationCallbacks *allocator,
@@ -321,17 +314,11 @@ static VkResult createModule(VkDevice handle,
   return result;
 }
 
-static void destroyModule(VkDevice handle, VkShaderModule module,
-                          const VkAllocationCallbacks *allocator) {
-  Device &device = getDevice(handle);
-  device.modules.erase(module);
-  device.next.DestroyShaderModule(handle, module, allocator);
-}
-
 void addPipelineHooks(Hooks &hooks) {
   using Next = DeviceFunctions;
   SHADER_HOOK(CreateShaderModule, createModule);
-  SHADER_HOOK(DestroyShaderModule, destroyModule);
+  SHADER_HOOK(DestroyShaderModule,
+              destroyAndForget<&Device::modules, &Next::DestroyShaderModule>);
   SHADER_HOOK(CreateComputePipelines,
               createPipelines<&Next::CreateComputePipelines>);
   SHADER_HOOK(CreateGraphicsPipelines,
@@ -339,7 +326,8 @@ void addPipelineHooks(Hooks &hooks) {
   SHADER_HOOK(CreateRayTracingPipelinesNV,
               createPipelines<&Next::CreateRayTracingPipelinesNV>);
   SHADER_HOOK(CreateRayTracingPipelinesKHR, createRayTracingPipelines);
-  SHADER_HOOK(DestroyPipeline, destroyPipeline);
+  SHADER_HOOK(DestroyPipeline,
+              destroyAndForget<&Device::pipelines, &Next::DestroyPipeline>);
 }
 
 } // namespace shaderdialect::layer

@@ -164,17 +164,12 @@ static VkResult getBinary(VkDevice handle, VkShaderEXT shader, size_t *size,
   return VK_SUCCESS;
 }
 
-static void destroyShader(VkDevice handle, VkShaderEXT shader,
-                          const VkAllocationCallbacks *allocator) {
-  Device &device = getDevice(handle);
-  device.shaderObjects.erase(shader);
-  device.next.DestroyShaderEXT(handle, shader, allocator);
-}
-
 void addShaderObjectHooks(Hooks &hooks) {
   SHADER_HOOK(CreateShadersEXT, createShaders);
   SHADER_HOOK(GetShaderBinaryDataEXT, getBinary);
-  SHADER_HOOK(DestroyShaderEXT, destroyShader);
+  SHADER_HOOK(DestroyShaderEXT,
+              destroyAndForget<&Device::shaderObjects,
+                               &DeviceFunctions::DestroyShaderEXT>);
 }
 
 } // namespace shaderdialect::layer

@@ -103,6 +103,21 @@ Emitter::Values Emitter::ifElse(Value condition,
   return op.getResults();
 }
 
+void Emitter::runOnlyIf(Operation *op, Value condition,
+                        function_ref<Values()> otherwise) {
+  Values results = ifElse(
+      condition,
+      [&] {
+        op->moveBefore(&getBlock()->back());
+        return Values(op->getResults());
+      },
+      otherwise);
+  for (auto [from, to] : llvm::zip(op->getResults(), results))
+    from.replaceUsesWithIf(to, [&](OpOperand &use) {
+      return use.getOwner()->getBlock() != op->getBlock();
+    });
+}
+
 /// A loop without values, whose condition is still to be set.
 static scf::WhileOp createLoop(Emitter &emit) {
   Value always = emit.boolean(true);
