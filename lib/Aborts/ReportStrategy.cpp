@@ -70,11 +70,19 @@ public:
              << "a path of calls takes more than the limit of "
              << kMaximumRecordWords / 2 << " words";
     describeOriginal(module, table);
+    bool isFromBinary = table.shaderHash.has_value();
     if (options.shaderHash == 0U)
       table.shaderHash.reset();
     else if (options.shaderHash)
       table.shaderHash = options.shaderHash;
     version = getVersion(table);
+    // Such a table gets no notes, and so stays as the first release wrote it.
+    if (!isFromBinary && !table.shaderHash && version == kFormatVersion) {
+      for (Site &site : table.sites) {
+        site.kind.clear();
+        site.instruction = 0;
+      }
+    }
     table.hash = computeHash(table);
     auto builder = OpBuilder::atBlockEnd(module.getBody());
     for (const std::string &text : encodeAsStrings(table))

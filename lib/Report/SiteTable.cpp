@@ -74,9 +74,6 @@ public:
 private:
   /// Notes are texts that nothing names, so any decoder passes over them.
   void addNotes(const SiteTable &table) {
-    if (!table.shaderHash && table.sourceLines.empty() &&
-        getVersion(table) == kFormatVersion)
-      return;
     if (table.shaderHash)
       body += writeTextLine("shader " + formatShaderHash(*table.shaderHash));
     for (size_t index = 0; index < table.sites.size(); ++index)

@@ -55,6 +55,9 @@ assert [finding[key] for key in ("kind", "shader", "instruction")] == [
 ]
 
 assert "  in shader 00000000000abc12\n" in run("bare.spv", 0, "--shader-hash=abc12")
+# Without the hash, the rest stays.
+for flag in "--shader-hash=0", "--path-prefix-map=x=y":
+    assert run("bare.spv", 0, flag) == re.sub("  in shader .*\n", "", text)
 tool("shader-compile", "bare.spv", "--emit=shader", "-o", "bare.mlir")
 assert run("bare.mlir") == text
 
