@@ -595,7 +595,7 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
       eraseUnreachableFunctions(module);
     Globals globals(module);
     std::unique_ptr<HostChannel> channel = createHostChannel(globals, given);
-    lowerHostTables(module, *channel);
+    lowerHostTables(globals, *channel);
     if (assumes) {
       detachExpectations(module, /*reports=*/false);
       assumeNoAborts(module);

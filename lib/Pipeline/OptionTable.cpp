@@ -91,6 +91,14 @@ static Error addDescriptorCount(CompileOptions &options, StringRef value) {
   return Error::success();
 }
 
+static Error addBindingSlot(CompileOptions &options, StringRef value) {
+  std::optional<DescriptorCount> slot = parseDescriptorCount(value);
+  if (!slot)
+    return refuse(value, "SET:BINDING=N");
+  options.bindingSlots.push_back(*slot);
+  return Error::success();
+}
+
 static Error setOnFailure(CompileOptions &options, StringRef value) {
   return choose(
       options.onFailure, value,
@@ -193,6 +201,10 @@ constexpr OptionInfo kOptions[] = {
      setShaderHash},
     {"descriptor-count", Form::List, "SET:BINDING=N",
      "The length of a runtime descriptor array", addDescriptorCount},
+    {"binding-slot", Form::List, "SET:BINDING=N",
+     "The slot of a binding in the host's table of its set. By default, the "
+     "binding's number.",
+     addBindingSlot},
     {"workgroup-memory-limit", Form::Single, "BYTES",
      "The workgroup memory of the device. Where our own words would not fit, a "
      "failed invocation passes its barriers without effect.",

@@ -16,13 +16,15 @@ static bool assumesNoAbort(const CompileOptions &options) {
 }
 
 static CheckOptions getCheckOptions(const CompileOptions &options) {
-  CheckOptions checks{
-      llvm::to_vector(options.checks),
-      options.bounds,
-      llvm::to_vector(options.descriptorCounts),
-      options.onFailure,
-      options.robust,
-      /*namesBindings=*/options.abort.reportAddress.has_value()};
+  CheckOptions checks{llvm::to_vector(options.checks),
+                      options.bounds,
+                      llvm::to_vector(options.descriptorCounts),
+                      options.onFailure,
+                      options.robust,
+                      /*namesBindings=*/options.abort.reportAddress.has_value(),
+                      llvm::to_vector(options.bindingSlots),
+                      options.abort.workgroupMemoryLimit,
+                      options.remarks};
   if (assumesNoAbort(options)) {
     checks.kinds.clear();
     if (checks.bounds == BoundsMode::Abort)
@@ -54,8 +56,8 @@ static void addCheckedSimplification(OpPassManager &passes,
   CheckOptions checks = getCheckOptions(options);
   addChecks(passes, CheckPlace::Variables, checks);
   passes.addPass(createPromoteVariables());
-  for (CheckPlace place :
-       {CheckPlace::Indices, CheckPlace::Operands, CheckPlace::Results})
+  for (CheckPlace place : {CheckPlace::Descriptors, CheckPlace::Indices,
+                           CheckPlace::Operands, CheckPlace::Results})
     addChecks(passes, place, checks);
   passes.addPass(createAbortEndlessLoops());
   if (options.loopLimit && !assumes)

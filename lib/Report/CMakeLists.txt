@@ -5,5 +5,6 @@ add_shader_library(ShaderReport
   SiteFile.cpp
   SiteTable.cpp
   Sources.cpp
+  Tables.cpp
   LINK ShaderSupport
 )

@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     report_binding: tuple[int, int] | None
     loop_limit: int | None
     descriptor_counts: Mapping[tuple[int, int], int]
+    binding_slots: Mapping[tuple[int, int], int]
     workgroup_memory_limit: int | None
     target_env: str | None
     optimize: bool
@@ -45,8 +46,9 @@ def _spell(name: str, value: Any) -> Settings:
     match name:
         case "report_binding" | "table_binding":
             return [(name.replace("_", "-"), ":".join(map(str, value)))]
-        case "descriptor_counts":
-            return [("descriptor-count", f"{s}:{b}={count}") for (s, b), count in value.items()]
+        case "descriptor_counts" | "binding_slots":
+            flag = name.replace("_", "-").removesuffix("s")
+            return [(flag, f"{s}:{b}={count}") for (s, b), count in value.items()]
         case "optimize" | "validate":
             return [("O0" if name == "optimize" else "no-validate", json.dumps(not value))]
         case "debug_info":

@@ -15,7 +15,10 @@ namespace mlir::shader {
 enum class CheckPlace : uint8_t {
   /// Local variables are still in memory.
   Variables,
-  /// Functions are structured SSA, and the indices of memrefs are still apart.
+  /// Functions are structured SSA. What is checked here guards the queries that
+  /// later checks make of a buffer or an image.
+  Descriptors,
+  /// The indices of memrefs are still apart.
   Indices,
   /// For what an op is given.
   Operands,
@@ -32,6 +35,10 @@ struct CheckOptions {
   Robustness robust = {};
   /// Whether messages give the set and binding even of a variable with a name.
   bool namesBindings = false;
+  /// As in CompileOptions.
+  SmallVector<DescriptorCount> bindingSlots = {};
+  std::optional<uint32_t> workgroupMemoryLimit = std::nullopt;
+  bool remarks = false;
 };
 
 struct Check {

@@ -119,6 +119,36 @@ def Shader_HostWordOp : Shader_HostTableOp<"host_word"> {
   let assemblyFormat = "$table `[` $index `]` attr-dict";
 }
 
+def Shader_HostWordsOp : Shader_Op<"host_words", [Pure]> {
+  let summary = "Several words in a row of one of the host's tables";
+  let description = [{
+    If any of them is past the table's end, all are zero.
+
+    ```mlir
+    %four = shader.host_words 0[%i] : vector<4xi32>
+    ```
+  }];
+  let arguments = (ins Shader_TableNumber:$table, I32:$index);
+  let results = (outs FixedVectorOfLengthAndType<[2, 3, 4], [I32]>:$result);
+  let assemblyFormat = "$table `[` $index `]` attr-dict `:` type($result)";
+}
+
+def Shader_HostAtomicOp : Shader_Op<"host_atomic", [Shader_Ordered]> {
+  let summary = "An atomic on a word of a table that shaders write";
+  let description = [{
+    The atomic is relaxed, and has the scope of the device. It gives the word as
+    it was. Past the table's end it gives zero and changes nothing.
+
+    ```mlir
+    %old = shader.host_atomic "OpAtomicExchange" 1[%i](%new)
+    ```
+  }];
+  let arguments = (ins StrAttr:$opcode, Shader_TableNumber:$table, I32:$index,
+                       Variadic<I32>:$values);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$opcode $table `[` $index `]` `(` $values `)` attr-dict";
+}
+
 def Shader_SubscriptOp : Shader_Op<"subscript", [
     Shader_Ordered, SameOperandsAndResultType]> {
   let summary = "An index into one dimension of a flattened memref";

@@ -44,6 +44,9 @@ struct CompileOptions {
   std::vector<std::pair<std::string, std::string>> pathPrefixMap;
   OnFailure onFailure = OnFailure::Abort;
   Robustness robust;
+  /// Where the host's table of a set describes a binding, if not at its number.
+  std::vector<DescriptorCount> bindingSlots;
+  bool warningsAreErrors = false;
 };
 
 struct CompileResult {

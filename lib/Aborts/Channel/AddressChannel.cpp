@@ -54,11 +54,11 @@ static Value loadAddress(Emitter &emit, Value root, uint32_t index) {
 }
 
 /// Zero unless `condition` holds.
-static Value loadIf(Emitter &emit, Value condition,
+static Value loadIf(Emitter &emit, Value condition, Type type,
                     function_ref<Value()> load) {
   return emit.ifElse(
       condition, [&] { return Values{load()}; },
-      [&] { return Values{emit.i32(0)}; })[0];
+      [&] { return Values{emit.zero(type)}; })[0];
 }
 
 namespace {
@@ -100,16 +100,23 @@ public:
   }
 
   Value loadTableLength(Emitter &emit, uint32_t table) override {
-    return withTable(emit, table, [&](Value start, Value length) {
-      return emit.select(isNonNull(emit, start), length, emit.i32(0));
-    });
+    return withTable(
+        emit, table, emit.getI32Type(), [&](Value start, Value length) {
+          return emit.select(isNonNull(emit, start), length, emit.i32(0));
+        });
   }
 
-  Value loadTableWord(Emitter &emit, uint32_t table, Value index) override {
-    return withTable(emit, table, [&](Value start, Value length) {
-      Value at = emit.min(index, emit.sub(length, emit.i32(1)));
-      return loadIf(emit, emit.below(index, length),
-                    [&] { return loadWord(emit, start, at); });
+  Value loadTableWords(Emitter &emit, uint32_t table, Value index,
+                       Type type) override {
+    return withTable(emit, table, type, [&](Value start, Value length) {
+      Value more = emit.i32(getPartCount(type).value_or(1) - 1);
+      Value last = emit.sub(length, more);
+      Value at = emit.min(index, emit.sub(last, emit.i32(1)));
+      return loadIf(emit, emit.below(index, last), type, [&] {
+        return gatherWords(emit, type, [&](Value offset) {
+          return loadWord(emit, start, emit.add(at, offset));
+        });
+      });
     });
   }
 
@@ -125,15 +132,16 @@ public:
   }
 
 private:
-  /// Zero for an empty table; otherwise what `body` makes of its address and
-  /// length.
-  Value withTable(Emitter &emit, uint32_t table,
+  /// Zero for a table shorter than `type`; otherwise what `body` makes of its
+  /// address and length.
+  Value withTable(Emitter &emit, uint32_t table, Type type,
                   function_ref<Value(Value, Value)> body) {
     uint32_t entry = kRootTables + table * kRootTableWords;
     Value root = loadRoot(emit);
-    return loadIf(emit, isNonNull(emit, root), [&] {
+    return loadIf(emit, isNonNull(emit, root), type, [&] {
       Value length = loadWord(emit, root, emit.i32(entry + kTableWords));
-      return loadIf(emit, emit.unequal(length, emit.i32(0)), [&] {
+      Value least = emit.i32(getPartCount(type).value_or(1));
+      return loadIf(emit, emit.atMost(least, length), type, [&] {
         return body(loadAddress(emit, root, entry + kTableLow), length);
       });
     });

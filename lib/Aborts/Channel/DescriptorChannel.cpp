@@ -51,10 +51,15 @@ public:
     return loadFromRoot(emit, table, kTableWords);
   }
 
-  Value loadTableWord(Emitter &emit, uint32_t table, Value index) override {
-    Value isInside = emit.below(index, loadTableLength(emit, table));
+  Value loadTableWords(Emitter &emit, uint32_t table, Value index,
+                       Type type) override {
+    Value more = emit.i32(getPartCount(type).value_or(1) - 1);
+    Value length = emit.max(loadTableLength(emit, table), more);
+    Value isInside = emit.below(index, emit.sub(length, more));
     Value at = emit.add(loadFromRoot(emit, table, kTableLow), index);
-    return loadIf(emit, isInside, at);
+    return gatherWords(emit, type, [&](Value offset) {
+      return loadIf(emit, isInside, emit.add(at, offset));
+    });
   }
 
   LogicalResult finish() override {

@@ -1,4 +1,9 @@
 #include "HostChannel.h"
+#include "ShaderDialect/Report/Tables.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -13,18 +18,40 @@ mlir::shader::createHostChannel(Globals &globals, const AbortOptions &options) {
                                  options.tableBinding);
 }
 
-void mlir::shader::lowerHostTables(ModuleOp module, HostChannel &channel) {
-  module.walk([&](Operation *op) {
-    auto length = dyn_cast<HostLengthOp>(op);
-    auto word = dyn_cast<HostWordOp>(op);
-    if (!length && !word)
-      return;
+void mlir::shader::lowerHostTables(Globals &globals, HostChannel &channel) {
+  std::set<uint32_t> used;
+  auto use = [&](auto op) { return *used.insert(op.getTable()).first; };
+  globals.getModule().walk([&](Operation *op) {
     Emitter emit(op);
-    op->getResult(0).replaceAllUsesWith(
-        length ? channel.loadTableLength(emit, length.getTable())
-               : channel.loadTableWord(emit, word.getTable(), word.getIndex()));
+    Value result = TypeSwitch<Operation *, Value>(op)
+                       .Case([&](HostLengthOp length) {
+                         return channel.loadTableLength(emit, use(length));
+                       })
+                       .Case<HostWordOp, HostWordsOp>([&](auto read) {
+                         return channel.loadTableWords(
+                             emit, use(read), read.getIndex(), read.getType());
+                       })
+                       .Default(Value());
+    if (!result)
+      return;
+    op->getResult(0).replaceAllUsesWith(result);
     op->erase();
   });
+  if (!used.empty())
+    globals.addString(llvm::formatv("{0} {1} {2:$[ ]}",
+                                    shaderdialect::report::kTablesMark,
+                                    shaderdialect::report::kTablesVersion,
+                                    llvm::make_range(used.begin(), used.end()))
+                          .str());
+}
+
+Value mlir::shader::gatherWords(Emitter &emit, Type type,
+                                function_ref<Value(Value)> load) {
+  Emitter::Values words;
+  for (uint32_t offset = 0; offset < getPartCount(type).value_or(1); ++offset)
+    words.push_back(load(emit.i32(offset)));
+  return words.size() == 1 ? words.front()
+                           : ConstructOp::create(emit, type, words);
 }
 
 StructType mlir::shader::getWordsType(MLIRContext *context,

@@ -37,9 +37,10 @@ public:
   virtual void storeReportWord(Emitter &emit, const ReportBuffer &buffer,
                                Value index, Value word) = 0;
 
-  /// As shader.host_length and shader.host_word.
+  /// As shader.host_length, shader.host_word and shader.host_words.
   virtual Value loadTableLength(Emitter &emit, uint32_t table) = 0;
-  virtual Value loadTableWord(Emitter &emit, uint32_t table, Value index) = 0;
+  virtual Value loadTableWords(Emitter &emit, uint32_t table, Value index,
+                               Type type) = 0;
 
   /// Called once all code that uses the channel is written.
   virtual LogicalResult finish() = 0;
@@ -57,12 +58,15 @@ std::unique_ptr<HostChannel> createAddressChannel(Globals &globals,
 std::unique_ptr<HostChannel> createHostChannel(Globals &globals,
                                                const AbortOptions &options);
 
-/// Replaces each shader.host_length and shader.host_word.
-void lowerHostTables(ModuleOp module, HostChannel &channel);
+/// Replaces each op that uses a table, and marks the module with their numbers.
+void lowerHostTables(Globals &globals, HostChannel &channel);
 
 /// `channel` must outlive the strategy.
 std::unique_ptr<AbortStrategy>
 createReportStrategy(HostChannel &channel, const AbortOptions &options);
+
+/// A word or a vector of words, of which `load` gives the one at an offset.
+Value gatherWords(Emitter &emit, Type type, function_ref<Value(Value)> load);
 
 /// A struct with `decoration` around a runtime array of words.
 StructType getWordsType(MLIRContext *context, StringRef decoration);

@@ -1,0 +1,81 @@
+// The tables in which a host tells a shader of its buffers and descriptors.
+// docs/host-tables.md describes them in prose.
+//
+// A word of zero always means "not known", and a word past a table's end reads
+// as zero. So a table that is missing or short never causes a report.
+
+#ifndef SHADERDIALECT_REPORT_TABLES_H
+#define SHADERDIALECT_REPORT_TABLES_H
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shaderdialect::report {
+
+/// A binary that uses tables has an OpString of this text, the version, and the
+/// numbers of those tables, with spaces between.
+constexpr std::string_view kTablesMark = "shaderdialect.tables";
+constexpr uint32_t kTablesVersion = 1;
+
+enum TableNumber : uint32_t {
+  kAddressTable,  ///< The buffers that have a device address.
+  kShadowTable,   ///< Memory that the check for races writes.
+  kFirstSetTable, ///< Descriptor set 0; the other sets follow.
+};
+
+//===----------------------------------------------------------------------===//
+// Descriptor sets
+//===----------------------------------------------------------------------===//
+
+/// A set's table starts with kSlotSize words for each binding.
+enum SlotWord : uint32_t {
+  kSlotState,    ///< The state of element 0.
+  kSlotCount,    ///< One more than the number of elements.
+  kSlotElements, ///< The index of a word for each element, with its state.
+  kSlotFallback, ///< One more than the index of any element that may be used.
+  kSlotSize,
+};
+
+enum DescriptorState : uint32_t {
+  kUsable, ///< Also a null descriptor, and one of which nothing is known.
+  kNeverWritten,
+  kDestroyed,
+  kEmptyRange, ///< A buffer's state is this plus the bytes that are bound.
+};
+
+constexpr uint32_t getRangeState(uint64_t bytes) {
+  return bytes > UINT32_MAX - kEmptyRange
+             ? kUsable
+             : static_cast<uint32_t>(bytes) + kEmptyRange;
+}
+
+//===----------------------------------------------------------------------===//
+// Device addresses
+//===----------------------------------------------------------------------===//
+
+struct AddressRange {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  /// What reports call the buffer: from 1 to kLastBufferNumber.
+  uint32_t number = 0;
+  bool isDestroyed = false;
+};
+
+constexpr uint32_t kLastBufferNumber = (1U << 31) - 1;
+
+/// Word 0 of kAddressTable is the index of a list that this function made. The
+/// list may lie anywhere in the table, and must stay whole while a shader may
+/// have read that index. `ranges` may overlap, and come in any order.
+std::vector<uint32_t> makeAddressList(std::vector<AddressRange> ranges);
+
+/// The message of a finding of the kind "address", with the host's name in
+/// place of a buffer's number. `getName` gives "" for a buffer without one.
+std::string nameBuffer(std::string message,
+                       const std::function<std::string(uint32_t)> &getName);
+
+} // namespace shaderdialect::report
+
+#endif // SHADERDIALECT_REPORT_TABLES_H

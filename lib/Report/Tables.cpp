@@ -1,0 +1,101 @@
+#include "ShaderDialect/Report/Tables.h"
+#include "ShaderDialect/Report/AddressList.h"
+
+#include <algorithm>
+#include <cassert>
+#include <charconv>
+#include <set>
+#include <tuple>
+
+namespace shaderdialect::report {
+
+namespace {
+/// Where a buffer starts or ceases to hold pointers.
+struct Edge {
+  uint64_t at;
+  const AddressRange *range;
+  bool isStart;
+};
+
+/// The buffers that hold the pointers between two edges.
+class Holders {
+public:
+  void pass(const Edge &edge) {
+    const AddressRange &range = *edge.range;
+    End end{range.address + range.size, range.number, range.address};
+    if (edge.isStart) {
+      starts.insert(range.address);
+      ends.insert(end);
+    } else {
+      starts.erase(starts.find(range.address));
+      ends.erase(ends.find(end));
+    }
+  }
+
+  bool isEmpty() const { return ends.empty(); }
+
+  /// Names the buffer that reaches furthest.
+  void append(std::vector<uint32_t> &list, uint64_t key, uint32_t flags) const {
+    auto [end, number, start] = *ends.rbegin();
+    for (uint64_t address : {key, *starts.begin(), end}) {
+      list.push_back(static_cast<uint32_t>(address));
+      list.push_back(address >> 32);
+    }
+    list.push_back(number | flags);
+    list.push_back(std::min<uint64_t>(start - *starts.begin(), UINT32_MAX));
+  }
+
+private:
+  using End = std::tuple<uint64_t, uint32_t, uint64_t>;
+  std::multiset<uint64_t> starts;
+  std::multiset<End> ends;
+};
+} // namespace
+
+std::vector<uint32_t> makeAddressList(std::vector<AddressRange> ranges) {
+  std::vector<Edge> edges;
+  for (AddressRange &range : ranges) {
+    assert(range.number != 0 && range.number <= kLastBufferNumber);
+    if (range.address == UINT64_MAX)
+      continue;
+    range.size = std::min(range.size, UINT64_MAX - 1 - range.address);
+    // A buffer also holds the pointer at which it ends.
+    edges.push_back({range.address, &range, true});
+    edges.push_back({range.address + range.size + 1, &range, false});
+  }
+  std::sort(edges.begin(), edges.end(),
+            [](const Edge &a, const Edge &b) { return a.at < b.at; });
+
+  std::vector<uint32_t> list(kListHeaderWords);
+  Holders live;
+  Holders destroyed;
+  for (auto edge = edges.begin(); edge != edges.end();) {
+    uint64_t key = edge->at;
+    for (; edge != edges.end() && edge->at == key; ++edge)
+      (edge->range->isDestroyed ? destroyed : live).pass(*edge);
+    if (!live.isEmpty())
+      live.append(list, key, 0);
+    else if (!destroyed.isEmpty())
+      destroyed.append(list, key, kDestroyedFlag);
+  }
+  list[kListCount] = (list.size() - kListHeaderWords) / kEntrySize;
+  return list;
+}
+
+std::string nameBuffer(std::string message,
+                       const std::function<std::string(uint32_t)> &getName) {
+  constexpr std::string_view kLead = "buffer #";
+  size_t lead = message.rfind(kLead);
+  if (lead == std::string::npos)
+    return message;
+  size_t sign = lead + kLead.size() - 1;
+  uint32_t number = 0;
+  const char *end = std::from_chars(&message[sign + 1],
+                                    message.data() + message.size(), number)
+                        .ptr;
+  if (std::string name = number != 0 ? getName(number) : ""; !name.empty())
+    message.replace(sign, end - &message[sign], '"' + name + '"');
+  return message;
+}
+
+} // namespace shaderdialect::report
