@@ -15,6 +15,7 @@ add_shader_library(ShaderChecks
   Insert/LimitLoops.cpp
   Insert/MeshCounts.cpp
   Insert/PassedPointers.cpp
+  Insert/Subjects.cpp
   Optimize/ExposeScalars.cpp
   Optimize/Facts.cpp
   Optimize/HoistInvariants.cpp

@@ -48,7 +48,9 @@ def InsertBoundsChecks : Shader_Pass<"insert-bounds-checks"> {
     Option<"robustImages", "robust-images", "bool", "false",
            "A coordinate outside an image only warns">,
     Option<"nameBindings", "name-bindings", "bool", "false",
-           "Give the set and binding even of a variable with a name and a line">
+           "Give the set and binding even of a variable with a name and a line">,
+    ListOption<"kinds", "check", "::mlir::shader::CheckKind",
+               "The kinds that are on; no remark names what they cover">
   ];
 }
 

@@ -78,7 +78,7 @@ struct InsertBoundsChecks
         function.walk([&](Operation *op) {
           if (auto access = dyn_cast<AccessOp>(op);
               access && !access.getDynamicIndices().empty())
-            findings.unchecked.push_back(op->getLoc());
+            findings.gaps[Gap::Unknown].push_back(op->getLoc());
           checkIndices(op, {false, false}, globals, counts, findings);
         });
         continue;
@@ -102,24 +102,46 @@ struct InsertBoundsChecks
     remark(findings);
   }
 
-  static void remark(const Findings &findings) {
-    if (size_t count = findings.unchecked.size())
-      emitRemark(findings.unchecked.front())
-          << count << (count == 1 ? " access is" : " accesses are")
-          << " not checked: the length behind a device address or a computed "
-             "pointer, or of an unsized uniform array or a cooperative matrix, "
-             "is not known";
-    if (size_t count = findings.partlyChecked.size())
-      emitRemark(findings.partlyChecked.front())
-          << count << (count == 1 ? " access is" : " accesses are")
-          << " not checked in full: a fetch may miss its sampled image, or a "
-             "cooperative matrix reach past its array";
+  bool isOn(CheckKind kind) const { return llvm::is_contained(kinds, kind); }
+
+  /// What to say of `gap`; empty if another kind covers it.
+  StringRef explain(Gap gap) const {
+    switch (gap) {
+    case Gap::Address:
+      return isOn(CheckKind::Address)
+                 ? ""
+                 : ": the length behind a device address is not known without "
+                   "--check=address";
+    case Gap::UnsizedUniform:
+      return isOn(CheckKind::Bounds)
+                 ? ""
+                 : ": the length of an unsized uniform array is not known "
+                   "without --check=bounds";
+    case Gap::Partial:
+      return " in full: a fetch may miss its sampled image, or a cooperative "
+             "matrix reach past its array";
+    case Gap::Unknown:
+      return ": the length behind a computed pointer, or of a cooperative "
+             "matrix, is not known";
+    }
+    llvm_unreachable("not a gap");
+  }
+
+  void remark(const Findings &findings) const {
+    for (const auto &[gap, places] : findings.gaps)
+      if (StringRef reason = explain(gap); !reason.empty())
+        emitRemark(places.front())
+            << places.size()
+            << (places.size() == 1 ? " access is" : " accesses are")
+            << " not checked" << reason;
+    if (isOn(CheckKind::Descriptor))
+      return;
     for (GlobalOp global : findings.uncounted) {
       auto [set, binding] = getBinding(global).value_or(Binding());
       emitRemark(global.getLoc())
           << "indices into the descriptor array '" << global.getDisplayName()
           << "' are not checked; give its length with --descriptor-count="
-          << set << ":" << binding << "=N";
+          << set << ":" << binding << "=N, or use --check=descriptor";
     }
   }
 };
@@ -128,6 +150,7 @@ struct InsertBoundsChecks
 static std::unique_ptr<Pass> createBoundsPass(const CheckOptions &options) {
   InsertBoundsChecksOptions own;
   own.mode = options.bounds;
+  own.kinds = options.kinds;
   own.goesOn = options.onFailure == OnFailure::Continue;
   own.robustBuffers = options.robust.buffers;
   own.robustImages = options.robust.images;

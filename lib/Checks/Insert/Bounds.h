@@ -20,12 +20,19 @@ struct Policy {
   bool namesBindings = false;
 };
 
+/// Why an access has no check, or not a full one.
+enum class Gap : uint8_t {
+  Address,
+  UnsizedUniform,
+  /// Fetches, and loads and stores of cooperative matrices.
+  Partial,
+  Unknown,
+};
+
 /// What the pass finds out about the module as a whole.
 struct Findings {
   bool changed = false;
-  SmallVector<Location> unchecked;
-  /// Fetches, and loads and stores of cooperative matrices.
-  SmallVector<Location> partlyChecked;
+  std::map<Gap, SmallVector<Location>> gaps;
   SetVector<GlobalOp> uncounted;
   Taints taints;
 };

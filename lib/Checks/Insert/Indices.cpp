@@ -1,7 +1,7 @@
 #include "Bounds.h"
 #include "ShaderDialect/Analysis/Pointers.h"
-#include "ShaderDialect/Grammar/Grammar.h"
 #include "ShaderDialect/IR/Findings.h"
+#include "Subjects.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -32,8 +32,8 @@ class Checker {
 public:
   Checker(Operation *op, Policy policy, Globals &globals,
           const std::map<Binding, uint32_t> &counts, Findings &findings)
-      : op(op), emit(op), policy(policy), symbols(globals.getSymbols()),
-        counts(counts), findings(findings) {
+      : op(op), emit(getAccessLocation(op), op), policy(policy),
+        symbols(globals.getSymbols()), counts(counts), findings(findings) {
     if (policy.goesOn)
       guard = &ownGuard.emplace(op, emit, findings.taints);
   }
@@ -111,7 +111,7 @@ private:
           (!callee.isExternal() && surelyFollows(callee, index)))
         boundOperand(index);
       else if (hasUnprovenIndex(argument))
-        findings.unchecked.push_back(op->getLoc());
+        leave(Gap::Unknown);
     }
   }
 
@@ -172,31 +172,18 @@ private:
   struct Walk {
     Value base;
     GlobalOp global;
-    std::string name;
+    Place place;
     /// The struct whose member the walk stands at, if it does.
     std::function<Value()> getStruct;
     /// Whether it stands at an array of descriptors, or at what ends a buffer.
     bool isAtDescriptors = false, isAtEnd = false;
   };
 
-  /// `name` in quotes, or else `noun`; and where it lies, if there is no line
-  /// of source to tell that.
-  std::string describe(StringRef name, StringRef noun, GlobalOp global,
-                       StorageClass storage) const {
-    std::string text = name.empty() ? noun.str() : ("`" + name + "`").str();
-    if (!policy.namesBindings && getInstructionNumber(op->getLoc()) == 0)
-      return text;
-    if (std::optional<Binding> binding =
-            global ? getBinding(global) : std::nullopt)
-      return llvm::formatv("{0} (set {1}, binding {2})", text, binding->first,
-                           binding->second);
-    if (!name.empty())
-      return text;
-    return llvm::formatv(
-        "{0} (storage class {1})", text,
-        grammar::findEnumerant("StorageClass", static_cast<uint32_t>(storage))
-            ->name);
+  std::string describe(const Place &place, StringRef noun) const {
+    return place.describe(noun, emit.getLoc(), policy.namesBindings);
   }
+
+  void leave(Gap gap) { findings.gaps[gap].push_back(emit.getLoc()); }
 
   Value cloneWith(Operation *original, ValueRange operands) {
     if (llvm::equal(original->getOperands(), operands))
@@ -298,15 +285,14 @@ private:
          isa<FunctionOpInterface>(root.getParentBlock()->getParentOp()));
     if (storage == StorageClass::PhysicalStorageBuffer || !isKnown) {
       if (!isa<func::CallOp>(op))
-        findings.unchecked.push_back(op->getLoc());
+        leave(storage == StorageClass::PhysicalStorageBuffer ? Gap::Address
+                                                             : Gap::Unknown);
       if (storage == StorageClass::PhysicalStorageBuffer)
         return pointer;
     }
 
-    Walk walk{computed ? computed : root, getRootGlobal(root, symbols), "",
-              nullptr};
-    walk.name =
-        walk.global ? walk.global.getDisplayName() : getNameOf(root.getLoc());
+    Walk walk{computed ? computed : root, getRootGlobal(root, symbols),
+              Place(root, symbols), nullptr};
     if (walk.global && getBinding(walk.global)) {
       walk.isAtDescriptors = isa<ArrayType>(walk.global.getType().getPointee());
       walk.isAtEnd = storage != StorageClass::UniformConstant;
@@ -341,9 +327,6 @@ private:
         walk.base != access.getBase() || findings.taints.contains(access);
     for (auto [position, known] : llvm::enumerate(access.getStaticIndices())) {
       if (auto structType = dyn_cast<StructType>(type)) {
-        StringRef member = structType.getMemberNames()[known].getValue();
-        if (!member.empty())
-          walk.name += ((walk.name.empty() ? "" : ".") + member).str();
         walk.isAtEnd &=
             known + 1 == static_cast<int64_t>(structType.getMembers().size());
         walk.getStruct = [this, access, base = walk.base,
@@ -354,10 +337,10 @@ private:
       } else {
         changed |=
             boundIndex(indices[position], type, access.getInBounds(), walk);
-        walk.name += walk.name.empty() ? "" : "[]";
         walk.getStruct = nullptr;
         walk.isAtEnd &= std::exchange(walk.isAtDescriptors, false);
       }
+      walk.place.enter(type, known);
       type = getPartType(type, known);
     }
     walk.base =
@@ -390,10 +373,7 @@ private:
     StringRef noun = array                   ? "an array"
                      : isa<MatrixType>(type) ? "a matrix"
                                              : "a vector";
-    Subject subject{
-        describe(walk.name, noun, walk.global,
-                 cast<PointerType>(walk.base.getType()).getStorage()),
-        walk.isAtDescriptors};
+    Subject subject{describe(walk.place, noun), walk.isAtDescriptors};
     // Robustness knows only the range that is bound. An index that runs into
     // another member or element stays within that.
     subject.isRobust = policy.robust.buffers && policy.checks && array &&
@@ -427,13 +407,13 @@ private:
               .getDecorations()
               .contains("BufferBlock"))
         return ArrayLengthOp::create(emit, buffer);
-      findings.unchecked.push_back(op->getLoc());
+      leave(Gap::UnsizedUniform);
       return {};
     }
     std::optional<Binding> binding =
         walk.global ? getBinding(walk.global) : std::nullopt;
     if (!binding) {
-      findings.unchecked.push_back(op->getLoc());
+      leave(Gap::Unknown);
       return {};
     }
     auto count = counts.find(*binding);
@@ -450,7 +430,7 @@ private:
       OpOperand &index = op->getOpOperands().back();
       std::optional<uint32_t> count = getPartCount(op->getOperand(0).getType());
       if (!count)
-        return findings.unchecked.push_back(op->getLoc());
+        return leave(Gap::Unknown);
       Value safe =
           bound(emit.signless(index.get()), emit.i32(*count), {"a vector"});
       if (policy.clamps)
@@ -463,7 +443,7 @@ private:
                isOneOf(opcode, Opcode::ImageFetch, Opcode::ImageSparseFetch) ||
                (!semantics.accesses.empty() && semantics.needsWholeScope &&
                 !takesDerivative(op))) {
-      findings.partlyChecked.push_back(op->getLoc());
+      leave(Gap::Partial);
     }
   }
 
@@ -525,7 +505,7 @@ private:
     // Nothing may ask for the size of a tile.
     if (pointer && cast<PointerType>(pointer.getType()).getStorage() ==
                        StorageClass::TileAttachmentQCOM) {
-      findings.unchecked.push_back(op->getLoc());
+      leave(Gap::Unknown);
       return coordinate;
     }
     rank += isArrayed;
@@ -540,10 +520,8 @@ private:
     else if (dim == "Cube")
       sizes.push_back(emit.i32(6));
 
-    GlobalOp global = pointer ? getRootGlobal(pointer, symbols) : GlobalOp();
-    std::string name =
-        describe(global ? global.getDisplayName() : "", "an image", global,
-                 StorageClass::UniformConstant);
+    std::string name = describe(
+        Place(pointer ? getRootPointer(pointer) : image, symbols), "an image");
     bool isRobust =
         dim == "Buffer" ? policy.robust.buffers : policy.robust.images;
     Value whole = emit.signless(coordinate);
