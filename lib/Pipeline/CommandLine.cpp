@@ -44,8 +44,10 @@ CompileFlags::CompileFlags(cl::OptionCategory &category, AbortMode defaultAbort)
 
 CompileFlags::~CompileFlags() = default;
 
-llvm::Expected<CompileOptions> CompileFlags::getOptions() const {
+llvm::Expected<CompileOptions>
+CompileFlags::getOptions(ArrayRef<CheckKind> defaultChecks) const {
   CompileOptions options;
+  llvm::append_range(options.checks, defaultChecks);
   options.abort.mode = flags->defaultAbort;
   flags->list.apply(options);
   if (options.emit < Emit::SpvAsm &&

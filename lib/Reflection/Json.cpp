@@ -1,5 +1,6 @@
 #include "ShaderDialect/Reflection/Reflection.h"
 #include "ShaderDialect/Report/Report.h"
+#include "ShaderDialect/Report/Tables.h"
 #include "ShaderDialect/Support/JsonWriter.h"
 #include "ShaderDialect/Support/Scalar.h"
 
@@ -23,6 +24,8 @@ public:
       writeObjects("entryPoints", reflection.entryPoints, &Writer::writeEntry);
       writeObjects("bindings", reflection.bindings, &Writer::writeBinding);
       writeReport();
+      if (!reflection.tables.empty())
+        json.key("tables").object([&] { writeTables(); });
       writeObjects("pushConstants", reflection.pushConstants,
                    &Writer::writePushConstants);
       writeObjects("specializationConstants",
@@ -126,6 +129,19 @@ private:
       json.key("set").number(found->set);
       json.key("binding").number(found->binding);
     });
+  }
+
+  void writeTables() {
+    json.key("version").number(report::kTablesVersion);
+    json.key("numbers").array(reflection.tables,
+                              [&](uint32_t number) { json.number(number); });
+    for (const Binding &binding : reflection.bindings) {
+      if (!binding.isTables)
+        continue;
+      json.key("set").number(binding.set);
+      json.key("binding").number(binding.binding);
+      return;
+    }
   }
 
   void writePushConstants(const PushConstants &block) {

@@ -111,6 +111,7 @@ struct Module {
 
   std::set<spv::Capability> capabilities;
   std::vector<std::string> extensions;
+  std::set<uint32_t> tables;
   /// What single instructions need, beyond their capabilities.
   Requirements needs;
   std::map<std::pair<Id, uint32_t>, std::string> names;

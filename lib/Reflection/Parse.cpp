@@ -1,9 +1,11 @@
 #include "Module.h"
+#include "ShaderDialect/Report/Tables.h"
 #include "ShaderDialect/Support/Scalar.h"
 #include "Usage.h"
 
 #include <algorithm>
 #include <memory>
+#include <sstream>
 
 namespace shaderdialect::reflection {
 namespace {
@@ -15,6 +17,8 @@ using ScalarKind = report::ValueType::Kind;
 
 /// Users of a Reflection walk its types recursively.
 constexpr uint32_t kMaximumTypeDepth = 1023;
+/// A host's root has an entry for each table up to the last.
+constexpr uint32_t kLastTable = 65535;
 
 class Parser {
 public:
@@ -75,6 +79,9 @@ private:
     case Op::OpExtension:
       module.extensions.push_back(text(0));
       return true;
+    case Op::OpString:
+      parseTables(text(1));
+      return true;
     case Op::OpEntryPoint:
       module.entries.push_back({static_cast<spv::ExecutionModel>(operand(0)),
                                 operand(1), text(2), operandsFrom(3)});
@@ -115,6 +122,24 @@ private:
     default:
       return false;
     }
+  }
+
+  void parseTables(const std::string &mark) {
+    if (mark.rfind(std::string(report::kTablesMark) + ' ', 0) != 0)
+      return;
+    std::istringstream fields(mark.substr(report::kTablesMark.size()));
+    uint32_t version = 0;
+    if (fields >> version && version != report::kTablesVersion) {
+      error = "the shader reads the host's tables in version " +
+              std::to_string(version) + ", but this build knows only version " +
+              std::to_string(report::kTablesVersion);
+      return;
+    }
+    uint32_t number = 0;
+    while (fields >> number && number <= kLastTable)
+      module.tables.insert(number);
+    if (!fields.eof() || number > kLastTable || module.tables.empty())
+      error = "the shader's list of the host's tables is damaged";
   }
 
   void applyGroup(Id group, Id target, uint32_t member) {

@@ -138,6 +138,8 @@ private:
     for (const report::SiteTable &table : reflection.siteTables)
       binding.isReport |= !table.address && table.set == binding.set &&
                           table.binding == binding.binding;
+    binding.isTables =
+        !module.tables.empty() && binding.name == "shader_tables";
     return binding;
   }
 
@@ -288,6 +290,7 @@ Result<Reflection> reflect(const std::vector<uint32_t> &binary,
   reflection.spirvMinorVersion = binary[1] >> 8 & 0xff;
   reflection.siteTables = std::move(tables);
   SHADER_TRY(Reflector(module, reflection).run());
+  reflection.tables = std::move(module.tables);
   reflection.types = std::move(module.types);
   reflection.specializationConstants =
       std::move(module.specializationConstants);

@@ -11,6 +11,7 @@ add_shader_library(ShaderRunner
   Pipeline.cpp
   Requirements.cpp
   Shader.cpp
+  Tables.cpp
   LINK ShaderReflection
 )
 target_include_directories(ShaderRunner SYSTEM PRIVATE ${SHADER_VULKAN_INCLUDE_DIR})

@@ -13,8 +13,9 @@ Status checkGroups(Groups groups, const uint32_t *limits) {
   return Success{};
 }
 
-Status bindPipeline(Commands::State &commands, const Arguments &arguments,
+Status bindPipeline(const Commands &recording, const Arguments &arguments,
                     VkPipelineBindPoint point, std::string_view pushConstants) {
+  Commands::State &commands = *recording.state;
   const Pipeline::State &pipeline = *arguments.state->pipeline.state;
   const Device::State &vk = *commands.device.state;
   SHADER_TRY(commands.checkRecording());
@@ -23,6 +24,7 @@ Status bindPipeline(Commands::State &commands, const Arguments &arguments,
   if ((pipeline.stages == VK_SHADER_STAGE_COMPUTE_BIT) !=
       (point == VK_PIPELINE_BIND_POINT_COMPUTE))
     return Error{"a compute pipeline is dispatched, and any other is drawn"};
+  SHADER_TRY(recordTables(recording, arguments));
   for (const auto &[slot, descriptor] : pipeline.descriptors) {
     for (uint32_t i = 0; i < descriptor.layout.descriptorCount; ++i) {
       const auto &element = arguments.state->elements[descriptor.first + i];
@@ -144,10 +146,8 @@ void drawVertices(Commands::State &commands, const Pipeline::State &pipeline,
 Commands::State::~State() {
   // The fence is not enough: the validation layer may look at a submission
   // after its fence has signalled, and crashes if the command buffer is gone.
-  if (!handle)
-    return;
-  std::scoped_lock lock(device.state->queueMutex);
-  device.state->QueueWaitIdle(device.state->queue);
+  if (handle)
+    device.state->waitUntilIdle();
 }
 
 Status Commands::State::checkRecording() const {
@@ -247,7 +247,7 @@ Status Commands::dispatch(const Arguments &arguments, Groups groups,
                           std::string_view pushConstants) const {
   const Device::State &vk = *state->device.state;
   SHADER_TRY(checkGroups(groups, vk.limits.maxComputeWorkGroupCount));
-  SHADER_TRY(bindPipeline(*state, arguments, VK_PIPELINE_BIND_POINT_COMPUTE,
+  SHADER_TRY(bindPipeline(*this, arguments, VK_PIPELINE_BIND_POINT_COMPUTE,
                           pushConstants));
   vk.CmdDispatch(state->handle, groups[0], groups[1], groups[2]);
   state->barrier();
@@ -259,7 +259,7 @@ Status Commands::draw(const Arguments &arguments, const Draw &draw,
   const Device::State &vk = *state->device.state;
   const Pipeline::State &pipeline = *arguments.state->pipeline.state;
   SHADER_TRY(checkDraw(pipeline, draw));
-  SHADER_TRY(bindPipeline(*state, arguments, VK_PIPELINE_BIND_POINT_GRAPHICS,
+  SHADER_TRY(bindPipeline(*this, arguments, VK_PIPELINE_BIND_POINT_GRAPHICS,
                           pushConstants));
   SHADER_TRY_LET(framebuffer, createFramebuffer(*state, pipeline, draw));
   auto pass =
@@ -299,9 +299,11 @@ Status Commands::timestamp() const {
 Status Commands::submit() const {
   Device::State &vk = *state->device.state;
   SHADER_TRY(wait());
-  for (const auto &[arguments, generation] : state->generations)
+  for (const auto &[arguments, generation] : state->generations) {
     if (arguments.state->generation != generation)
       return Error{"the arguments changed after the commands were recorded"};
+    SHADER_TRY(refreshTables(arguments));
+  }
   if (std::exchange(state->isRecording, false))
     SHADER_TRY(check(vk.EndCommandBuffer(state->handle), "record commands"));
   auto info = describe<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);

@@ -243,6 +243,11 @@ Device::State::~State() {
     DestroyDevice(handle, nullptr);
 }
 
+void Device::State::waitUntilIdle() {
+  std::scoped_lock lock(queueMutex);
+  QueueWaitIdle(queue);
+}
+
 Result<std::vector<DeviceInfo>> listDevices() {
   SHADER_TRY_LET(instance, createInstance());
   SHADER_TRY_LET(candidates, findCandidates(*instance));

@@ -1,5 +1,6 @@
 #include "ShaderDialect/Runner/Kernel.h"
 #include "ShaderDialect/Report/Format.h"
+#include "Vulkan.h"
 
 #include <algorithm>
 #include <cstring>
@@ -12,38 +13,18 @@ namespace {
 constexpr uint64_t kHeaderBytes = uint64_t{report::kHeaderWords} * 4;
 constexpr PixelFormat kColorFormat{PixelFormat::Kind::Float, 32, 4};
 
-/// Device memory, and a way for the host to reach the start of it.
-struct Mirror {
-  static Result<Mirror> create(const Device &device, uint64_t size,
-                               uint64_t visibleSize) {
-    SHADER_TRY_LET(buffer, Buffer::create(device, size, Memory::Device));
-    if (buffer.data())
-      return Mirror{buffer, buffer};
-    SHADER_TRY_LET(host, Buffer::create(device, visibleSize, Memory::Host));
-    return Mirror{buffer, host};
-  }
-
-  Status upload(const Commands &commands, uint64_t size) const {
-    return buffer.data() ? Success{} : commands.copy(host, 0, buffer, 0, size);
-  }
-  Status download(const Commands &commands, uint64_t size) const {
-    return buffer.data() ? Success{} : commands.copy(buffer, 0, host, 0, size);
-  }
-
-  /// These are one buffer where the host shares the device's memory.
-  Buffer buffer, host;
-};
-
 /// All that a recording depends on. The buffers stay alive while they are
 /// bound, so an address identifies one.
 struct Recipe {
   std::vector<std::tuple<Slot, const Buffer::State *, uint64_t, bool>> buffers;
   std::string pushConstants;
   Groups size{};
+  /// The list of addresses may have outgrown the recording's room for it.
+  uint64_t addressGeneration = 0;
 
   bool operator==(const Recipe &other) const {
     return buffers == other.buffers && pushConstants == other.pushConstants &&
-           size == other.size;
+           size == other.size && addressGeneration == other.addressGeneration;
   }
 };
 
@@ -136,7 +117,7 @@ Status Kernel::State::verify(const std::vector<KernelArgument> &given) const {
     auto count = std::count_if(given.begin(), given.end(), isFor);
     if (binding.isReport && count != 0)
       return refuse("is the kernel's own report buffer");
-    if (binding.isReport)
+    if (binding.isReport || (binding.isTables && count == 0))
       continue;
     if (count != 1)
       return refuse("needs one argument, but has " + std::to_string(count));
@@ -203,6 +184,7 @@ Result<std::optional<report::Report>> Kernel::State::readReport() const {
   SHADER_TRY(reportBuffer->buffer.read(0, dump.data(), dump.size()));
   SHADER_TRY(clearReport());
   SHADER_TRY_LET(decoded, report::decode(dump, shader.reflection.siteTables));
+  device.nameBuffers(decoded);
   return std::optional(std::move(decoded));
 }
 
@@ -227,6 +209,10 @@ Kernel::launch(const Launch &launch) const {
   // After an error from here on, the next launch records anew.
   std::optional<Recipe> previous = std::exchange(state->recorded, std::nullopt);
   Recipe recipe{{}, std::string(launch.pushConstants), launch.size};
+  if (state->shader.reflection.tables.count(report::kAddressTable) != 0)
+    recipe.addressGeneration = state->device.state->addresses.generation;
+  // The last launch's own tables do not serve this one.
+  state->arguments.state->tables.areGiven = false;
   for (const KernelArgument &argument : launch.arguments) {
     SHADER_TRY_LET(buffer, argument.buffer ? Result<Buffer>(*argument.buffer)
                                            : state->copyIn(argument));

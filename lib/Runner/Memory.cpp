@@ -15,7 +15,8 @@ constexpr VkMemoryPropertyFlags kLocal = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
 
 /// Returns whether the memory should be mapped.
 Result<bool> allocate(Device::State &vk, const VkMemoryRequirements &needs,
-                      Memory kind, Owned<VkDeviceMemory> &memory) {
+                      Memory kind, Owned<VkDeviceMemory> &memory,
+                      bool hasAddress = false) {
   // Vulkan guarantees a type with the second of each pair.
   for (VkMemoryPropertyFlags wanted :
        kind == Memory::Host ? std::array{kQuickToRead, kMappable}
@@ -32,6 +33,10 @@ Result<bool> allocate(Device::State &vk, const VkMemoryRequirements &needs,
           VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO);
       info.allocationSize = needs.size;
       info.memoryTypeIndex = i;
+      auto flags = describe<VkMemoryAllocateFlagsInfo>(
+          VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO);
+      flags.flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT;
+      info.pNext = hasAddress ? &flags : nullptr;
       SHADER_TRY(
           check(vk.AllocateMemory(vk.handle, &info, nullptr,
                                   memory.receive(vk.handle, vk.FreeMemory)),
@@ -159,10 +164,13 @@ Result<Buffer> Buffer::create(const Device &device, uint64_t size,
       VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
       VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
       VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
+  if (vk.hasAddresses())
+    info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   SHADER_CREATE(vk, Buffer, info, buffer->handle);
   VkMemoryRequirements needs{};
   vk.GetBufferMemoryRequirements(vk.handle, buffer->handle, &needs);
-  SHADER_TRY_LET(isMapped, allocate(vk, needs, memory, buffer->memory));
+  SHADER_TRY_LET(
+      isMapped, allocate(vk, needs, memory, buffer->memory, vk.hasAddresses()));
   SHADER_TRY(
       check(vk.BindBufferMemory(vk.handle, buffer->handle, buffer->memory, 0),
             "bind a buffer's memory"));
@@ -184,6 +192,35 @@ Result<Buffer> Buffer::create(const Device &device, std::string_view bytes,
 
 uint64_t Buffer::size() const { return state->size; }
 char *Buffer::data() const { return state->data; }
+
+Result<uint64_t> Buffer::address(std::string name) const {
+  Device::State &vk = *state->device.state;
+  if (!vk.hasAddresses())
+    return Error{"a buffer has an address only on a device that was opened "
+                 "with the feature bufferDeviceAddress"};
+  if (state->number == 0) {
+    auto info = describe<VkBufferDeviceAddressInfo>(
+        VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO);
+    info.buffer = state->handle;
+    state->address = vk.GetBufferDeviceAddress(vk.handle, &info);
+    state->number = vk.addresses.add(state->address, size(), std::move(name));
+  }
+  return state->address;
+}
+
+Buffer::State::~State() {
+  if (number != 0)
+    device.state->addresses.remove(number);
+}
+
+Result<Mirror> Mirror::create(const Device &device, uint64_t size,
+                              uint64_t visibleSize) {
+  SHADER_TRY_LET(buffer, Buffer::create(device, size, Memory::Device));
+  if (buffer.data())
+    return Mirror{buffer, buffer};
+  SHADER_TRY_LET(host, Buffer::create(device, visibleSize, Memory::Host));
+  return Mirror{buffer, host};
+}
 
 Status Buffer::write(uint64_t offset, std::string_view bytes) const {
   SHADER_TRY(checkRange(*this, offset, bytes.size()));

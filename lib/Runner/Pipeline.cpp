@@ -99,6 +99,10 @@ Status addDescriptor(Pipeline::State &pipeline, const Binding &binding,
 
   auto [entry, isNew] = pipeline.descriptors.try_emplace(slot);
   VkDescriptorSetLayoutBinding &layout = entry->second.layout;
+  if (!isNew && binding.isTables != (pipeline.tableSlots.count(slot) != 0))
+    return Error{"'" + entry->second.name + "' and '" + binding.name +
+                 "' are both at " + formatSlot(slot) +
+                 "; move the tables with --table-binding"};
   if (isNew) {
     entry->second.name = binding.name;
     layout.descriptorType = vkType;
@@ -113,6 +117,11 @@ Status addDescriptor(Pipeline::State &pipeline, const Binding &binding,
   layout.binding = binding.binding;
   layout.descriptorCount = std::max(layout.descriptorCount, count);
   layout.stageFlags |= stage;
+  auto moved = options.bindingSlots.find(slot);
+  entry->second.tableSlot =
+      moved == options.bindingSlots.end() ? binding.binding : moved->second;
+  if (binding.isTables)
+    pipeline.tableSlots.insert(slot);
   return Success{};
 }
 
@@ -153,6 +162,8 @@ Status createLayout(Pipeline::State &pipeline) {
                           "the number of a descriptor set"));
     // Drivers index an array by it.
     SHADER_TRY(checkLimit(slot.second, 65535, "the number of a binding"));
+    SHADER_TRY(
+        checkLimit(descriptor.tableSlot, 65535, "the slot of a binding"));
     sets.resize(slot.first + 1);
     sets.back().push_back(descriptor.layout);
     descriptor.first = pipeline.elementCount;
@@ -190,6 +201,7 @@ Status addStage(Pipeline::State &pipeline, const Stage &stage,
         std::string(report::stageName(static_cast<uint32_t>(entry.stage))) +
         " stages"};
   pipeline.stages |= bit;
+  pipeline.tables.insert(reflected.tables.begin(), reflected.tables.end());
   SHADER_TRY(
       checkWorkgroup(vk, entry).about("cannot run '" + entry.name + "'"));
   for (uint32_t index : entry.bindings)
@@ -268,7 +280,8 @@ void update(Arguments::State &arguments, uint32_t set,
   Arguments::State::Element &bound =
       arguments.elements[descriptor.first + element];
   if (bound.resource == value.resource && bound.sampler == value.sampler &&
-      bound.offset == value.offset && bound.size == value.size)
+      bound.offset == value.offset && bound.size == value.size &&
+      !bound.isUnwritten)
     return;
   auto write =
       describe<VkWriteDescriptorSet>(VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET);
@@ -365,10 +378,11 @@ Result<Arguments> Arguments::create(const Pipeline &pipeline) {
   return Arguments{arguments};
 }
 
-Status Arguments::bind(Slot slot, uint32_t element, const Buffer &buffer,
-                       uint64_t offset, std::optional<uint64_t> size) const {
-  SHADER_TRY_LET(descriptor, findDescriptor(state->pipeline, slot, element));
-  const Device &device = state->pipeline.state->device;
+Status bindBuffer(Arguments::State &arguments, Slot slot, uint32_t element,
+                  const Buffer &buffer, uint64_t offset,
+                  std::optional<uint64_t> size) {
+  SHADER_TRY_LET(descriptor, findDescriptor(arguments.pipeline, slot, element));
+  const Device &device = arguments.pipeline.state->device;
   const VkPhysicalDeviceLimits &limits = device.state->limits;
   VkDescriptorType type = descriptor->layout.descriptorType;
   bool isUniform = type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
@@ -391,8 +405,25 @@ Status Arguments::bind(Slot slot, uint32_t element, const Buffer &buffer,
                           "the size in bytes of a uniform buffer"));
   VkDescriptorBufferInfo info{buffer.state->handle, offset,
                               std::max<uint64_t>(range, 1)};
-  update(*state, slot.first, *descriptor, element,
+  update(arguments, slot.first, *descriptor, element,
          {buffer.state, nullptr, offset, range}, &info, nullptr);
+  return Success{};
+}
+
+Status Arguments::bind(Slot slot, uint32_t element, const Buffer &buffer,
+                       uint64_t offset, std::optional<uint64_t> size) const {
+  SHADER_TRY(bindBuffer(*state, slot, element, buffer, offset, size));
+  if (state->pipeline.state->tableSlots.count(slot) != 0) {
+    state->tables = {};
+    state->tables.areGiven = true;
+  }
+  return Success{};
+}
+
+Status Arguments::markUnwritten(Slot slot, uint32_t element) const {
+  SHADER_TRY_LET(descriptor, findDescriptor(state->pipeline, slot, element));
+  state->elements[descriptor->first + element].isUnwritten = true;
+  ++state->generation;
   return Success{};
 }
 

@@ -3,11 +3,14 @@
 #ifndef SHADERDIALECT_LIB_RUNNER_VULKAN_H
 #define SHADERDIALECT_LIB_RUNNER_VULKAN_H
 
+#include "ShaderDialect/Report/Tables.h"
 #include "ShaderDialect/Runner/Pipeline.h"
 
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
+#include <atomic>
+#include <deque>
 #include <mutex>
 
 // clang-format off
@@ -39,8 +42,8 @@
   X(DestroyRenderPass) X(DestroySampler) X(DestroyShaderModule) \
   X(EndCommandBuffer) X(FreeMemory) X(GetBufferMemoryRequirements) \
   X(GetDeviceQueue) X(GetImageMemoryRequirements) X(GetQueryPoolResults) \
-  X(MapMemory) X(QueueSubmit) X(QueueWaitIdle) X(ResetCommandPool) \
-  X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
+  X(GetBufferDeviceAddress) X(MapMemory) X(QueueSubmit) X(QueueWaitIdle) \
+  X(ResetCommandPool) X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on
 
 #define SHADER_DECLARE_FUNCTION(name) PFN_vk##name name = nullptr;
@@ -119,8 +122,37 @@ struct Instance : Pinned {
   SHADER_INSTANCE_FUNCTIONS(SHADER_DECLARE_FUNCTION)
 };
 
+/// The buffers whose address was taken, by the numbers that reports call them.
+class AddressBook {
+public:
+  uint32_t add(uint64_t address, uint64_t size, std::string name);
+  void remove(uint32_t number);
+  /// The contents of report::kAddressTable.
+  std::vector<uint32_t> makeTable() const;
+  std::string getName(uint32_t number) const;
+
+  /// Counts changes.
+  std::atomic<uint64_t> generation = 0;
+
+private:
+  struct Entry {
+    report::AddressRange range;
+    std::string name;
+  };
+
+  mutable std::mutex mutex;
+  std::map<uint32_t, Entry> entries;
+  std::deque<uint32_t> destroyed;
+  uint32_t lastNumber = 0;
+};
+
 struct Device::State : Pinned {
   ~State();
+
+  void waitUntilIdle();
+  bool hasAddresses() const {
+    return enabled.features.count("bufferDeviceAddress") != 0;
+  }
 
   std::unique_ptr<Instance> instance;
   VkPhysicalDevice physical = VK_NULL_HANDLE;
@@ -134,6 +166,7 @@ struct Device::State : Pinned {
   VkQueueFamilyProperties queueProperties{};
   VkQueue queue = VK_NULL_HANDLE;
   std::mutex queueMutex;
+  AddressBook addresses;
   // NOLINTNEXTLINE(readability-identifier-naming): these are Vulkan's names.
   SHADER_DEVICE_FUNCTIONS(SHADER_DECLARE_FUNCTION)
 };
@@ -146,11 +179,32 @@ Status checkRequirements(const reflection::Requirements &needed,
 VkFormat toVkFormat(PixelFormat format);
 
 struct Buffer::State {
+  ~State();
+
   Device device;
   Owned<VkDeviceMemory> memory;
   Owned<VkBuffer> handle;
   uint64_t size = 0;
   char *data = nullptr;
+  /// Zeros until the address is taken.
+  uint64_t address = 0;
+  uint32_t number = 0;
+};
+
+/// Device memory, and a way for the host to reach the start of it.
+struct Mirror {
+  static Result<Mirror> create(const Device &device, uint64_t size,
+                               uint64_t visibleSize);
+
+  Status upload(const Commands &commands, uint64_t size) const {
+    return buffer.data() ? Success{} : commands.copy(host, 0, buffer, 0, size);
+  }
+  Status download(const Commands &commands, uint64_t size) const {
+    return buffer.data() ? Success{} : commands.copy(buffer, 0, host, 0, size);
+  }
+
+  /// These are one buffer where the host shares the device's memory.
+  Buffer buffer, host;
 };
 
 /// An image is always in the general layout.
@@ -175,11 +229,16 @@ struct Pipeline::State {
     std::string name;
     /// The index of its first element among those of all descriptors.
     size_t first = 0;
+    /// Its place in its set's table.
+    uint32_t tableSlot = 0;
   };
 
   Device device;
   std::map<Slot, Descriptor> descriptors;
   size_t elementCount = 0;
+  /// The host's tables that its stages read, and where they find them.
+  std::set<uint32_t> tables;
+  std::set<Slot> tableSlots;
   std::vector<Owned<VkDescriptorSetLayout>> setLayouts;
   VkPushConstantRange pushRange{};
   Owned<VkPipelineLayout> layout;
@@ -206,15 +265,39 @@ struct Arguments::State {
     std::shared_ptr<void> sampler;
     uint64_t offset = 0;
     uint64_t size = 0;
+    bool isUnwritten = false;
+  };
+
+  struct Tables {
+    /// Whether the caller has bound its own.
+    bool areGiven = false;
+    Mirror memory;
+    /// What the memory starts with. It and the next two count words.
+    std::vector<uint32_t> words;
+    size_t capacity = 0;
+    size_t addressStart = 0;
+    uint64_t addressGeneration = 0;
   };
 
   Pipeline pipeline;
+  Tables tables;
   std::vector<Element> elements;
   Owned<VkDescriptorPool> pool;
   std::vector<VkDescriptorSet> sets;
   /// Counts changes, so that a stale recording is refused.
   uint64_t generation = 0;
 };
+
+Status bindBuffer(Arguments::State &arguments, Slot slot, uint32_t element,
+                  const Buffer &buffer, uint64_t offset,
+                  std::optional<uint64_t> size);
+
+/// Makes and binds the host's tables, and records what readies them for one
+/// launch.
+Status recordTables(const Commands &commands, const Arguments &arguments);
+
+/// Brings the list of addresses up to date, before a submission.
+Status refreshTables(const Arguments &arguments);
 
 struct Commands::State {
   ~State();

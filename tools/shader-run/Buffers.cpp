@@ -1,6 +1,7 @@
 // The descriptors of a job, and the inputs that have a block's layout.
 
 #include "Job.h"
+#include "ShaderDialect/Report/Tables.h"
 
 #include <algorithm>
 
@@ -53,6 +54,14 @@ Status addViews(Job &job, const runner::Shader &shader, const Binding &binding,
       job.reportSlots.insert(slot);
     return Success{};
   }
+  // The runner makes the tables, unless the user gives them.
+  if (binding.isTables &&
+      std::none_of(job.options.buffers.begin(), job.options.buffers.end(),
+                   [&](const std::string &text) {
+                     return startsWith(text, formatSlot(binding) + '=') ||
+                            startsWith(text, binding.name + '=');
+                   }))
+    return Success{};
   // Another entry point may use the same slot for something else.
   if (!isUsed && job.resources.count({slot, 0}) != 0)
     return Success{};
@@ -99,9 +108,15 @@ Status assignBuffer(Job &job, const Assignment &given) {
   Resource &resource = *(*view)->resource;
   if (std::exchange(resource.isGiven, true))
     return Error{"it is given twice"};
+  if (given.value == "unwritten") {
+    resource.isUnwritten = true;
+    resource.isGiven = false;
+    return Success{};
+  }
   resource.bytes.assign((*view)->block().type().size, '\0');
-  SHADER_TRY_LET(
-      shape, (*view)->block().data().assign(given.value, resource.bytes, true));
+  SHADER_TRY_LET(shape,
+                 (*view)->block().data().assign(given.value, resource.bytes,
+                                                true, &resource.links));
   resource.shape = std::move(shape);
   return Success{};
 }
@@ -124,6 +139,18 @@ Status assignShape(Job &job, const Assignment &given) {
   return Success{};
 }
 
+Status assignRange(Job &job, const Assignment &given) {
+  SHADER_TRY_LET(view, job.findView(given.name, &View::isBuffer, "buffer"));
+  Resource &resource = *view->resource;
+  if (!view->hasDescriptor)
+    return Error{"it has no descriptor"};
+  resource.range = parseCount(given.value);
+  if (!resource.range || *resource.range > resource.bytes.size())
+    return Error{"expected a number of bytes, up to the buffer's " +
+                 std::to_string(resource.bytes.size())};
+  return Success{};
+}
+
 Status finishBuffer(const View &view) {
   Resource &resource = *view.resource;
   Place data = view.block().data();
@@ -135,9 +162,16 @@ Status finishBuffer(const View &view) {
       SHADER_TRY(data.assign("zeros:" + std::to_string(kDefaultElements),
                              resource.bytes, true));
   }
-  if (resource.bytes.size() < fixedBytes)
-    return Error{"it has " + std::to_string(resource.bytes.size()) +
-                 " bytes, but the shader needs " + std::to_string(fixedBytes)};
+  if (resource.bytes.size() < fixedBytes) {
+    // Only a shader that reads its set's table can keep within a short range.
+    if (view.shader->reflection.tables.count(report::kFirstSetTable +
+                                             view.binding->set) == 0)
+      return Error{"it has " + std::to_string(resource.bytes.size()) +
+                   " bytes, but the shader needs " +
+                   std::to_string(fixedBytes)};
+    resource.range = resource.range.value_or(resource.bytes.size());
+    resource.bytes.resize(fixedBytes);
+  }
   if (resource.bytes.empty() && isRuntime && data.type().stride == 1)
     return Error{"Vulkan cannot bind an empty array of bytes"};
   return Success{};
@@ -197,6 +231,7 @@ Status fillMemrefParameters(Job &job, const runner::Shader &shader,
 struct Target {
   Place block;
   std::string *bytes = nullptr;
+  Links *links = nullptr;
   /// What follows the block's name in a setting that starts with it.
   std::optional<std::string_view> path;
 };
@@ -208,7 +243,8 @@ std::vector<Target> listTargets(Job &job, std::string_view name) {
     if (!stage.entry->pushConstants)
       continue;
     const auto &block = reflected.pushConstants[*stage.entry->pushConstants];
-    Target target{{reflected.types, block.type}, &job.pushConstants, {}};
+    Target target{
+        {reflected.types, block.type}, &job.pushConstants, &job.pushLinks, {}};
     for (const std::string &alias :
          {std::string("push"), block.name, target.block.type().name})
       if (!alias.empty() && (name == alias || startsWith(name, alias + '.') ||
@@ -218,8 +254,8 @@ std::vector<Target> listTargets(Job &job, std::string_view name) {
   }
   for (const View &view : job.views)
     if (view.isBuffer())
-      targets.push_back(
-          {view.block(), &view.resource->bytes, view.match(name)});
+      targets.push_back({view.block(), &view.resource->bytes,
+                         &view.resource->links, view.match(name)});
   return targets;
 }
 
@@ -236,7 +272,8 @@ Status applySetting(Job &job, const Assignment &given) {
           path ? target.block.find(*path, target.bytes->size()) : std::nullopt;
       if (!place)
         continue;
-      SHADER_TRY(place->assign(given.value, *target.bytes, false));
+      SHADER_TRY(
+          place->assign(given.value, *target.bytes, false, target.links));
       isFound = true;
     }
     if (isFound)
@@ -291,7 +328,7 @@ std::string View::name() const {
 std::optional<std::string_view> View::match(std::string_view text) const {
   for (std::string alias :
        {binding->name, formatSlot(*binding), block().type().name}) {
-    if (alias.empty())
+    if (alias.empty() || (!hasDescriptor && alias != binding->name))
       continue;
     if (binding->count != 1)
       alias += '[' + std::to_string(element) + ']';
@@ -317,7 +354,7 @@ Result<const View *> Job::findView(std::string_view name,
       return &view;
     if (view.element < 2)
       list += (list.empty() ? "; it has " : ", ") + view.name();
-    if (view.element < 2 && !view.binding->name.empty())
+    if (view.element < 2 && view.hasDescriptor && !view.binding->name.empty())
       list += " (" + formatSlot(*view.binding) + ')';
   }
   return Error{std::string("the shader has no such ") + kind + list};
@@ -336,6 +373,11 @@ Status readBuffers(Job &job) {
   for (const View &view : job.views)
     if (view.isBuffer())
       SHADER_TRY(finishBuffer(view).about("the buffer '" + view.name() + "'"));
+  SHADER_TRY(readMemories(job));
+  for (const std::string &text : job.options.ranges) {
+    SHADER_TRY_LET(given, Assignment::parse("--range", text));
+    SHADER_TRY(assignRange(job, given).about(given.subject));
+  }
   return Success{};
 }
 

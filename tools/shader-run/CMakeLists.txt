@@ -1,5 +1,6 @@
 # What the tool does with its flags and files. It needs no MLIR.
 add_shader_library(ShaderRun
+  Addresses.cpp
   Array.cpp
   Buffers.cpp
   Images.cpp

@@ -141,6 +141,9 @@ Status finishImage(const Job &job, const View &view) {
 
 Status assignImage(const Job &job, const Assignment &given) {
   SHADER_TRY_LET(view, job.findView(given.name, &View::isImage, "image"));
+  view->resource->isUnwritten = given.value == "unwritten";
+  if (view->resource->isUnwritten)
+    return Success{};
   SHADER_TRY_LET(picture, loadPicture(given.value, view->block().type()));
   view->resource->picture = std::move(picture);
   return Success{};

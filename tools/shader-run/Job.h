@@ -26,8 +26,13 @@ struct Resource {
   bool isUsed = false;
   bool isWritten = false;
   bool isGiven = false;
+  /// Whether the shader is told that nothing was bound.
+  bool isUnwritten = false;
 
   std::string bytes;
+  Links links;
+  /// The bytes that are bound, if not all.
+  std::optional<uint64_t> range;
   /// Of the data, if the user gave one.
   Shape shape;
   std::optional<runner::Buffer> buffer;
@@ -54,6 +59,15 @@ struct View {
   const reflection::Binding *binding = nullptr;
   uint32_t element = 0;
   Resource *resource = nullptr;
+  bool hasDescriptor = true;
+};
+
+/// A buffer without a descriptor. It is viewed as if it had one.
+struct LooseBuffer {
+  /// Only its types are of use.
+  runner::Shader shader;
+  reflection::Binding binding;
+  Resource resource;
 };
 
 struct Job {
@@ -79,7 +93,12 @@ struct Job {
   std::map<std::pair<runner::Slot, uint32_t>, Resource> resources;
   std::vector<View> views;
   std::set<runner::Slot> reportSlots;
+  std::deque<LooseBuffer> memories;
   std::string pushConstants;
+  Links pushLinks;
+  /// The buffers that some address names, and by those addresses once known.
+  std::map<std::string, const View *> targets;
+  std::map<uint64_t, const View *> addressed;
   std::string reportBytes;
 
   /// The draw, whose buffers and images appear when it runs.
@@ -93,6 +112,18 @@ struct Job {
 
 /// Lists the descriptors of the stages, and fills the buffers among them.
 Status readBuffers(Job &job);
+
+/// Adds a view for each `--memory`, and fills it.
+Status readMemories(Job &job);
+
+/// Finds the buffer of each address among the inputs.
+Status resolveLinks(Job &job);
+
+/// Makes the buffers that have an address, and completes those addresses.
+Status placeAddresses(Job &job, const runner::Device &device);
+
+/// An AddressNamer for a job that has run.
+std::string nameAddress(const Job &job, uint64_t address);
 
 /// Fills the push constants, and applies `--set` to them and to the buffers.
 Status readSettings(Job &job);

@@ -146,18 +146,19 @@ Output printBuffer(Job &job, const View &view, std::optional<ValueType> type) {
     const Resource &resource = *view.resource;
     Place block = view.block();
     bool isPlain = block.type().members.size() == 1;
+    AddressNamer namer = [&](uint64_t bits) { return nameAddress(job, bits); };
     std::string text;
     if (type) {
       Array array{*type, resource.shape, resource.bytes};
       if (array.shape.empty() || product(array.shape) != array.size())
         array.shape = {array.size()};
-      text = formatArray(array);
+      text = formatArray(array, namer);
     } else if (isPlain && resource.shape.size() > 1) {
       if (Result<Array> array = gather(view))
-        text = formatArray(*array);
+        text = formatArray(*array, namer);
     }
     if (text.empty())
-      text = (isPlain ? block.part(0) : block).format(resource.bytes);
+      text = (isPlain ? block.part(0) : block).format(resource.bytes, namer);
     job.outcome.text += view.name() + " = " + text + '\n';
     return Success{};
   };

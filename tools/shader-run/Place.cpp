@@ -215,28 +215,81 @@ Result<Shape> Place::generate(const std::vector<std::string_view> &words,
   return shape;
 }
 
+/// Reads `&NAME`, `&NAME+16` or `&NAME-4`, and returns the offset.
+static Result<uint64_t> parseAddress(std::string_view text, std::string &name) {
+  size_t sign = text.find_first_of("+-");
+  name = text.substr(1, sign - 1);
+  if (sign == std::string_view::npos)
+    return uint64_t{0};
+  return parseScalar(text.substr(sign), {ValueType::Kind::Signed, 64, 1});
+}
+
+Result<Shape> Place::assignList(std::string_view text, std::string &block,
+                                bool mayResize, Links *links) const {
+  SHADER_TRY_LET(values, splitValues(text));
+  auto isAddress = [&](size_t i) { return links && values[i][0] == '&'; };
+  // An address takes one scalar of 64 bits, or two of 32.
+  uint64_t scalars = 0;
+  size_t next = 0;
+  bool isHalf = false;
+  auto advance = [&](ValueType scalar) {
+    isHalf = !isHalf && isAddress(next) && scalar.bits == 32;
+    next += !isHalf;
+  };
+  bool grows = mayResize && type().kind == Kind::RuntimeArray;
+  forEachScalar(grows ? kMaximumBytes : block.size(),
+                [&](uint64_t, ValueType scalar) {
+                  if (next == values.size())
+                    return false;
+                  ++scalars;
+                  advance(scalar);
+                  return true;
+                });
+  SHADER_TRY(resize(scalars + values.size() - next, block, mayResize));
+
+  next = 0;
+  isHalf = false;
+  uint64_t end = 0;
+  auto storeNext = [&](uint64_t at, ValueType scalar) -> Status {
+    if (!isAddress(next)) {
+      SHADER_TRY_LET(bits, parseScalar(values[next], scalar));
+      store(block, at, scalar, bits);
+      return Success{};
+    }
+    if (isFloat(scalar) || scalar.bits < 32 ||
+        (isHalf && (at != end || scalar.bits != 32)))
+      return Error{"the address '" + std::string(values[next]) +
+                   "' needs an integer of 64 bits, or two of 32 side by side"};
+    SHADER_TRY_LET(bytes,
+                   parseAddress(values[next], (*links)[isHalf ? at - 4 : at]));
+    store(block, at, scalar, isHalf ? bytes >> 32 : bytes);
+    end = at + byteSize(scalar);
+    return Success{};
+  };
+  Status status = Success{};
+  forEachScalar(block.size(), [&](uint64_t at, ValueType scalar) {
+    status = storeNext(at, scalar);
+    advance(scalar);
+    return static_cast<bool>(status);
+  });
+  SHADER_TRY(status);
+  return Shape();
+}
+
 Result<Shape> Place::assign(std::string_view text, std::string &block,
-                            bool mayResize) const {
+                            bool mayResize, Links *links) const {
+  if (links && !links->empty())
+    forEachScalar(block.size(), [&](uint64_t at, ValueType scalar) {
+      links->erase(links->lower_bound(at < 7 ? 0 : at - 7),
+                   links->lower_bound(at + byteSize(scalar)));
+      return true;
+    });
   if (std::optional<std::string> path = asPath(text))
     return assignFile(*path, block, mayResize);
   std::vector<std::string_view> words = split(text, ":");
   if (words[0] == "zeros" || words[0] == "fill" || words[0] == "range")
     return generate(words, block, mayResize);
-
-  SHADER_TRY_LET(values, splitValues(text));
-  SHADER_TRY(resize(values.size(), block, mayResize));
-  Status status = Success{};
-  size_t next = 0;
-  forEachScalar(block.size(), [&](uint64_t at, ValueType scalar) {
-    Result<uint64_t> bits = parseScalar(values[next++], scalar);
-    if (bits)
-      store(block, at, scalar, *bits);
-    else
-      status = bits.error();
-    return static_cast<bool>(bits);
-  });
-  SHADER_TRY(status);
-  return Shape();
+  return assignList(text, block, mayResize, links);
 }
 
 Result<Array> Place::gather(std::string_view block) const {
@@ -264,12 +317,21 @@ Result<Array> Place::gather(std::string_view block) const {
   return array;
 }
 
-std::string Place::format(std::string_view block) const {
+static std::string formatValue(uint64_t bits, ValueType type,
+                               const AddressNamer &nameAddress) {
+  std::string name =
+      nameAddress && type.bits == 64 && !isFloat(type) ? nameAddress(bits) : "";
+  return name.empty() ? formatScalar(bits, type) : name;
+}
+
+std::string Place::format(std::string_view block,
+                          const AddressNamer &nameAddress) const {
   const reflection::Type &whole = type();
   if (whole.kind == Kind::Scalar)
     return offset + byteSize(whole.scalar) > block.size()
                ? "?"
-               : formatScalar(load(block, offset, whole.scalar), whole.scalar);
+               : formatValue(load(block, offset, whole.scalar), whole.scalar,
+                             nameAddress);
   bool isStruct = whole.kind == Kind::Struct;
   std::string text;
   for (uint64_t i = 0, parts = partCount(block.size()); i < parts; ++i) {
@@ -277,7 +339,7 @@ std::string Place::format(std::string_view block) const {
       text += ", ";
     if (isStruct && !whole.members[i].name.empty())
       text += whole.members[i].name + ": ";
-    text += part(i).format(block);
+    text += part(i).format(block, nameAddress);
   }
   if (isStruct)
     return '{' + text + '}';
@@ -293,7 +355,7 @@ std::optional<std::string> asPath(std::string_view value) {
   return std::nullopt;
 }
 
-std::string formatArray(const Array &array) {
+std::string formatArray(const Array &array, const AddressNamer &nameAddress) {
   if (array.size() == 0)
     return "[]";
   size_t rank = array.shape.size();
@@ -306,7 +368,7 @@ std::string formatArray(const Array &array) {
         ++ended;
       text.append(ended, ']').append(", ").append(ended, '[');
     }
-    text += formatScalar(array[i], array.type);
+    text += formatValue(array[i], array.type, nameAddress);
   }
   return text.append(rank, ']');
 }

@@ -10,6 +10,13 @@
 
 namespace shaderdialect::run {
 
+/// The buffers whose addresses stand in a block, by the byte at which each
+/// does. Until the buffer exists, those eight bytes hold only the offset.
+using Links = std::map<uint64_t, std::string>;
+
+/// "&NAME+16" for an address in a known buffer, and otherwise nothing.
+using AddressNamer = std::function<std::string(uint64_t)>;
+
 /// A value at some offset in a block. A runtime array in it is as long as the
 /// block's bytes allow.
 class Place {
@@ -31,8 +38,9 @@ public:
 
   /// Stores the values that `text` gives: a list, a generator or a file. If
   /// `mayResize`, a runtime array takes their length. Returns their shape.
+  /// Given `links`, a list may hold addresses.
   Result<Shape> assign(std::string_view text, std::string &block,
-                       bool mayResize) const;
+                       bool mayResize, Links *links = nullptr) const;
 
   /// The scalars of one element of a runtime array.
   uint64_t scalarsPerElement() const { return part(0).scalarCount(0); }
@@ -42,7 +50,8 @@ public:
   /// Fails unless all the scalars have one type.
   Result<Array> gather(std::string_view block) const;
 
-  std::string format(std::string_view block) const;
+  std::string format(std::string_view block,
+                     const AddressNamer &nameAddress) const;
 
 private:
   using Visitor = std::function<bool(uint64_t offset, ValueType type)>;
@@ -52,6 +61,8 @@ private:
   Status resize(uint64_t scalars, std::string &block, bool mayResize) const;
   Result<Shape> assignFile(const std::string &path, std::string &block,
                            bool mayResize) const;
+  Result<Shape> assignList(std::string_view text, std::string &block,
+                           bool mayResize, Links *links) const;
   Result<Shape> generate(const std::vector<std::string_view> &words,
                          std::string &block, bool mayResize) const;
 
@@ -66,7 +77,8 @@ private:
 std::optional<std::string> asPath(std::string_view value);
 
 /// Nested lists, as NumPy prints them.
-std::string formatArray(const Array &array);
+std::string formatArray(const Array &array,
+                        const AddressNamer &nameAddress = {});
 
 } // namespace shaderdialect::run
 

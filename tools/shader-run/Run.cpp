@@ -123,10 +123,12 @@ Status readGroups(Job &job) {
 Status bindResource(const Device &device, const runner::Arguments &arguments,
                     runner::Slot slot, uint32_t element, Resource &resource) {
   if (!resource.picture && !resource.sampler) {
-    SHADER_TRY_LET(buffer,
-                   Buffer::create(device, resource.bytes, Memory::Device));
-    resource.buffer = buffer;
-    return arguments.bind(slot, element, buffer);
+    if (!resource.buffer) {
+      SHADER_TRY_LET(buffer,
+                     Buffer::create(device, resource.bytes, Memory::Device));
+      resource.buffer = buffer;
+    }
+    return arguments.bind(slot, element, *resource.buffer, 0, resource.range);
   }
   std::optional<runner::Sampler> sampler;
   if (resource.sampler) {
@@ -175,20 +177,36 @@ Status prepareDraw(Job &job, const Device &device,
   return Success{};
 }
 
-Status execute(Job &job) {
+Result<Device> openDevice(const Job &job) {
   reflection::Requirements needs =
       runner::getRequirements(job.stages, job.pipelineOptions);
-  SHADER_TRY_LET(device, Device::open({job.options.device, needs}));
+  if (!job.targets.empty())
+    needs.addFeature("bufferDeviceAddress");
+  return Device::open({job.options.device, needs});
+}
+
+Status bindViews(Job &job, const Device &device,
+                 const runner::Arguments &arguments) {
+  std::set<const Resource *> bound;
+  for (const View &view : job.views) {
+    Resource &resource = *view.resource;
+    if (!resource.isUsed || !bound.insert(&resource).second)
+      continue;
+    runner::Slot slot{view.binding->set, view.binding->binding};
+    SHADER_TRY(bindResource(device, arguments, slot, view.element, resource)
+                   .about("cannot bind '" + view.name() + "'"));
+    if (resource.isUnwritten)
+      SHADER_TRY(arguments.markUnwritten(slot, view.element));
+  }
+  return Success{};
+}
+
+Status execute(Job &job, const Device &device) {
   SHADER_TRY_LET(pipeline, runner::Pipeline::create(device, job.stages,
                                                     job.pipelineOptions));
   SHADER_TRY_LET(arguments, runner::Arguments::create(pipeline));
-  for (const View &view : job.views)
-    if (Resource &resource = *view.resource;
-        resource.isUsed && !resource.buffer && !resource.image)
-      SHADER_TRY(bindResource(device, arguments,
-                              {view.binding->set, view.binding->binding},
-                              view.element, resource)
-                     .about("cannot bind '" + view.name() + "'"));
+  SHADER_TRY(placeAddresses(job, device));
+  SHADER_TRY(bindViews(job, device, arguments));
 
   SHADER_TRY_LET(commands, runner::Commands::create(device));
   SHADER_TRY_LET(reportBuffer,
@@ -206,15 +224,16 @@ Status execute(Job &job) {
   }
   SHADER_TRY(commands.run());
 
-  for (auto &[key, resource] : job.resources)
-    if (resource.buffer && resource.isWritten)
+  for (const View &view : job.views)
+    if (Resource &resource = *view.resource;
+        resource.buffer && resource.isWritten)
       SHADER_TRY(resource.buffer->read(0, resource.bytes.data(),
                                        resource.bytes.size()));
   job.reportBytes.resize(reportBuffer.size());
   return reportBuffer.read(0, job.reportBytes.data(), job.reportBytes.size());
 }
 
-Status readReport(Job &job) {
+Status readReport(Job &job, const Device &device) {
   if (!job.options.reportPath.empty())
     SHADER_TRY(writeFile(job.options.reportPath, job.reportBytes));
   std::vector<report::SiteTable> tables;
@@ -230,6 +249,7 @@ Status readReport(Job &job) {
         report::decode(std::string_view(job.reportBytes).substr(0, 4), {});
   }
   SHADER_TRY(decoded);
+  device.nameBuffers(*decoded);
   job.outcome.report = std::move(*decoded);
   return Success{};
 }
@@ -253,13 +273,15 @@ Result<Outcome> run(std::vector<std::vector<uint32_t>> binaries,
   SHADER_TRY(chooseStages(job));
   SHADER_TRY(readBuffers(job));
   SHADER_TRY(readSettings(job));
+  SHADER_TRY(resolveLinks(job));
   SHADER_TRY(readImages(job));
   SHADER_TRY(readVertices(job));
   SHADER_TRY(readGroups(job));
   SHADER_TRY(coverImage(job));
   SHADER_TRY_LET(outputs, planOutputs(job));
-  SHADER_TRY(execute(job));
-  SHADER_TRY(readReport(job));
+  SHADER_TRY_LET(device, openDevice(job));
+  SHADER_TRY(execute(job, device));
+  SHADER_TRY(readReport(job, device));
   for (const Output &output : outputs)
     SHADER_TRY(output());
   return std::move(job.outcome);

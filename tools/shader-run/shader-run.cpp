@@ -59,6 +59,10 @@ struct RunFlags {
 
   cl::list<std::string> buffers{"buffer", cl::value_desc("name=values"), cl::cat(data),
       cl::desc("Fill a buffer: 1,2,3  zeros:N  fill:N:V  range:N  FILE.npy  @FILE")};
+  cl::list<std::string> memories{"memory", cl::value_desc("name[:type]=values"), cl::cat(data),
+      cl::desc("Make a buffer without a descriptor; the value &name is its address")};
+  cl::list<std::string> ranges{"range", cl::value_desc("name=bytes"), cl::cat(data),
+      cl::desc("Bind only the start of a buffer")};
   cl::list<std::string> shapes{"shape", cl::value_desc("name=4x8"), cl::cat(data),
       cl::desc("The dimensions of a buffer")};
   cl::list<std::string> settings{"set", cl::value_desc("name=values"), cl::cat(data),
@@ -108,6 +112,8 @@ struct RunFlags {
     options.device = device;
     options.groups = groups;
     options.buffers = buffers;
+    options.memories = memories;
+    options.ranges = ranges;
     options.shapes = shapes;
     options.settings = settings;
     options.images = images;
@@ -180,6 +186,21 @@ std::vector<Binary> compileAll(llvm::ArrayRef<std::string> paths,
   return binaries;
 }
 
+/// As its own host, shader-run can serve the checks that read tables.
+/// `--bounds=off` and `--abort=assume` ask for a shader without them.
+llvm::Expected<CompileOptions>
+getCompileOptions(const mlir::shader::CompileFlags &flags) {
+  using namespace mlir::shader;
+  llvm::Expected<CompileOptions> checked = flags.getOptions(
+      {CheckKind::Bounds, CheckKind::Descriptor, CheckKind::Address});
+  // `--check=no-bounds` takes that kind alone away.
+  if (checked && (checked->abort.mode == AbortMode::Assume ||
+                  (checked->bounds == BoundsMode::Off &&
+                   llvm::is_contained(checked->checks, CheckKind::Bounds))))
+    return flags.getOptions();
+  return checked;
+}
+
 int runBinaries(std::vector<Binary> binaries, const run::Options &options) {
   Result<run::Outcome> outcome = run::run(std::move(binaries), options);
   if (!outcome)
@@ -212,7 +233,8 @@ int main(int argc, char **argv) {
     return printDevices();
   if (flags.inputs.empty())
     return refuse("no shader was given; see shader-run --help");
-  llvm::Expected<CompileOptions> compileOptions = compileFlags.getOptions();
+  llvm::Expected<CompileOptions> compileOptions =
+      getCompileOptions(compileFlags);
   if (!compileOptions)
     return refuse(llvm::toString(compileOptions.takeError()));
 
@@ -247,5 +269,7 @@ int main(int argc, char **argv) {
   run::Options options = flags.getOptions();
   for (const auto &[slot, count] : compileOptions->descriptorCounts)
     options.pipeline.descriptorCounts[slot] = count;
+  for (const auto &[slot, number] : compileOptions->bindingSlots)
+    options.pipeline.bindingSlots[slot] = number;
   return runBinaries(std::move(binaries), options);
 }

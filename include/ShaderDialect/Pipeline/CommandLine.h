@@ -18,7 +18,8 @@ public:
   ~CompileFlags();
 
   /// The parsed flags, or what is wrong with them.
-  llvm::Expected<CompileOptions> getOptions() const;
+  llvm::Expected<CompileOptions>
+  getOptions(ArrayRef<CheckKind> defaultChecks = {}) const;
 
   /// The files that `--reflect` and `--sites` name; empty if they name none.
   StringRef getReflectPath() const;

@@ -103,6 +103,8 @@ struct Binding {
   bool isReport = false;
   /// Of one descriptor.
   TypeIndex type = 0;
+  /// Whether the host's tables go here; see Reflection::tables.
+  bool isTables = false;
 };
 
 /// A push constant that describes a memref, in elements.
@@ -201,6 +203,8 @@ struct Reflection {
   std::vector<PushConstants> pushConstants;
   std::vector<SpecializationConstant> specializationConstants;
   std::vector<report::SiteTable> siteTables;
+  /// The numbers of the host's tables that it reads, as in Report/Tables.h.
+  std::set<uint32_t> tables{};
 };
 
 /// Bit patterns by specialization id.

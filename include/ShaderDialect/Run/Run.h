@@ -40,6 +40,12 @@ struct Options {
   std::string picturePath;
   uint32_t reportBytes = 1 << 20;
   std::string reportPath;
+
+  /// Each is NAME=VALUE.
+  std::vector<std::string> memories = {};
+  std::vector<std::string> ranges = {};
+  std::vector<std::string> levels = {};
+  std::vector<std::string> samples = {};
 };
 
 struct Outcome {

@@ -8,6 +8,7 @@
 #define SHADERDIALECT_RUNNER_DEVICE_H
 
 #include "ShaderDialect/Reflection/Reflection.h"
+#include "ShaderDialect/Report/Report.h"
 #include "ShaderDialect/Runner/Picture.h"
 #include "ShaderDialect/Support/Result.h"
 
@@ -52,6 +53,9 @@ public:
 
   const DeviceInfo &info() const;
 
+  /// Puts the names that Buffer::address was given into a report's messages.
+  void nameBuffers(report::Report &report) const;
+
   struct State;
   std::shared_ptr<State> state;
 };
@@ -75,6 +79,11 @@ public:
   /// The contents, coherent with the device's view; null if it is not mapped.
   char *data() const;
 
+  /// Its device address, which needs the feature bufferDeviceAddress. From the
+  /// first call on, the check `address` knows the buffer, by that call's
+  /// `name`. The caller keeps it alive while a shader may use the address.
+  Result<uint64_t> address(std::string name = {}) const;
+
   /// These work for any buffer, and return when the copy is done.
   Status write(uint64_t offset, std::string_view bytes) const;
   Status read(uint64_t offset, char *bytes, uint64_t count) const;
@@ -88,13 +97,19 @@ struct ImageOptions {
   Usage usage = Usage::Sampled;
   spv::Dim dim = spv::Dim::Dim2D;
   bool arrayed = false;
+  /// 0 for a whole chain. Each further level averages the one before it.
+  uint32_t levels = 1;
+  /// Each sample of a pixel starts with the picture's value.
+  uint32_t samples = 1;
 };
 
+/// With Dim::Buffer, a texel buffer: its picture is one row.
 class Image {
 public:
   static Result<Image> create(const Device &device, const Picture &picture,
                               const ImageOptions &options);
 
+  /// The first level, and the average of a pixel's samples.
   Result<Picture> read() const;
 
   struct State;

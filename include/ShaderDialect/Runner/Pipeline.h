@@ -59,6 +59,8 @@ struct PipelineOptions {
   std::optional<uint32_t> patchSize;
   /// Whether a fragment is kept only if it is no further than the one before.
   bool depthTest = false;
+  /// What the shaders were given as `--binding-slot`.
+  std::map<Slot, uint32_t> bindingSlots = {};
 };
 
 /// What a device must enable for a pipeline: what each stage needs, and what
@@ -89,6 +91,9 @@ public:
 
 /// The descriptors of one pipeline. Changing one voids any recording that uses
 /// these arguments, and must wait until it has finished.
+///
+/// If a shader reads the host's tables, the runner makes them from what is
+/// bound and from the device's buffers, unless the caller binds its own.
 class Arguments {
 public:
   static Result<Arguments> create(const Pipeline &pipeline);
@@ -101,6 +106,10 @@ public:
   /// Binds an image, a sampler or both, as the descriptor requires.
   Status bind(Slot slot, uint32_t element, const Image *image,
               const Sampler *sampler) const;
+
+  /// Until it is bound again, the check `descriptor` takes a bound element for
+  /// one that was never written.
+  Status markUnwritten(Slot slot, uint32_t element) const;
 
   struct State;
   std::shared_ptr<State> state;
