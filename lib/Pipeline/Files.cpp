@@ -90,8 +90,15 @@ void mlir::shader::compileFiles(
   };
 
   // The default binding depends on every input, so those wait for each other.
-  bool waits = paths.size() > 1 && options.abort.mode == AbortMode::Report &&
-               !options.abort.reportBinding;
+  AbortOptions &abort = options.abort;
+  bool placesReports = abort.mode == AbortMode::Report && !abort.reportBinding;
+  bool placesTables =
+      !abort.tableBinding && llvm::any_of(options.checks, [](CheckKind kind) {
+        return llvm::is_contained({CheckKind::Bounds, CheckKind::Descriptor,
+                                   CheckKind::Address, CheckKind::Race},
+                                  kind);
+      });
+  bool waits = paths.size() > 1 && (placesReports || placesTables);
   std::atomic<size_t> next = 0;
   onThreads(contexts.size(), [&](size_t worker) {
     contexts[worker] = std::make_unique<MLIRContext>(
@@ -110,7 +117,14 @@ void mlir::shader::compileFiles(
   for (Job &job : jobs)
     if (job.module)
       llvm::append_range(used, getBindings(*job.module));
-  options.abort.reportBinding = chooseReportBinding(used);
+  if (abort.tableBinding)
+    used.push_back(*abort.tableBinding);
+  if (placesReports)
+    abort.reportBinding = chooseReportBinding(used);
+  if (abort.reportBinding)
+    used.push_back(*abort.reportBinding);
+  if (placesTables)
+    abort.tableBinding = chooseReportBinding(used);
   onThreads(contexts.size(), [&](size_t worker) {
     for (size_t index = 0; index < jobs.size(); ++index)
       if (jobs[index].context == contexts[worker].get())

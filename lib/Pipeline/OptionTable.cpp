@@ -194,7 +194,7 @@ constexpr OptionInfo kOptions[] = {
      setReportAddress},
     {"table-binding", Form::Single, "SET:BINDING",
      "Where the host binds its tables, if the shader reads any. By default, "
-     "the next free binding of this input after the report buffer's.",
+     "the next binding after the report buffer's that is free in all inputs.",
      setTableBinding},
     {"shader-hash", Form::Single, "HEX",
      "What reports call the shader, in place of the hash of the input binary",
