@@ -1,5 +1,6 @@
 add_shader_library(ShaderAnalysis
   BreakTargets.cpp
+  ByteLayout.cpp
   CallGraph.cpp
   Induction.cpp
   Pointers.cpp

@@ -44,7 +44,9 @@ def Shader_ExpectOp : Shader_MessageOp<"expect"> {
   let description = [{
     The message is that of `shader.abort`. An invocation counts once here for
     each chain of calls, with the values of its first failure. With `warning`,
-    the failure is no error.
+    the failure is no error. With `silent` it is not even reported: that marks
+    the test for a fast path, which the check optimizer can then prove or take
+    out of a loop.
 
     The result is the condition. It guards what must not run after a failure,
     so that a pass which proves the check removes the guard with it.
@@ -54,9 +56,9 @@ def Shader_ExpectOp : Shader_MessageOp<"expect"> {
     ```
   }];
   let arguments = (ins I1:$condition, StrAttr:$message, Variadic<AnyType>:$values,
-                       UnitAttr:$warning);
+                       UnitAttr:$warning, UnitAttr:$silent);
   let results = (outs I1:$result);
-  let assemblyFormat = "(`warning` $warning^)? $condition `,`" # messageFormat;
+  let assemblyFormat = "(`warning` $warning^)? (`silent` $silent^)? $condition `,`" # messageFormat;
 }
 
 def Shader_PrintOp : Shader_MessageOp<"print"> {
@@ -119,6 +121,11 @@ def Shader_HostWordOp : Shader_HostTableOp<"host_word"> {
   let assemblyFormat = "$table `[` $index `]` attr-dict";
 }
 
+class Shader_Words<int count> : Type<FixedVectorOfLengthAndType<[count], [I32]>.predicate,
+    "vector<" # count # "xi32>", "::mlir::VectorType">,
+    BuildableType<"::mlir::VectorType::get(" # count # ", $_builder.getI32Type())">;
+defvar Shader_AddressPair = Shader_Words<2>;
+
 def Shader_HostWordsOp : Shader_Op<"host_words", [Pure]> {
   let summary = "Several words in a row of one of the host's tables";
   let description = [{
@@ -147,6 +154,40 @@ def Shader_HostAtomicOp : Shader_Op<"host_atomic", [Shader_Ordered]> {
                        Variadic<I32>:$values);
   let results = (outs I32:$result);
   let assemblyFormat = "$opcode $table `[` $index `]` `(` $values `)` attr-dict";
+}
+
+def Shader_RoomAtOp : Shader_Op<"room_at", [Pure]> {
+  let summary = "The bytes from a device address to the end of its buffer";
+  let description = [{
+    It searches the host's table of addresses. An address is two words, the low
+    one first. The result is 0 if no live buffer holds the address, and at most
+    2^31. Without a table, every address from 4,096 on has that most.
+
+    ```mlir
+    %room = shader.room_at %address
+    ```
+  }];
+  let arguments = (ins Shader_AddressPair:$address);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$address attr-dict";
+}
+
+def Shader_JudgeAccessOp : Shader_Op<"judge_access", [Pure]> {
+  let summary = "What is wrong with an access through a device address";
+  let description = [{
+    The access has `size` bytes at `address`, which was reached from the pointer
+    `base`. The first word of the result is 0 if nothing is wrong.
+    `Report/AddressList.h` explains the others.
+
+    ```mlir
+    %verdict = shader.judge_access %base, %address size 16 alignment 4
+    ```
+  }];
+  let arguments = (ins Shader_AddressPair:$base, Shader_AddressPair:$address,
+      ConfinedAttr<I32Attr, [IntPositive]>:$size,
+      ConfinedAttr<I32Attr, [IntPositive, IntPowerOf2]>:$alignment);
+  let results = (outs Shader_Words<4>:$result);
+  let assemblyFormat = "$base `,` $address `size` $size `alignment` $alignment attr-dict";
 }
 
 def Shader_SubscriptOp : Shader_Op<"subscript", [

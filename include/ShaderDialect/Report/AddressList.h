@@ -4,6 +4,7 @@
 #define SHADERDIALECT_REPORT_ADDRESSLIST_H
 
 #include <cstdint>
+#include <string_view>
 
 namespace shaderdialect::report {
 
@@ -28,6 +29,34 @@ enum EntryWord : uint32_t {
 };
 
 constexpr uint32_t kDestroyedFlag = 1U << 31;
+
+/// The one value of a finding of the kind "address" is a vector of these words.
+enum VerdictWord : uint32_t {
+  /// An AddressFault, and from kAlignmentShift on the alignment's logarithm.
+  kVerdictFault,
+  /// The buffer, or the nearest one. If it is 0, the next words are the
+  /// address.
+  kVerdictBuffer,
+  /// Signed. This and the size stop at the most that a word holds.
+  kVerdictOffset,
+  kVerdictSize,
+  kVerdictWords,
+};
+
+enum AddressFault : uint32_t {
+  kNoFault,
+  kNullAddress,
+  kOutsideBuffer,
+  kDestroyedBuffer,
+  kMisaligned,
+};
+
+constexpr uint32_t kAlignmentShift = 8;
+
+/// Such a finding's message ends in this and the placeholder of the verdict. A
+/// decoder that knows the words can say it better.
+constexpr std::string_view kVerdictLead =
+    " is bad: (fault, buffer, offset, size) = ";
 
 } // namespace shaderdialect::report
 
