@@ -57,12 +57,16 @@ static void addSourceLines(ArrayRef<NameLoc> lines, report::SiteTable &table) {
     auto place = cast<FileLineColLoc>(line.getChildLoc());
     texts[{place.getFilename(), place.getLine()}] = line.getName();
   }
-  for (const report::Site &site : table.sites) {
-    const report::Frame &frame = site.frames.front();
-    if (StringRef text = texts.lookup({frame.file, frame.line});
-        !text.empty() && !site.isPrint)
+  auto add = [&](const report::Frame &frame) {
+    if (StringRef text = texts.lookup({frame.file, frame.line}); !text.empty())
       table.sourceLines.try_emplace({frame.file, frame.line}, text);
-  }
+  };
+  for (const report::Site &site : table.sites)
+    if (!site.isPrint)
+      add(site.frames.front());
+  for (const report::Place &place : table.places)
+    if (!place.frames.empty())
+      add(place.frames.front());
 }
 
 void mlir::shader::describeOriginal(ModuleOp module, report::SiteTable &table) {

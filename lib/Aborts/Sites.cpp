@@ -1,5 +1,6 @@
 #include "Sites.h"
 #include "ShaderDialect/IR/Findings.h"
+#include "ShaderDialect/Transforms/OtherPlaces.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -10,6 +11,10 @@ static void appendFrames(Location loc, std::vector<report::Frame> &frames) {
   Location inner = loc;
   while (auto named = dyn_cast<NameLoc>(inner))
     inner = named.getChildLoc();
+  if (auto attached =
+          isa<FusedLoc>(inner) ? OtherPlaces::find(inner) : std::nullopt;
+      attached && attached->own->findInstanceOf<CallSiteLoc>())
+    inner = attached->own;
   if (auto call = dyn_cast<CallSiteLoc>(inner)) {
     appendFrames(call.getCallee(), frames);
     return appendFrames(call.getCaller(), frames);
@@ -71,10 +76,36 @@ static report::Site describeSite(Operation *op, FunctionOpInterface function) {
   return site;
 }
 
+/// `firsts` has the index in the table of each list of places so far.
+static void addOtherPlaces(Location loc, report::SiteTable &table,
+                           DenseMap<Attribute, uint32_t> &firsts) {
+  std::optional<OtherPlaces::Attached> attached = OtherPlaces::find(loc);
+  if (!attached)
+    return;
+  report::PlaceChoice choice{0, attached->count, attached->valueCount};
+  if (!report::endsWith(table.sites.back(), choice))
+    return;
+  auto [first, isNew] =
+      firsts.try_emplace(attached->identity, table.places.size());
+  choice.first = first->second;
+  table.sites.back().other = choice;
+  if (!isNew)
+    return;
+  for (const OtherPlaces::Place &given : attached->getPlaces()) {
+    report::Place &place = table.places.emplace_back();
+    place.label = given.label;
+    appendFrames(given.loc, place.frames);
+    place.frames.back().function = given.function;
+    if (given.function.empty() && place.frames.back().file.empty())
+      place.frames.pop_back();
+  }
+}
+
 Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
   DenseSet<Operation *> mayFail = graph.findUsers(llvm::IsaPred<ExpectOp>);
   mayFail.insert_range(mayAbort);
   SmallVector<FunctionOpInterface> functions;
+  DenseMap<Attribute, uint32_t> firstPlaces;
   for (FunctionOpInterface function : graph.getCalleesFirst()) {
     // Copies of one check, as in a versioned loop, are one site.
     DenseMap<std::tuple<Location, OperationName, Attribute, Type>, uint32_t>
@@ -89,6 +120,7 @@ Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
         return;
       table.sites.push_back(describeSite(op, function));
       table.sites.back().function = functions.size();
+      addOtherPlaces(op->getLoc(), table, firstPlaces);
       if (isa<AbortOp>(op))
         abortWords = std::max(abortWords, countWords(table.sites.back()));
     };

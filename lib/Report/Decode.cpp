@@ -50,17 +50,30 @@ std::string formatWithoutValues(std::string_view message) {
   return text;
 }
 
+/// The message of `site` without the text that stands for its other place.
+std::string_view getOwnMessage(const Site &site) {
+  std::string_view message = site.message;
+  if (site.other)
+    message.remove_suffix(kOtherEndings[site.other->valueCount].size());
+  return message;
+}
+
+std::string findSourceLine(const SiteTable &table,
+                           const std::vector<Frame> &frames) {
+  if (frames.empty())
+    return {};
+  auto line =
+      table.sourceLines.find({frames.front().file, frames.front().line});
+  return line == table.sourceLines.end() ? std::string() : line->second;
+}
+
 /// Copies what the table says of `site`, and returns about how many bytes.
 size_t describeSite(const SiteTable &table, const Site &site, Abort &event) {
   event.kind = site.kind;
   event.severity = site.severity;
   event.stopped = !site.goesOn;
   event.shaderHash = table.shaderHash;
-  if (!site.frames.empty())
-    if (auto line = table.sourceLines.find(
-            {site.frames.front().file, site.frames.front().line});
-        line != table.sourceLines.end())
-      event.sourceLine = line->second;
+  event.sourceLine = findSourceLine(table, site.frames);
   size_t bytes = event.kind.size() + event.sourceLine.size();
   if (site.instruction == 0)
     return bytes;
@@ -211,9 +224,11 @@ private:
     if (hasValues)
       readMessage(site, valuesAt, event);
     else
-      event.message = formatWithoutValues(site.message);
+      event.message = formatWithoutValues(getOwnMessage(site));
+    if (site.other && (hasValues || site.other->valueCount == 0))
+      SHADER_TRY(readOther(table, *site.other, at + size, event));
     SHADER_TRY(spend(event.message.size() + describeSite(table, site, event)));
-    SHADER_TRY(addFrames(site.frames, event));
+    SHADER_TRY(addFrames(site.frames, event.frames));
     if (site.isPrint) {
       report.prints.push_back(std::move(static_cast<Event &>(event)));
       return Success{};
@@ -241,9 +256,9 @@ private:
   }
 
   void readMessage(const Site &site, size_t at, Event &event) const {
-    ParsedMessage parsed = parseMessage(site.message);
+    ParsedMessage parsed = parseMessage(getOwnMessage(site));
     event.message = parsed.texts.front();
-    for (size_t i = 0; i < site.values.size(); ++i) {
+    for (size_t i = 0; i < parsed.placeholders.size(); ++i) {
       Placeholder placeholder = parsed.placeholders[i];
       Value &value = event.values.emplace_back();
       ValueType &type = value.type = site.values[i];
@@ -261,6 +276,26 @@ private:
     }
   }
 
+  /// `end` is that of the record, whose last words make the choice.
+  Status readOther(const SiteTable &table, const PlaceChoice &choice,
+                   size_t end, Abort &event) {
+    Other &other = event.other.emplace();
+    if (choice.valueCount == 2) {
+      end -= 3;
+      other.invocation = {event.invocation.executionModel,
+                          {word(end), word(end + 1), word(end + 2)}};
+    }
+    uint32_t index = choice.valueCount == 0 ? 0 : word(end - 1);
+    if (index >= choice.count)
+      return corrupt("word " + std::to_string(end - 1) +
+                     " names a place that its site does not have");
+    const Place &place = table.places[choice.first + index];
+    other.label = place.label;
+    other.sourceLine = findSourceLine(table, place.frames);
+    SHADER_TRY(spend(other.label.size() + other.sourceLine.size()));
+    return addFrames(place.frames, other.frames);
+  }
+
   Status addCallers(const SiteTable &table, const Site &site, size_t pathAt,
                     Event &event) {
     const Function *function = &table.functions[site.function];
@@ -273,18 +308,18 @@ private:
       if (edge >= function->callers.size())
         return corrupt("the path at word " + std::to_string(pathAt) +
                        " names a call that its module does not have");
-      SHADER_TRY(addFrames(function->callers[edge].frames, event));
+      SHADER_TRY(addFrames(function->callers[edge].frames, event.frames));
       function = &table.functions[function->callers[edge].caller];
     }
     return Success{};
   }
 
-  Status addFrames(const std::vector<Frame> &frames, Event &event) {
+  Status addFrames(const std::vector<Frame> &frames, std::vector<Frame> &all) {
     uint64_t bytes = sizeof(Frame);
     for (const Frame &frame : frames)
       bytes += sizeof(Frame) + frame.function.size() + frame.file.size();
     SHADER_TRY(spend(bytes));
-    event.frames.insert(event.frames.end(), frames.begin(), frames.end());
+    all.insert(all.end(), frames.begin(), frames.end());
     return Success{};
   }
 

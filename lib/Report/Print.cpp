@@ -128,6 +128,70 @@ std::string getName(Severity severity) {
   return severity == Severity::Warning ? "warning" : "error";
 }
 
+std::string formatFrames(const std::vector<Frame> &frames) {
+  std::string text;
+  for (const Frame &frame : frames) {
+    // A variable of the module is in no function.
+    if (frame.function.empty() && !frame.file.empty()) {
+      text += "  at " + formatPlace(frame) + '\n';
+      continue;
+    }
+    text += "  at " + (frame.function.empty() ? "?" : frame.function);
+    text += frame.file.empty() ? "\n" : " (" + formatPlace(frame) + ")\n";
+  }
+  return text;
+}
+
+bool hasLine(const std::vector<Frame> &frames) {
+  return !frames.empty() && frames.front().line != 0;
+}
+
+/// `held` is the line as the binary held it.
+std::string formatSource(const std::vector<Frame> &frames,
+                         std::string_view held,
+                         const SourceReader &readSource) {
+  if (!readSource || !hasLine(frames))
+    return {};
+  const Frame &frame = frames.front();
+  return formatExcerpt(frame, held.empty()
+                                  ? findLine(readSource(frame.file), frame.line)
+                                  : held);
+}
+
+std::string formatOther(const Other &other, const SourceReader &readSource) {
+  std::string text =
+      "note: " + asLine(other.label) + formatFrames(other.frames);
+  if (other.invocation)
+    text += "  in " + formatInvocation(*other.invocation) + '\n';
+  return text + formatSource(other.frames, other.sourceLine, readSource);
+}
+
+void writeFrames(JsonWriter &json, const std::vector<Frame> &frames) {
+  json.key("frames").array(frames, [&](const Frame &frame) {
+    json.object([&] {
+      json.key("function").string(frame.function);
+      json.key("file").string(frame.file);
+      json.key("line").number(frame.line);
+      json.key("column").number(frame.column);
+    });
+  });
+}
+
+void writeInvocation(JsonWriter &json, const Invocation &invocation) {
+  json.key("invocation").array(invocation.id, [&](uint32_t word) {
+    json.number(word);
+  });
+}
+
+void writeOther(JsonWriter &json, const Other &other) {
+  json.key("other").object([&] {
+    json.key("label").string(other.label);
+    writeFrames(json, other.frames);
+    if (other.invocation)
+      writeInvocation(json, *other.invocation);
+  });
+}
+
 void writeEvent(JsonWriter &json, const Event &event) {
   json.key("message").string(event.message);
   json.key("module").string(formatHash(event.moduleHash));
@@ -138,9 +202,7 @@ void writeEvent(JsonWriter &json, const Event &event) {
   if (!event.instruction.empty())
     json.key("instruction").string(event.instruction);
   json.key("stage").string(stageName(event.invocation.executionModel));
-  json.key("invocation").array(event.invocation.id, [&](uint32_t word) {
-    json.number(word);
-  });
+  writeInvocation(json, event.invocation);
   json.key("values").array(event.values, [&](const Value &value) {
     auto writeScalar = [&](uint64_t bits) { json.scalar(bits, value.type); };
     json.object([&] {
@@ -152,14 +214,7 @@ void writeEvent(JsonWriter &json, const Event &event) {
         json.array(value.components, writeScalar);
     });
   });
-  json.key("frames").array(event.frames, [&](const Frame &frame) {
-    json.object([&] {
-      json.key("function").string(frame.function);
-      json.key("file").string(frame.file);
-      json.key("line").number(frame.line);
-      json.key("column").number(frame.column);
-    });
-  });
+  writeFrames(json, event.frames);
 }
 
 } // namespace
@@ -200,10 +255,7 @@ std::string formatPrints(const Report &report) {
 std::string formatAbort(const Abort &abort, const SourceReader &readSource,
                         std::string_view context) {
   std::string text = getName(abort.severity) + ": " + asLine(abort.message);
-  for (const Frame &frame : abort.frames) {
-    text += "  at " + (frame.function.empty() ? "?" : frame.function);
-    text += frame.file.empty() ? "\n" : " (" + formatPlace(frame) + ")\n";
-  }
+  text += formatFrames(abort.frames);
   text += "  in " + formatInvocation(abort.invocation);
   if (abort.count > 1)
     text += "; " + plural(abort.count - 1, "more invocation") + " failed here";
@@ -212,15 +264,10 @@ std::string formatAbort(const Abort &abort, const SourceReader &readSource,
             " failed here through calls that were not recorded";
   text += '\n';
   text += context;
-  if (abort.frames.empty() || abort.frames.front().line == 0)
-    return text + formatDisassembly(abort);
-  if (!readSource)
-    return text;
-  const Frame &frame = abort.frames.front();
-  return text +
-         formatExcerpt(frame, abort.sourceLine.empty()
-                                  ? findLine(readSource(frame.file), frame.line)
-                                  : abort.sourceLine);
+  text += hasLine(abort.frames)
+              ? formatSource(abort.frames, abort.sourceLine, readSource)
+              : formatDisassembly(abort);
+  return abort.other ? text + formatOther(*abort.other, readSource) : text;
 }
 
 std::string formatAborts(const Report &report, const SourceReader &readSource) {
@@ -254,6 +301,8 @@ std::string formatJson(const Report &report) {
         json.key("stopped").boolean(abort.stopped);
         json.key("count").number(abort.count);
         json.key("otherPathCount").number(abort.otherPathCount);
+        if (abort.other)
+          writeOther(json, *abort.other);
       });
     });
     json.key("prints").array(report.prints, [&](const Event &print) {

@@ -82,6 +82,15 @@ private:
         body +=
             writeTextLine("site " + std::to_string(index) + ' ' +
                           std::to_string(site.instruction) + ' ' + site.kind);
+    for (const Place &place : table.places) {
+      std::string note = "place " + std::to_string(intern(place.label));
+      body += writeTextLine(note + writeFrames(place.frames));
+    }
+    for (size_t index = 0; index < table.sites.size(); ++index)
+      if (const std::optional<PlaceChoice> &other = table.sites[index].other)
+        body += writeTextLine(
+            "other " + std::to_string(index) +
+            writeNumbers({other->first, other->count, other->valueCount}));
     for (const auto &[number, text] : table.disassembly)
       body += writeTextLine("code " + std::to_string(number) + ' ' + text);
     for (const auto &[place, text] : table.sourceLines)
@@ -89,9 +98,15 @@ private:
                             ' ' + std::to_string(place.second) + ' ' + text);
   }
 
-  void add(std::initializer_list<uint32_t> numbers) {
+  static std::string writeNumbers(std::initializer_list<uint32_t> numbers) {
+    std::string text;
     for (uint32_t number : numbers)
-      body += ' ' + std::to_string(number);
+      text += ' ' + std::to_string(number);
+    return text;
+  }
+
+  void add(std::initializer_list<uint32_t> numbers) {
+    body += writeNumbers(numbers);
   }
 
   void addTypes(const std::vector<ValueType> &types) {
@@ -106,11 +121,16 @@ private:
     }
   }
 
-  void endWithFrames(const std::vector<Frame> &frames) {
+  std::string writeFrames(const std::vector<Frame> &frames) {
+    std::string text;
     for (const Frame &frame : frames)
-      add({intern(frame.function), intern(frame.file), frame.line,
-           frame.column});
-    body += '\n';
+      text += writeNumbers({intern(frame.function), intern(frame.file),
+                            frame.line, frame.column});
+    return text;
+  }
+
+  void endWithFrames(const std::vector<Frame> &frames) {
+    body += writeFrames(frames) + '\n';
   }
 
   uint32_t intern(std::string_view text) {
@@ -186,6 +206,12 @@ private:
           !number(table.sites[index].instruction))
         return false;
       table.sites[index].kind = line;
+    } else if (keyword == "place") {
+      Place &place = table.places.emplace_back();
+      return text(place.label) && frames(place.frames);
+    } else if (keyword == "other") {
+      return number(index) && index < table.sites.size() &&
+             parseChoice(table.sites[index]);
     } else if (keyword == "code") {
       return number(index) && table.disassembly.emplace(index, line).second;
     } else if (keyword == "source") {
@@ -194,6 +220,14 @@ private:
              table.sourceLines.emplace(std::pair(file, index), line).second;
     }
     return true;
+  }
+
+  bool parseChoice(Site &site) {
+    PlaceChoice &choice = site.other.emplace();
+    return number(choice.first) && number(choice.count) &&
+           number(choice.valueCount) && choice.count != 0 &&
+           uint64_t{choice.first} + choice.count <= table.places.size() &&
+           endsWith(site, choice);
   }
 
   bool parseText() {
@@ -302,6 +336,21 @@ private:
 };
 
 } // namespace
+
+bool endsWith(const Site &site, const PlaceChoice &choice) {
+  if (site.isPrint || choice.valueCount >= kOtherEndings.size() ||
+      choice.valueCount > site.values.size())
+    return false;
+  for (uint32_t index = 0; index < choice.valueCount; ++index) {
+    const ValueType &type =
+        site.values[site.values.size() - choice.valueCount + index];
+    if (type.bits != 32 || type.components != (index == 0 ? 1 : 3))
+      return false;
+  }
+  std::string_view ending = kOtherEndings[choice.valueCount];
+  return site.message.size() >= ending.size() &&
+         site.message.substr(site.message.size() - ending.size()) == ending;
+}
 
 std::string writeTableText(const SiteTable &table) {
   return TableWriter().write(table);

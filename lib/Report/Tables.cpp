@@ -98,4 +98,28 @@ std::string nameBuffer(std::string message,
   return message;
 }
 
+uint32_t getShadowWords(uint64_t bytes) {
+  // Shaders use two halves, each of a power of two of records.
+  uint64_t words = uint64_t{2} * kShadowRecordWords;
+  while (kShadowHeaderWords + 2 * words <=
+         std::min<uint64_t>(bytes, UINT32_MAX) / 4)
+    words *= 2;
+  return kShadowHeaderWords + words;
+}
+
+std::string describeShadow(const uint32_t *counts) {
+  std::string text;
+  auto add = [&](ShadowWord word, const char *what) {
+    if (counts[word] != 0)
+      text +=
+          (text.empty() ? "" : ", and ") + std::to_string(counts[word]) + what;
+  };
+  add(kShadowAlone, " were not compared with the others of their dispatch");
+  add(kShadowCrowded, " displaced records from the shadow memory");
+  if (text.empty())
+    return text;
+  return "races may have been missed: of " +
+         std::to_string(counts[kShadowWorkgroups]) + " workgroups, " + text;
+}
+
 } // namespace shaderdialect::report

@@ -30,6 +30,7 @@ add_shader_library(ShaderCoreTransforms
   Utils/Globals.cpp
   Utils/Inline.cpp
   Utils/Options.cpp
+  Utils/OtherPlaces.cpp
   Utils/Regions.cpp
   Utils/Variables.cpp
   Verify/RequireSteps.cpp

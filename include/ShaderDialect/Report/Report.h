@@ -53,6 +53,18 @@ struct Event {
   std::string sourceLine = {};
 };
 
+/// The second place of a finding: a race's other access, or the declaration of
+/// a variable that was never written.
+struct Other {
+  /// Says what happened there.
+  std::string label;
+  /// Innermost first; there may be none.
+  std::vector<Frame> frames;
+  std::optional<Invocation> invocation;
+  /// Its line, if the binary held its source.
+  std::string sourceLine;
+};
+
 struct Abort : Event {
   /// The invocations that failed at this site and path, this one included.
   uint32_t count = 1;
@@ -64,6 +76,7 @@ struct Abort : Event {
   Severity severity = Severity::Error;
   /// False if the invocations went on.
   bool stopped = true;
+  std::optional<Other> other = {};
 };
 
 struct Report {
@@ -107,7 +120,7 @@ std::string formatPrints(const Report &report);
 
 /// An abort with its backtrace, then the lines of `context`, then its
 /// disassembly or, given a reader, its line of source. Source that the binary
-/// held comes before what the reader has.
+/// held comes before what the reader has. Its other place follows likewise.
 std::string formatAbort(const Abort &abort, const SourceReader &readSource = {},
                         std::string_view context = {});
 

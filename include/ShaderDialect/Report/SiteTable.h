@@ -7,10 +7,12 @@
 #include "ShaderDialect/Report/Format.h"
 #include "ShaderDialect/Support/Scalar.h"
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace shaderdialect::report {
@@ -26,6 +28,25 @@ struct Frame {
 using shaderdialect::ValueType;
 
 enum class Severity : uint8_t { Error, Warning };
+
+/// A second place that a finding may name.
+struct Place {
+  std::string label;
+  std::vector<Frame> frames;
+};
+
+/// The places among which a site picks one, as a range of SiteTable::places.
+struct PlaceChoice {
+  uint32_t first = 0, count = 0;
+  /// The site's last values: none, the index in the range, or that and the
+  /// invocation that was there.
+  uint32_t valueCount = 0;
+};
+
+/// How the message of such a site ends, by `valueCount`. A decoder that knows
+/// of places drops this text.
+constexpr std::array<std::string_view, 3> kOtherEndings{
+    "", " [place {:u}]", " [place {:u}, invocation {:u}]"};
 
 /// An abort, a check that goes on after a failure, or a print.
 struct Site {
@@ -45,6 +66,7 @@ struct Site {
   /// For a site without a line, the number of its instruction in the program's
   /// own SPIR-V, from 1; otherwise 0.
   uint32_t instruction = 0;
+  std::optional<PlaceChoice> other = {};
 };
 
 struct CallEdge {
@@ -78,7 +100,11 @@ struct SiteTable {
   std::map<uint32_t, std::string> disassembly = {};
   /// The lines of sites, by file and number, from source that the binary held.
   std::map<std::pair<std::string, uint32_t>, std::string> sourceLines = {};
+  std::vector<Place> places = {};
 };
+
+/// Whether the message and the values of `site` end as `choice` says.
+bool endsWith(const Site &site, const PlaceChoice &choice);
 
 /// A report shows this many instructions before its own, and after it.
 constexpr uint32_t kInstructionsBefore = 3;

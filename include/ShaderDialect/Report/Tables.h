@@ -23,6 +23,7 @@ constexpr uint32_t kTablesVersion = 1;
 enum TableNumber : uint32_t {
   kAddressTable,  ///< The buffers that have a device address.
   kShadowTable,   ///< Memory that the check for races writes.
+  kStampTable,    ///< One word, which tells a dispatch from all others.
   kFirstSetTable, ///< Descriptor set 0; the other sets follow.
 };
 
@@ -75,6 +76,32 @@ std::vector<uint32_t> makeAddressList(std::vector<AddressRange> ranges);
 /// place of a buffer's number. `getName` gives "" for a buffer without one.
 std::string nameBuffer(std::string message,
                        const std::function<std::string(uint32_t)> &getName);
+
+//===----------------------------------------------------------------------===//
+// Shadow memory
+//===----------------------------------------------------------------------===//
+
+/// The host zeroes kShadowTable once. Its first words count workgroups.
+enum ShadowWord : uint32_t {
+  kShadowWorkgroups, ///< All that were checked.
+  kShadowAlone,      ///< Those that use buffers and had no stamp.
+  kShadowCrowded, ///< Those that found a record of their dispatch in the way.
+  kShadowCountWords,
+  /// The words before the records.
+  kShadowHeaderWords = 1024,
+};
+
+/// The words of one record.
+constexpr uint32_t kShadowRecordWords = 5;
+constexpr uint64_t kDefaultShadowBytes = uint64_t{128} << 20;
+constexpr uint32_t kLastStamp = (1U << 31) - 1;
+
+/// The longest table within `bytes` of which every word is used.
+uint32_t getShadowWords(uint64_t bytes);
+
+/// What the check for races did not cover, as a sentence; empty if it covered
+/// all. `counts` are the first kShadowCountWords words of the table.
+std::string describeShadow(const uint32_t *counts);
 
 } // namespace shaderdialect::report
 
