@@ -82,70 +82,37 @@ static std::vector<std::string> getCompilerKinds() {
   return kinds;
 }
 
-constexpr std::string_view kDefaultKinds[] = {"bounds", "descriptor",
-                                              "address"};
-constexpr std::string_view kPlannedKinds[] = {"address", "race",    "uninit",
-                                              "barrier", "convert", "lane"};
-
-template <typename Range>
-static bool contains(const Range &range, std::string_view text) {
-  return std::find(std::begin(range), std::end(range), text) != std::end(range);
+static std::vector<std::string> getKinds() {
+  std::vector<std::string> kinds = getCompilerKinds();
+  kinds.insert(kinds.begin(), "assert");
+  return kinds;
 }
 
-std::vector<std::string> Settings::listCaveats() const {
-  std::vector<std::string> caveats;
-  bool wantsAll = namedKinds.count("all") != 0;
-  std::string missing;
-  for (std::string_view kind : kPlannedKinds)
-    if (wantsAll && !contains(getCompilerKinds(), kind))
-      missing += (missing.empty() ? "" : ", ") + std::string(kind);
-  if (!missing.empty())
-    caveats.push_back("this version has no checks of these kinds: " + missing);
-  if ((wantsAll || namedKinds.count("descriptor") != 0) &&
-      ignoredKinds.count("descriptor") == 0)
-    caveats.emplace_back("the check 'descriptor' is partial: it covers only "
-                         "the index into an array of descriptors");
-  return caveats;
+static bool isKind(std::string_view text) {
+  std::vector<std::string> kinds = getKinds();
+  return std::find(kinds.begin(), kinds.end(), text) != kinds.end();
 }
 
 bool isFindingKind(std::string_view kind) {
-  return kind == "assert" || kind == "descriptor" || kind == "loop-limit" ||
-         kind == kUnrecordedKind || contains(getCompilerKinds(), kind) ||
-         contains(kPlannedKinds, kind);
+  return kind == "loop-limit" || kind == kUnrecordedKind || isKind(kind);
 }
 
 static Status chooseCheck(Settings &settings, const std::string &choice) {
   bool isOn = choice.rfind("no-", 0) != 0;
   std::string kind = choice.substr(isOn ? 0 : 3);
-  std::vector<std::string> known = getCompilerKinds();
-  if (kind == "all" || contains(known, kind)) {
-    settings.checks.push_back(choice);
-  } else if (contains(kPlannedKinds, kind)) {
-    if (isOn)
-      return Error{"this version has no check of the kind '" + kind + "'"};
-  } else if (kind != "assert" && kind != "descriptor") {
-    std::string list = "assert, descriptor, ";
-    for (const std::string &name : known)
+  if (kind != "all" && !isKind(kind)) {
+    std::string list;
+    for (const std::string &name : getKinds())
       list += name + ", ";
     return Error{"'" + choice + "' is not one of " + list + "all"};
   }
-  std::set<std::string> &ignored = settings.ignoredKinds;
-  if (isOn)
-    settings.namedKinds.insert(kind);
-  if (isOn && kind == "all")
-    ignored.clear();
-  else if (isOn)
-    ignored.erase(kind);
-  else if (kind == "all")
-    ignored.insert({"assert", "bounds", "descriptor"});
-  else
-    ignored.insert(kind);
-  // The compiler's `bounds` gives the findings of both these kinds.
-  if (kind == "bounds" || kind == "descriptor")
-    settings.checks.emplace_back(ignored.count("bounds") != 0 &&
-                                         ignored.count("descriptor") != 0
-                                     ? "no-bounds"
-                                     : "bounds");
+  if (kind != "assert")
+    settings.checks.push_back(choice);
+  for (const std::string &name : kind == "all" ? getKinds() : std::vector{kind})
+    if (isOn)
+      settings.ignoredKinds.erase(name);
+    else
+      settings.ignoredKinds.insert(name);
   return Success{};
 }
 
@@ -162,9 +129,6 @@ static fs::path getUserFolder(const char *variable, const char *inHome) {
 }
 
 Settings::Settings() {
-  for (std::string_view kind : kDefaultKinds)
-    if (contains(getCompilerKinds(), kind))
-      checks.emplace_back(kind);
   if (fs::path folder = getUserFolder("XDG_CACHE_HOME", ".cache");
       !folder.empty())
     cache = folder / "shaderdialect";

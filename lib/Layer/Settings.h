@@ -43,15 +43,10 @@ struct Settings {
   /// A value that is refused changes nothing.
   Status set(const std::string &key, const std::string &value);
 
-  /// What was asked for and is checked only in part, or not at all.
-  std::vector<std::string> listCaveats() const;
-
   /// For the compiler's `--check`, in order.
-  std::vector<std::string> checks;
+  std::vector<std::string> checks{"bounds", "descriptor", "address"};
   /// Kinds that were taken away. The compiler cannot leave out all of them.
   std::set<std::string> ignoredKinds;
-  /// What was added by name, `all` included.
-  std::set<std::string> namedKinds;
   bool continues = true;
   bool haltsOnError = false;
   bool strict = false;

@@ -123,7 +123,6 @@ for arguments, message in [
     (["--frob", "true"], "there is no flag --frob"),
     (["--log"], "--log needs a value"),
     (["--check=bonds", "true"], "'bonds' is not one of assert, "),
-    (["--check=lane", "true"], "no check of the kind 'lane'"),
     (["--on-failure=stop", "true"], "not continue or abort"),
     (["--loop-limit=-1", "true"], "not a number"),
     (["--json=absent/x", "true"], "cannot write"),

@@ -10,15 +10,13 @@ find_one("push-descriptors template")
 find_one("descriptor-buffer")
 compile_compute("array", "-g", "-DARRAY")
 find_one("descriptor-array", at="ARRAY", kind="descriptor")
-for kinds in "no-bounds", "descriptor", "no-all,descriptor", "no-descriptor,all":
-    run = find_one("descriptor-array", f"--check={kinds}", at="ARRAY", kind="descriptor")
-    assert run.errors.count("'descriptor' is partial") == (kinds != "no-bounds"), run.errors
+for kinds in "descriptor", "no-descriptor,all":
+    find_one("descriptor-array", f"--check={kinds}", at="ARRAY", kind="descriptor")
 sanitize("descriptor-array", "--check=no-descriptor", status=0)
 find_one("shader read", "--check=no-descriptor")
 sanitize("shader read", "--check=no-all,descriptor", status=0)
-for kinds, stops in ("no-bounds", True), ("no-bounds,no-descriptor", False):
-    run = sanitize("shader read", f"--check={kinds}", "--on-failure=abort", status=0)
-    assert ("they stopped invocations" in run.errors) == stops, run.errors
+run = sanitize("shader read", "--check=no-bounds", "--on-failure=abort", status=0)
+assert "they stopped invocations" not in run.errors, run.errors
 
 compile_compute("narrow", "-g", "-DNARROW", "--target-env", "vulkan1.1")
 find_one("narrow-storage", at="NARROW")

@@ -121,8 +121,6 @@ static Result<int> run(char **command) {
 
   Collector collector;
   SHADER_TRY(collector.open(settings));
-  for (const std::string &caveat : settings.listCaveats())
-    collector.add(Entry(Entry::Type::Note, {}, caveat));
   SHADER_TRY_LET(status, supervise(command, collector));
   Status written = collector.finish();
   if (!written)

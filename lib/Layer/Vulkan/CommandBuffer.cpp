@@ -74,8 +74,12 @@ void Call::prepare(const Position &position) {
   }
   if (bound.sets->empty())
     return;
+  HostTables tables;
+  for (const auto &[stage, program] : bound.programs)
+    for (size_t number : program->tables)
+      tables.resize(std::max(tables.size(), number + 1));
   VkDeviceAddress root = state.recording->add(
-      {position, bound.sets},
+      {position, bound.sets}, tables,
       /*keepsApart=*/!device.instance.suppressions.isEmpty());
   if (root == 0)
     noteNoMemory(device);

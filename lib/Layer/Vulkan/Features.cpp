@@ -8,6 +8,23 @@
 
 namespace shaderdialect::layer {
 
+/// A task or mesh shader's variables share their memory with its payload, which
+/// may take all that its own limit allows.
+uint32_t Abilities::getWorkgroupMemory(VkShaderStageFlagBits stage) const {
+  auto leave = [](uint32_t total, uint32_t taken) {
+    return total - std::min(total, taken);
+  };
+  if (stage == VK_SHADER_STAGE_TASK_BIT_EXT)
+    return std::min(
+        mesh.maxTaskSharedMemorySize,
+        leave(mesh.maxTaskPayloadAndSharedMemorySize, mesh.maxTaskPayloadSize));
+  if (stage == VK_SHADER_STAGE_MESH_BIT_EXT)
+    return std::min(
+        mesh.maxMeshSharedMemorySize,
+        leave(mesh.maxMeshPayloadAndSharedMemorySize, mesh.maxTaskPayloadSize));
+  return properties.limits.maxComputeSharedMemorySize;
+}
+
 DeviceRequest::DeviceRequest(const Instance &instance,
                              VkPhysicalDevice physical,
                              const VkDeviceCreateInfo &given)
@@ -34,6 +51,13 @@ DeviceRequest::DeviceRequest(const Instance &instance,
   enableCore(instance, physical);
   enableNarrowTypes(instance, physical);
   readRobustness();
+  if (enables(VK_EXT_MESH_SHADER_EXTENSION_NAME)) {
+    abilities.mesh.sType =
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT;
+    VkPhysicalDeviceProperties2 all{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &abilities.mesh, {}};
+    instance.next.GetPhysicalDeviceProperties2(physical, &all);
+  }
   // With these, the program describes its push constants, or has the driver
   // rely on them, in places that the layer does not rewrite.
   for (const char *name : {VK_EXT_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME,

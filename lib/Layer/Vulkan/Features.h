@@ -17,6 +17,9 @@ struct Robustness {
 
 /// What the layer can count on in a device.
 struct Abilities {
+  /// The bytes of workgroup memory that a shader of that stage may declare.
+  uint32_t getWorkgroupMemory(VkShaderStageFlagBits stage) const;
+
   /// Why no shader can be checked; empty if they can.
   std::string lack;
   /// The stages that can write a report.
@@ -28,6 +31,7 @@ struct Abilities {
   std::vector<std::string> granted;
   Robustness robustness;
   VkPhysicalDeviceProperties properties{};
+  VkPhysicalDeviceMeshShaderPropertiesEXT mesh{};
 };
 
 class DeviceRequest {

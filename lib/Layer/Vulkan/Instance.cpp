@@ -71,8 +71,6 @@ static std::shared_ptr<Instance> configure(const VkInstanceCreateInfo &info) {
   else
     problems.push_back("nothing is suppressed: " +
                        suppressions.error().message);
-  for (const std::string &caveat : instance->settings.listCaveats())
-    instance->session.note(caveat);
   for (const std::string &problem : problems)
     instance->session.note(problem);
   return instance;

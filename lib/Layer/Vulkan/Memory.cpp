@@ -6,6 +6,13 @@ namespace shaderdialect::layer {
 
 constexpr uint32_t kChunkWords = 1 << 20;
 
+Block Block::split(uint32_t count) {
+  assert(count <= wordCount && "the block has that many words");
+  Block first{words, address, count};
+  *this = {words + count, address + VkDeviceSize{4} * count, wordCount - count};
+  return first;
+}
+
 BlockPool::BlockPool(const Instance &instance, VkPhysicalDevice physical,
                      const VkDeviceCreateInfo &info, VkDevice device,
                      const DeviceFunctions &next)
@@ -25,10 +32,10 @@ BlockPool::~BlockPool() {
   }
 }
 
-bool BlockPool::addChunk() {
+Block BlockPool::addChunk(uint32_t wordCount) {
   auto info =
       describe<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
-  info.size = VkDeviceSize{4} * kChunkWords;
+  info.size = VkDeviceSize{4} * wordCount;
   info.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   if (families.size() > 1) {
@@ -38,7 +45,7 @@ bool BlockPool::addChunk() {
   }
   VkBuffer buffer = VK_NULL_HANDLE;
   if (next.CreateBuffer(device, &info, nullptr, &buffer) != VK_SUCCESS)
-    return false;
+    return {};
   VkMemoryRequirements needs{};
   next.GetBufferMemoryRequirements(device, buffer, &needs);
 
@@ -69,38 +76,58 @@ bool BlockPool::addChunk() {
       next.MapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, &mapped) < 0) {
     next.DestroyBuffer(device, buffer, nullptr);
     next.FreeMemory(device, memory, nullptr);
-    return false;
+    return {};
   }
   chunks.emplace_back(buffer, memory);
   VkBufferDeviceAddressInfo address{
       VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer};
-  rest = {static_cast<uint32_t *>(mapped),
-          next.GetBufferDeviceAddress(device, &address), kChunkWords};
-  return true;
+  return {static_cast<uint32_t *>(mapped),
+          next.GetBufferDeviceAddress(device, &address), wordCount};
 }
 
-Block BlockPool::take(uint32_t wordCount) {
-  assert(wordCount <= kChunkWords && "a block lies in one chunk");
+Block BlockPool::takeFrom(Unused &lists, uint32_t wordCount) {
   std::lock_guard lock(mutex);
-  if (std::vector<Block> &blocks = unused[wordCount]; !blocks.empty()) {
+  if (std::vector<Block> &blocks = lists[wordCount]; !blocks.empty()) {
     Block block = blocks.back();
     blocks.pop_back();
     return block;
   }
-  if (rest.wordCount < wordCount && !addChunk())
-    return {};
-  Block block{rest.words, rest.address, wordCount};
-  size_t bytes = size_t{4} * wordCount;
-  rest = {rest.words + wordCount, rest.address + bytes,
-          rest.wordCount - wordCount};
-  std::memset(block.words, 0, bytes);
+  Block block;
+  if (wordCount >= kChunkWords) {
+    block = addChunk(wordCount);
+  } else {
+    if (rest.wordCount < wordCount)
+      rest = addChunk(kChunkWords);
+    if (rest)
+      block = rest.split(wordCount);
+  }
+  if (block && &lists == &zeroed)
+    std::memset(block.words, 0, size_t{4} * wordCount);
   return block;
+}
+
+Block BlockPool::take(uint32_t wordCount) {
+  return takeFrom(zeroed, wordCount);
 }
 
 void BlockPool::give(Block block) {
   std::lock_guard lock(mutex);
   if (block)
-    unused[block.wordCount].push_back(block);
+    zeroed[block.wordCount].push_back(block);
+}
+
+Block BlockPool::borrow(uint32_t wordCount) {
+  // Sizes are powers of two, so that a block finds another user.
+  uint64_t size = 8;
+  while (size < wordCount)
+    size *= 2;
+  return size > UINT32_MAX ? Block() : takeFrom(used, size);
+}
+
+void BlockPool::giveBack(Block block) {
+  std::lock_guard lock(mutex);
+  if (block)
+    used[block.wordCount].push_back(block);
 }
 
 } // namespace shaderdialect::layer

@@ -11,6 +11,9 @@ namespace shaderdialect::layer {
 struct Block {
   explicit operator bool() const { return words; }
 
+  /// Removes that many words from the start, and returns them.
+  Block split(uint32_t count);
+
   uint32_t *words = nullptr;
   VkDeviceAddress address = 0;
   uint32_t wordCount = 0;
@@ -27,11 +30,17 @@ public:
   /// A zeroed block, or a null one if the device has no memory left.
   Block take(uint32_t wordCount);
 
-  /// The block must be null, or as the next user of its size needs it.
+  /// The block must be null or zeroed.
   void give(Block block);
 
+  /// A block of at least that size with any contents, or a null one.
+  Block borrow(uint32_t wordCount);
+  void giveBack(Block block);
+
 private:
-  bool addChunk();
+  using Unused = std::map<uint32_t, std::vector<Block>>;
+  Block takeFrom(Unused &lists, uint32_t wordCount);
+  Block addChunk(uint32_t wordCount);
 
   VkDevice device;
   const DeviceFunctions &next;
@@ -42,7 +51,7 @@ private:
   std::vector<std::pair<VkBuffer, VkDeviceMemory>> chunks;
   /// What was never taken of the last chunk.
   Block rest;
-  std::map<uint32_t, std::vector<Block>> unused;
+  Unused zeroed, used;
 };
 
 } // namespace shaderdialect::layer

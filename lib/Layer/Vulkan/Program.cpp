@@ -8,6 +8,7 @@ void Program::link(const Program &library) {
   const auto &more = library.shaders->shaders;
   shaders->shaders.insert(shaders->shaders.end(), more.begin(), more.end());
   shaders->prints |= library.shaders->prints;
+  tables.insert(library.tables.begin(), library.tables.end());
   fixedRoots.insert(fixedRoots.end(), library.fixedRoots.begin(),
                     library.fixedRoots.end());
   if (!push)
@@ -47,11 +48,9 @@ static Request makeRequest(const Device &device, const Layout &layout,
                        ? "report-address=push:" +
                              std::to_string(device.getRootOffset())
                        : "report-address=spec:0"};
-  if (stage.stage == VK_SHADER_STAGE_COMPUTE_BIT)
-    request.flags.push_back(
-        "workgroup-memory-limit=" +
-        std::to_string(
-            device.abilities.properties.limits.maxComputeSharedMemorySize));
+  request.flags.push_back(
+      "workgroup-memory-limit=" +
+      std::to_string(device.abilities.getWorkgroupMemory(stage.stage)));
   if (stage.robustness.buffers)
     request.flags.emplace_back("robust=buffer");
   if (stage.robustness.images)
@@ -95,6 +94,7 @@ const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage) {
   if (!stage.name.empty())
     set.name.set(stage.name.c_str());
   set.prints |= shader->prints;
+  program->tables.insert(shader->hostTables.begin(), shader->hostTables.end());
   return &set.shaders.emplace_back(std::move(shader))->code;
 }
 
@@ -103,7 +103,9 @@ const VkSpecializationInfo *ProgramBuilder::getConstants() {
     return nullptr;
   auto recording = std::make_shared<Recording>(device.pool, /*isFixed=*/true);
   using Sets = std::vector<std::shared_ptr<const ShaderSet>>;
-  fixedRoot = recording->add({{}, std::make_shared<Sets>(1, program->shaders)});
+  fixedRoot = recording->add(
+      {{}, std::make_shared<Sets>(1, program->shaders)},
+      HostTables(program->tables.empty() ? 0 : *program->tables.rbegin() + 1));
   if (fixedRoot == 0)
     noteNoMemory(device);
   program->fixedRoots.push_back(std::move(recording));
@@ -119,6 +121,7 @@ void ProgramBuilder::revert(VkResult result) {
          "the driver refused it with its checks, with VkResult " +
              std::to_string(result));
   program->shaders = std::make_shared<ShaderSet>();
+  program->tables.clear();
   program->fixedRoots.clear();
 }
 

@@ -14,6 +14,8 @@ struct Program {
 
   std::shared_ptr<ShaderSet> shaders = std::make_shared<ShaderSet>();
   const PushLayout *push = nullptr;
+  /// The numbers of the tables that the shaders read.
+  std::set<uint32_t> tables;
   /// Where the push constants have no room, the address of a root is fixed in
   /// specialization constants. All commands then share that root's recording.
   std::vector<std::shared_ptr<Recording>> fixedRoots;

@@ -6,9 +6,7 @@
 
 namespace shaderdialect::layer {
 
-constexpr uint32_t kRootsPerBlock = 256;
-/// No check reads a table, so a root ends before them.
-constexpr uint32_t kRootWords = report::kRootTables;
+constexpr uint32_t kBorrowedWords = 1 << 10;
 constexpr uint32_t kFixedReportWords = 1 << 11;
 constexpr uint32_t kReportWords = 1 << 13;
 constexpr uint32_t kPrintingReportWords = 1 << 19;
@@ -39,8 +37,8 @@ Recording::~Recording() {
     report.clear();
     pool.give(report.block);
   }
-  for (Block block : roots)
-    pool.give(block);
+  for (Block block : borrowed)
+    pool.giveBack(block);
 }
 
 /// The index of the first buffer in which no other pipeline or shader object
@@ -66,7 +64,26 @@ size_t Recording::findUnshared(const Command &command, bool prints) {
   return index;
 }
 
-VkDeviceAddress Recording::add(Command command, bool keepsApart) {
+Block Recording::takeWords(uint32_t count) {
+  if (rest.wordCount < count) {
+    rest = pool.borrow(isFixed ? count : std::max(count, kBorrowedWords));
+    if (!rest)
+      return {};
+    borrowed.push_back(rest);
+  }
+  return rest.split(count);
+}
+
+static void writeTableEntry(Block root, size_t number, Block table) {
+  uint32_t *entry =
+      root.words + report::kRootTables + number * report::kRootTableWords;
+  entry[report::kTableLow] = static_cast<uint32_t>(table.address);
+  entry[report::kTableHigh] = table.address >> 32;
+  entry[report::kTableWords] = table.wordCount;
+}
+
+VkDeviceAddress Recording::add(Command command, const HostTables &tables,
+                               bool keepsApart) {
   bool prints = std::any_of(command.bound->begin(), command.bound->end(),
                             [](const auto &set) { return set->prints; });
   size_t index = keepsApart ? findUnshared(command, prints) : prints;
@@ -80,20 +97,18 @@ VkDeviceAddress Recording::add(Command command, bool keepsApart) {
   if (!target)
     return 0;
   assert(!(isFixed && !commands.empty()) && "a fixed root has one command");
-  if (commands.size() == roots.size() * kRootsPerBlock) {
-    Block block = pool.take((isFixed ? 1 : kRootsPerBlock) * kRootWords);
-    if (!block)
-      return 0;
-    roots.push_back(block);
-  }
-  size_t offset = commands.size() % kRootsPerBlock * kRootWords;
-  uint32_t *root = roots.back().words + offset;
-  root[report::kRootReportLow] = static_cast<uint32_t>(target.address);
-  root[report::kRootReportHigh] = target.address >> 32;
-  root[report::kRootReportWords] = target.wordCount;
-  root[report::kRootCommand] = commands.size();
+  Block root =
+      takeWords(report::kRootTables + tables.size() * report::kRootTableWords);
+  if (!root)
+    return 0;
+  root.words[report::kRootReportLow] = static_cast<uint32_t>(target.address);
+  root.words[report::kRootReportHigh] = target.address >> 32;
+  root.words[report::kRootReportWords] = target.wordCount;
+  root.words[report::kRootCommand] = commands.size();
+  for (size_t number = 0; number < tables.size(); ++number)
+    writeTableEntry(root, number, tables[number]);
   commands.push_back(std::move(command));
-  return roots.back().address + 4 * offset;
+  return root.address;
 }
 
 void Recording::use(const std::shared_ptr<Recording> &other,

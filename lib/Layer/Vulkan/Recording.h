@@ -2,7 +2,8 @@
 // to tell which command a report came from.
 //
 // Each command has a root of a few words, whose address its shaders are given.
-// The root holds the command's index and the address of a report buffer.
+// The root holds the command's index, and the addresses of a report buffer and
+// of the tables that those shaders read.
 
 #ifndef SHADERDIALECT_LIB_LAYER_VULKAN_RECORDING_H
 #define SHADERDIALECT_LIB_LAYER_VULKAN_RECORDING_H
@@ -36,6 +37,9 @@ struct ShaderSet {
   std::vector<std::shared_ptr<const Shader>> shaders;
   bool prints = false;
 };
+
+/// The host's tables, by number. A null block is an empty table.
+using HostTables = std::vector<Block>;
 
 /// The first three each have a bind point.
 enum class Action : uint8_t { Draw, Dispatch, Trace, Generated };
@@ -83,7 +87,11 @@ public:
   ///
   /// A record names only the first command that failed at its site. With
   /// `keepsApart`, two pipelines that have a site in common get two buffers.
-  VkDeviceAddress add(Command command, bool keepsApart = false);
+  VkDeviceAddress add(Command command, const HostTables &tables,
+                      bool keepsApart = false);
+
+  /// Words that last as long as the recording, or a null block.
+  Block takeWords(uint32_t count);
 
   /// Another recording that gets reports when this one runs: that of a
   /// secondary command buffer, or of a pipeline with a fixed root.
@@ -113,7 +121,9 @@ private:
 
   BlockPool &pool;
   const bool isFixed;
-  std::vector<Block> roots;
+  /// What `takeWords` has borrowed, and what is left of the last.
+  std::vector<Block> borrowed;
+  Block rest;
   /// Who reports under a module's hash, by that hash and the buffer's index.
   /// `unshared` keeps them alive.
   std::map<std::pair<uint32_t, size_t>, const ShaderSet *> owners;
