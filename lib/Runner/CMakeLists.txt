@@ -5,6 +5,7 @@ add_shader_library(ShaderRunner
   Device.cpp
   Features.cpp
   GraphicsPipeline.cpp
+  Images.cpp
   Kernel.cpp
   Memory.cpp
   Picture.cpp

@@ -1,4 +1,4 @@
-// Buffers, images and samplers.
+// Device memory and buffers.
 
 #include "Vulkan.h"
 
@@ -13,10 +13,17 @@ constexpr VkMemoryPropertyFlags kQuickToRead =
     kMappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
 constexpr VkMemoryPropertyFlags kLocal = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
 
-/// Returns whether the memory should be mapped.
+Status checkRange(const Buffer &buffer, uint64_t offset, uint64_t count) {
+  if (offset > buffer.size() || count > buffer.size() - offset)
+    return Error{"the range lies outside the buffer"};
+  return Success{};
+}
+
+} // namespace
+
 Result<bool> allocate(Device::State &vk, const VkMemoryRequirements &needs,
                       Memory kind, Owned<VkDeviceMemory> &memory,
-                      bool hasAddress = false) {
+                      bool hasAddress) {
   // Vulkan guarantees a type with the second of each pair.
   for (VkMemoryPropertyFlags wanted :
        kind == Memory::Host ? std::array{kQuickToRead, kMappable}
@@ -47,107 +54,6 @@ Result<bool> allocate(Device::State &vk, const VkMemoryRequirements &needs,
   return Error{"the device has no suitable kind of memory"};
 }
 
-Status checkRange(const Buffer &buffer, uint64_t offset, uint64_t count) {
-  if (offset > buffer.size() || count > buffer.size() - offset)
-    return Error{"the range lies outside the buffer"};
-  return Success{};
-}
-
-Status describeImage(const Picture &picture, const ImageOptions &options,
-                     VkImageCreateInfo &image, VkImageViewCreateInfo &view) {
-  Extent extent = picture.extent;
-  image.imageType = VK_IMAGE_TYPE_2D;
-  image.extent = {extent.width, extent.height, 1};
-  image.arrayLayers = extent.layers;
-  bool fits = options.arrayed || extent.layers == 1;
-  switch (options.dim) {
-  case spv::Dim::Dim1D:
-    image.imageType = VK_IMAGE_TYPE_1D;
-    view.viewType =
-        options.arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
-    fits = fits && extent.height == 1;
-    break;
-  case spv::Dim::Dim3D:
-    image.imageType = VK_IMAGE_TYPE_3D;
-    view.viewType = VK_IMAGE_VIEW_TYPE_3D;
-    std::swap(image.extent.depth, image.arrayLayers);
-    fits = true;
-    break;
-  case spv::Dim::Cube:
-    image.flags = VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT;
-    view.viewType = options.arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY
-                                    : VK_IMAGE_VIEW_TYPE_CUBE;
-    fits = extent.width == extent.height &&
-           (options.arrayed ? extent.layers % 6 == 0 : extent.layers == 6);
-    break;
-  default:
-    view.viewType =
-        options.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
-  }
-  if (!fits || extent.pixelCount() == 0)
-    return Error{std::string("a ") + spv::DimToString(options.dim) +
-                 " image cannot be " + std::to_string(extent.width) + 'x' +
-                 std::to_string(extent.height) + 'x' +
-                 std::to_string(extent.layers)};
-
-  bool isDepth = picture.format.kind == PixelFormat::Kind::Depth;
-  image.format = view.format = toVkFormat(picture.format);
-  image.mipLevels = 1;
-  image.samples = VK_SAMPLE_COUNT_1_BIT;
-  image.usage =
-      VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
-  if (options.usage == ImageOptions::Usage::Sampled)
-    image.usage |= VK_IMAGE_USAGE_SAMPLED_BIT;
-  else if (options.usage == ImageOptions::Usage::Storage)
-    image.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
-  else
-    image.usage |= isDepth ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT
-                           : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
-  VkImageAspectFlags aspect =
-      isDepth ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
-  view.subresourceRange = {aspect, 0, 1, 0, image.arrayLayers};
-  return Success{};
-}
-
-Status checkSupport(const Device::State &vk, const VkImageCreateInfo &info) {
-  VkImageFormatProperties most{};
-  if (vk.instance->GetPhysicalDeviceImageFormatProperties(
-          vk.physical, info.format, info.imageType, info.tiling, info.usage,
-          info.flags, &most) != VK_SUCCESS)
-    return Error{"the device does not support an image of this format"};
-  SHADER_TRY(checkLimit(info.extent.width, most.maxExtent.width, "the width"));
-  SHADER_TRY(
-      checkLimit(info.extent.height, most.maxExtent.height, "the height"));
-  SHADER_TRY(checkLimit(info.extent.depth, most.maxExtent.depth, "the depth"));
-  return checkLimit(info.arrayLayers, most.maxArrayLayers, "the layer count");
-}
-
-Status upload(const Image::State &image, const VkImageSubresourceRange &range,
-              const Picture &picture) {
-  const Device::State &vk = *image.device.state;
-  SHADER_TRY_LET(staging,
-                 Buffer::create(image.device, picture.bytes, Memory::Host));
-  SHADER_TRY_LET(commands, Commands::create(image.device));
-  auto barrier =
-      describe<VkImageMemoryBarrier>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER);
-  barrier.dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT;
-  barrier.newLayout = VK_IMAGE_LAYOUT_GENERAL;
-  barrier.srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
-  barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
-  barrier.image = image.handle;
-  barrier.subresourceRange = range;
-  vk.CmdPipelineBarrier(
-      commands.state->handle, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
-      VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, nullptr, 0, nullptr, 1, &barrier);
-  vk.CmdCopyBufferToImage(commands.state->handle, staging.state->handle,
-                          image.handle, VK_IMAGE_LAYOUT_GENERAL, 1,
-                          &image.whole);
-  commands.state->barrier();
-  return commands.run();
-}
-
-} // namespace
-
 Result<Buffer> Buffer::create(const Device &device, uint64_t size,
                               Memory memory) {
   Device::State &vk = *device.state;
@@ -163,7 +69,9 @@ Result<Buffer> Buffer::create(const Device &device, uint64_t size,
   info.usage =
       VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
       VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-      VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
+      VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
+      VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+      VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT;
   if (vk.hasAddresses())
     info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   SHADER_CREATE(vk, Buffer, info, buffer->handle);
@@ -246,79 +154,6 @@ Status Buffer::read(uint64_t offset, char *bytes, uint64_t count) const {
   SHADER_TRY(commands.run());
   std::copy_n(staging.data(), count, bytes);
   return Success{};
-}
-
-VkFormat toVkFormat(PixelFormat format) {
-  if (format.kind == PixelFormat::Kind::Depth)
-    return VK_FORMAT_D32_SFLOAT;
-  // Formats that differ only in kind are consecutive: UNORM, SNORM, USCALED,
-  // SSCALED, UINT, SINT and SFLOAT, of which 32 bits have the last three.
-  constexpr std::array<int, 5> fromUint{-4, -3, 0, 1, 2};
-  constexpr std::array<std::array<VkFormat, 4>, 3> uintFormats{
-      {{VK_FORMAT_R8_UINT, VK_FORMAT_R8G8_UINT, VK_FORMAT_R8G8B8_UINT,
-        VK_FORMAT_R8G8B8A8_UINT},
-       {VK_FORMAT_R16_UINT, VK_FORMAT_R16G16_UINT, VK_FORMAT_R16G16B16_UINT,
-        VK_FORMAT_R16G16B16A16_UINT},
-       {VK_FORMAT_R32_UINT, VK_FORMAT_R32G32_UINT, VK_FORMAT_R32G32B32_UINT,
-        VK_FORMAT_R32G32B32A32_UINT}}};
-  return static_cast<VkFormat>(
-      uintFormats[format.bits / 16][format.channels - 1] +
-      fromUint[static_cast<size_t>(format.kind)]);
-}
-
-Result<Image> Image::create(const Device &device, const Picture &picture,
-                            const ImageOptions &options) {
-  Device::State &vk = *device.state;
-  auto info = describe<VkImageCreateInfo>(VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO);
-  auto view =
-      describe<VkImageViewCreateInfo>(VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO);
-  SHADER_TRY(describeImage(picture, options, info, view));
-  SHADER_TRY(checkSupport(vk, info));
-  auto image = std::make_shared<State>();
-  image->device = device;
-  image->format = picture.format;
-  image->extent = picture.extent;
-  image->whole.imageExtent = info.extent;
-  image->whole.imageSubresource = {view.subresourceRange.aspectMask, 0, 0,
-                                   info.arrayLayers};
-  SHADER_CREATE(vk, Image, info, image->handle);
-  VkMemoryRequirements needs{};
-  vk.GetImageMemoryRequirements(vk.handle, image->handle, &needs);
-  SHADER_TRY(allocate(vk, needs, Memory::Device, image->memory));
-  SHADER_TRY(
-      check(vk.BindImageMemory(vk.handle, image->handle, image->memory, 0),
-            "bind an image's memory"));
-  view.image = image->handle;
-  SHADER_CREATE(vk, ImageView, view, image->view);
-  SHADER_TRY(upload(*image, view.subresourceRange, picture));
-  return Image{image};
-}
-
-Result<Picture> Image::read() const {
-  size_t size = state->extent.pixelCount() * state->format.pixelBytes();
-  SHADER_TRY_LET(staging, Buffer::create(state->device, size, Memory::Host));
-  SHADER_TRY_LET(commands, Commands::create(state->device));
-  state->device.state->CmdCopyImageToBuffer(
-      commands.state->handle, state->handle, VK_IMAGE_LAYOUT_GENERAL,
-      staging.state->handle, 1, &state->whole);
-  commands.state->barrier();
-  SHADER_TRY(commands.run());
-  return Picture{state->format, state->extent, {staging.data(), size}};
-}
-
-Result<Sampler> Sampler::create(const Device &device,
-                                const SamplerOptions &options) {
-  auto sampler = std::make_shared<State>();
-  sampler->device = device;
-  auto info =
-      describe<VkSamplerCreateInfo>(VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO);
-  info.magFilter = info.minFilter =
-      options.linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
-  // SamplerOptions::Address has Vulkan's numbering.
-  info.addressModeU = info.addressModeV = info.addressModeW =
-      static_cast<VkSamplerAddressMode>(options.address);
-  SHADER_CREATE(*device.state, Sampler, info, sampler->handle);
-  return Sampler{sampler};
 }
 
 } // namespace shaderdialect::runner

@@ -82,9 +82,7 @@ Status checkWorkgroup(const Device::State &vk, const EntryPoint &entry) {
 Status addDescriptor(Pipeline::State &pipeline, const Binding &binding,
                      VkShaderStageFlags stage, const PipelineOptions &options) {
   DescriptorType type = binding.descriptorType;
-  if (type > DescriptorType::StorageImage &&
-      type != DescriptorType::UniformBuffer &&
-      type != DescriptorType::StorageBuffer)
+  if (type > DescriptorType::StorageBuffer)
     return Error{"cannot bind '" + binding.name + "': its type, " +
                  std::string(descriptorTypeName(type)) +
                  ", needs a host of your own"};
@@ -137,10 +135,13 @@ Status checkDescriptorCounts(const Pipeline::State &pipeline) {
     SHADER_TRY(checkLimit(counts[VK_DESCRIPTOR_TYPE_SAMPLER] + combined,
                           limits.maxPerStageDescriptorSamplers,
                           "the number of samplers"));
-    SHADER_TRY(checkLimit(counts[VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE] + combined,
+    SHADER_TRY(checkLimit(counts[VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE] +
+                              counts[VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER] +
+                              combined,
                           limits.maxPerStageDescriptorSampledImages,
                           "the number of sampled images"));
-    SHADER_TRY(checkLimit(counts[VK_DESCRIPTOR_TYPE_STORAGE_IMAGE],
+    SHADER_TRY(checkLimit(counts[VK_DESCRIPTOR_TYPE_STORAGE_IMAGE] +
+                              counts[VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER],
                           limits.maxPerStageDescriptorStorageImages,
                           "the number of storage images"));
     SHADER_TRY(checkLimit(counts[VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER],
@@ -276,7 +277,8 @@ void update(Arguments::State &arguments, uint32_t set,
             const Pipeline::State::Descriptor &descriptor, uint32_t element,
             Arguments::State::Element value,
             const VkDescriptorBufferInfo *buffer,
-            const VkDescriptorImageInfo *image) {
+            const VkDescriptorImageInfo *image,
+            VkBufferView texels = VK_NULL_HANDLE) {
   Arguments::State::Element &bound =
       arguments.elements[descriptor.first + element];
   if (bound.resource == value.resource && bound.sampler == value.sampler &&
@@ -292,6 +294,7 @@ void update(Arguments::State &arguments, uint32_t set,
   write.descriptorType = descriptor.layout.descriptorType;
   write.pBufferInfo = buffer;
   write.pImageInfo = image;
+  write.pTexelBufferView = &texels;
   const Device::State &vk = *arguments.pipeline.state->device.state;
   vk.UpdateDescriptorSets(vk.handle, 1, &write, 0, nullptr);
   bound = std::move(value);
@@ -431,7 +434,9 @@ Status Arguments::bind(Slot slot, uint32_t element, const Image *image,
                        const Sampler *sampler) const {
   SHADER_TRY_LET(descriptor, findDescriptor(state->pipeline, slot, element));
   VkDescriptorType type = descriptor->layout.descriptorType;
-  if (type > VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ||
+  VkBufferView texels = image ? image->state->texelView : VkBufferView();
+  if (type > VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER ||
+      (texels != VK_NULL_HANDLE) != (type > VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) ||
       (image != nullptr) != (type != VK_DESCRIPTOR_TYPE_SAMPLER) ||
       (sampler != nullptr) !=
           (type <= VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER))
@@ -448,7 +453,7 @@ Status Arguments::bind(Slot slot, uint32_t element, const Image *image,
     info.sampler = sampler->state->handle;
   }
   update(*state, slot.first, *descriptor, element, std::move(value), nullptr,
-         &info);
+         &info, texels);
   return Success{};
 }
 

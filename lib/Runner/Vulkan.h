@@ -26,24 +26,26 @@
   X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) \
   X(BeginCommandBuffer) X(BindBufferMemory) X(BindImageMemory) \
   X(CmdBeginRenderPass) X(CmdBindDescriptorSets) X(CmdBindIndexBuffer) \
-  X(CmdBindPipeline) X(CmdBindVertexBuffers) X(CmdCopyBuffer) \
-  X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) X(CmdDispatch) X(CmdDraw) \
-  X(CmdDrawIndexed) X(CmdDrawMeshTasksEXT) X(CmdEndRenderPass) X(CmdFillBuffer) \
-  X(CmdPipelineBarrier) X(CmdPushConstants) X(CmdResetQueryPool) \
-  X(CmdSetScissor) X(CmdSetViewport) X(CmdWriteTimestamp) X(CreateBuffer) \
+  X(CmdBindPipeline) X(CmdBindVertexBuffers) X(CmdClearColorImage) \
+  X(CmdCopyBuffer) X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer) \
+  X(CmdDispatch) X(CmdDraw) X(CmdDrawIndexed) X(CmdDrawMeshTasksEXT) \
+  X(CmdEndRenderPass) X(CmdFillBuffer) X(CmdPipelineBarrier) \
+  X(CmdPushConstants) X(CmdResetQueryPool) X(CmdSetScissor) X(CmdSetViewport) \
+  X(CmdWriteTimestamp) X(CreateBuffer) X(CreateBufferView) \
   X(CreateCommandPool) X(CreateComputePipelines) X(CreateDescriptorPool) \
   X(CreateDescriptorSetLayout) X(CreateFence) X(CreateFramebuffer) \
   X(CreateGraphicsPipelines) X(CreateImage) X(CreateImageView) \
   X(CreatePipelineLayout) X(CreateQueryPool) X(CreateRenderPass) \
-  X(CreateSampler) X(CreateShaderModule) X(DestroyBuffer) X(DestroyCommandPool) \
-  X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) X(DestroyDevice) \
-  X(DestroyFence) X(DestroyFramebuffer) X(DestroyImage) X(DestroyImageView) \
-  X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool) \
-  X(DestroyRenderPass) X(DestroySampler) X(DestroyShaderModule) \
-  X(EndCommandBuffer) X(FreeMemory) X(GetBufferMemoryRequirements) \
-  X(GetDeviceQueue) X(GetImageMemoryRequirements) X(GetQueryPoolResults) \
-  X(GetBufferDeviceAddress) X(MapMemory) X(QueueSubmit) X(QueueWaitIdle) \
-  X(ResetCommandPool) X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
+  X(CreateSampler) X(CreateShaderModule) X(DestroyBuffer) X(DestroyBufferView) \
+  X(DestroyCommandPool) X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) \
+  X(DestroyDevice) X(DestroyFence) X(DestroyFramebuffer) X(DestroyImage) \
+  X(DestroyImageView) X(DestroyPipeline) X(DestroyPipelineLayout) \
+  X(DestroyQueryPool) X(DestroyRenderPass) X(DestroySampler) \
+  X(DestroyShaderModule) X(EndCommandBuffer) X(FreeMemory) \
+  X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements) X(GetDeviceQueue) \
+  X(GetImageMemoryRequirements) X(GetQueryPoolResults) X(MapMemory) \
+  X(QueueSubmit) X(QueueWaitIdle) X(ResetCommandPool) X(ResetFences) \
+  X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on
 
 #define SHADER_DECLARE_FUNCTION(name) PFN_vk##name name = nullptr;
@@ -178,6 +180,11 @@ Status checkRequirements(const reflection::Requirements &needed,
 
 VkFormat toVkFormat(PixelFormat format);
 
+/// Returns whether the memory should be mapped.
+Result<bool> allocate(Device::State &vk, const VkMemoryRequirements &needs,
+                      Memory kind, Owned<VkDeviceMemory> &memory,
+                      bool hasAddress = false);
+
 struct Buffer::State {
   ~State();
 
@@ -216,6 +223,10 @@ struct Image::State {
   PixelFormat format;
   Extent extent;
   VkBufferImageCopy whole{};
+  uint32_t samples = 1;
+  /// A texel buffer has these in place of an image and its view.
+  Buffer texels;
+  Owned<VkBufferView> texelView;
 };
 
 struct Sampler::State {

@@ -13,7 +13,6 @@ using reflection::DescriptorType;
 using reflection::MemrefParameter;
 using Kind = reflection::Type::Kind;
 
-constexpr uint64_t kDefaultElements = 256;
 constexpr uint32_t kMaximumDescriptors = 1 << 16;
 
 std::string formatSlot(const Binding &binding) {
@@ -29,7 +28,8 @@ uint32_t countDescriptors(Job &job, const runner::Shader &shader,
   uint64_t count = 1;
   const Options &options = job.options;
   for (const auto *list :
-       {&options.buffers, &options.images, &options.samplers}) {
+       {&options.buffers, &options.images, &options.samplers, &options.levels,
+        &options.samples, &options.ranges}) {
     for (const std::string &text : *list) {
       std::vector<std::string_view> words = findWords(text, "[]");
       if (words.size() > 2 &&
@@ -98,6 +98,8 @@ Status listViews(Job &job) {
 Status assignBuffer(Job &job, const Assignment &given) {
   Result<const View *> view =
       job.findView(given.name, &View::isBuffer, "buffer");
+  if (auto texels = job.findView(given.name, &View::isTexelBuffer, "buffer"))
+    return assignTexels(**texels, given.value);
   // An optimizer removes a binding that nothing reads.
   if (!view && given.name.find(':') != std::string::npos &&
       given.name.find_first_not_of("0123456789:") == std::string::npos) {
@@ -313,7 +315,11 @@ bool View::isBuffer() const {
 
 bool View::isImage() const {
   return binding->descriptorType >= DescriptorType::CombinedImageSampler &&
-         binding->descriptorType <= DescriptorType::StorageImage;
+         binding->descriptorType <= DescriptorType::StorageTexelBuffer;
+}
+
+bool View::isTexelBuffer() const {
+  return isImage() && block().type().image.dim == spv::Dim::Buffer;
 }
 
 bool View::hasSampler() const {

@@ -16,6 +16,8 @@ using Channel = PixelFormat::Kind;
 
 /// The most that a picture on the host may take.
 constexpr uint64_t kMaximumPixels = uint64_t{1} << 27;
+/// Every device supports this many for a texture of floats.
+constexpr uint32_t kDefaultSamples = 4;
 
 /// Reads a format's name, such as Rgba8, Rg16f, R8Snorm or R32ui.
 Result<PixelFormat> toPixelFormat(spv::ImageFormat declared) {
@@ -39,16 +41,20 @@ Result<PixelFormat> toPixelFormat(spv::ImageFormat declared) {
 /// The shader's own format if it names one, and otherwise one that loses
 /// nothing of `given`.
 Result<PixelFormat> chooseFormat(const Type &type, PixelFormat given) {
-  if (type.image.multisampled || type.image.depth)
-    return Error{"a multisampled or depth image needs a host of your own"};
+  if (type.image.depth)
+    return Error{"a depth image needs a host of your own"};
   if (type.image.format != spv::ImageFormat::Unknown)
     return toPixelFormat(type.image.format);
+  // Atomics need a single channel.
+  uint32_t channels =
+      type.image.dim == spv::Dim::Buffer && given.channels == 1 ? 1 : 4;
   if (type.scalar.kind == ValueType::Kind::Float)
     return given == PixelFormat() && !type.image.storage
                ? given
-               : PixelFormat{Channel::Float, 32, 4};
+               : PixelFormat{Channel::Float, 32, channels};
   bool isSigned = type.scalar.kind == ValueType::Kind::Signed;
-  return PixelFormat{isSigned ? Channel::Signed : Channel::Unsigned, 32, 4};
+  return PixelFormat{isSigned ? Channel::Signed : Channel::Unsigned, 32,
+                     channels};
 }
 
 Result<Extent> toExtent(Shape sizes) {
@@ -72,12 +78,15 @@ bool isLayered(const reflection::ImageType &image) {
 }
 
 Result<Picture> fromArray(Array array, const Type &type) {
+  if (type.image.dim == spv::Dim::Buffer)
+    array.shape.insert(array.shape.begin(), 1);
   size_t rank = isLayered(type.image) ? 3 : 2;
   uint64_t channels = array.shape.size() == rank + 1 ? array.shape.back() : 1;
   if (array.shape.size() - rank > 1 || channels == 0 || channels > 4)
     return Error{std::string("expected the shape (") +
                  (rank == 3 ? "layers, " : "") +
-                 "height, width), then perhaps 1 to 4 channels"};
+                 (type.image.dim == spv::Dim::Buffer ? "" : "height, ") +
+                 "width), then perhaps 1 to 4 channels"};
   array.shape.resize(rank);
   SHADER_TRY_LET(extent, toExtent({array.shape.rbegin(), array.shape.rend()}));
   bool isFloatImage = type.scalar.kind == ValueType::Kind::Float;
@@ -127,15 +136,41 @@ Status finishImage(const Job &job, const View &view) {
       extent.height = 1;
     if (type.image.dim == spv::Dim::Cube)
       extent = {extent.width, extent.width, 6};
-    double value = type.image.storage ? 0 : 1;
+    if (view.isTexelBuffer())
+      extent = {kDefaultElements};
+    double value = type.image.storage || view.isTexelBuffer() ? 0 : 1;
     resource.picture =
         Picture::filled({}, extent, {value, value, value, value});
   }
   SHADER_TRY_LET(format, chooseFormat(type, resource.picture->format));
   resource.picture = resource.picture->convert(format);
   using Usage = runner::ImageOptions::Usage;
-  resource.imageOptions = {type.image.storage ? Usage::Storage : Usage::Sampled,
-                           type.image.dim, type.image.arrayed};
+  runner::ImageOptions &options = resource.imageOptions;
+  options.usage = type.image.storage ? Usage::Storage : Usage::Sampled;
+  options.dim = type.image.dim;
+  options.arrayed = type.image.arrayed;
+  if (type.image.multisampled && options.samples == 1)
+    options.samples = kDefaultSamples;
+  return Success{};
+}
+
+Status assignLevels(const Job &job, const Assignment &given) {
+  SHADER_TRY_LET(view, job.findView(given.name, &View::isImage, "image"));
+  uint64_t levels = parseCount(given.value).value_or(0);
+  if (given.value != "all" && (levels == 0 || levels > UINT32_MAX))
+    return Error{"expected a number from 1 up, or 'all'"};
+  view->resource->imageOptions.levels = static_cast<uint32_t>(levels);
+  return Success{};
+}
+
+Status assignSamples(const Job &job, const Assignment &given) {
+  SHADER_TRY_LET(view, job.findView(given.name, &View::isImage, "image"));
+  if (!view->block().type().image.multisampled)
+    return Error{"the shader does not declare it as multisampled"};
+  uint64_t samples = parseCount(given.value).value_or(0);
+  if (samples < 2 || samples > 64)
+    return Error{"expected a number from 2 to 64"};
+  view->resource->imageOptions.samples = static_cast<uint32_t>(samples);
   return Success{};
 }
 
@@ -216,6 +251,25 @@ Result<uint64_t> readIndices(Job &job) {
 
 } // namespace
 
+Status assignTexels(const View &view, const std::string &values) {
+  const Type &type = view.block().type();
+  if (values == "unwritten") {
+    view.resource->isUnwritten = true;
+    return Success{};
+  }
+  SHADER_TRY_LET(format, chooseFormat(type, {Channel::Float, 32, 1}));
+  uint32_t channels =
+      type.image.format == spv::ImageFormat::Unknown ? 1 : format.channels;
+  Array array{{type.scalar.kind, 32, 1}, {}, {}};
+  SHADER_TRY_LET(count, readPacked(values, array.type, channels, array.bytes));
+  if (count == 0)
+    return Error{"Vulkan cannot bind an empty texel buffer"};
+  array.shape = {count, channels};
+  SHADER_TRY_LET(picture, fromArray(std::move(array), type));
+  view.resource->picture = std::move(picture);
+  return Success{};
+}
+
 Status readImages(Job &job) {
   SHADER_TRY_LET(extent, parseExtent(job.options.size).about("--size"));
   if (job.options.size.find_first_of("x,") == std::string::npos ||
@@ -234,6 +288,14 @@ Status readImages(Job &job) {
     SHADER_TRY_LET(given, Assignment::parse("--image", text));
     SHADER_TRY(assignImage(job, given).about(given.subject));
   }
+  for (const std::string &text : job.options.levels) {
+    SHADER_TRY_LET(given, Assignment::parse("--levels", text));
+    SHADER_TRY(assignLevels(job, given).about(given.subject));
+  }
+  for (const std::string &text : job.options.samples) {
+    SHADER_TRY_LET(given, Assignment::parse("--samples", text));
+    SHADER_TRY(assignSamples(job, given).about(given.subject));
+  }
   for (const std::string &text : job.options.samplers) {
     SHADER_TRY_LET(given, Assignment::parse("--sampler", text));
     SHADER_TRY(assignSampler(job, given).about(given.subject));
@@ -241,7 +303,7 @@ Status readImages(Job &job) {
   // Vulkan cannot filter integers, and a lone sampler may meet any image.
   auto isIntegerTexture = [](const View &view) {
     const Type &type = view.block().type();
-    return view.isImage() && !type.image.storage &&
+    return view.isImage() && !type.image.storage && !view.isTexelBuffer() &&
            type.scalar.kind != ValueType::Kind::Float;
   };
   bool anyIntegers =

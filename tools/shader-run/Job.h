@@ -47,7 +47,9 @@ struct Resource {
 /// their own views of one resource.
 struct View {
   bool isBuffer() const;
+  /// Also a texel buffer.
   bool isImage() const;
+  bool isTexelBuffer() const;
   bool hasSampler() const;
   Place block() const { return {shader->reflection.types, binding->type}; }
   /// The variable's name, or SET:BINDING if it has none; then any `[element]`.
@@ -69,6 +71,9 @@ struct LooseBuffer {
   reflection::Binding binding;
   Resource resource;
 };
+
+/// The elements of a buffer whose length nobody gave.
+constexpr uint32_t kDefaultElements = 256;
 
 struct Job {
   explicit Job(const Options &options)
@@ -127,6 +132,9 @@ std::string nameAddress(const Job &job, uint64_t address);
 
 /// Fills the push constants, and applies `--set` to them and to the buffers.
 Status readSettings(Job &job);
+
+/// Fills a texel buffer from values as `--buffer` takes them.
+Status assignTexels(const View &view, const std::string &values);
 
 Status readImages(Job &job);
 Status readVertices(Job &job);

@@ -94,7 +94,7 @@ Result<PictureSource> findMainPicture(const Job &job) {
         found != attachments.end())
       return found->second;
   for (const View &view : job.views)
-    if (view.isImage() && view.resource->isWritten)
+    if (view.isImage() && !view.isTexelBuffer() && view.resource->isWritten)
       return readImage(view);
   return Error{"the shader draws no picture; use --save for a buffer"};
 }
@@ -125,7 +125,29 @@ Result<Array> gather(const View &view) {
   return std::move(array);
 }
 
+/// A texel buffer, in the shape (width[, channels]).
+Result<Array> readTexels(const View &view) {
+  SHADER_TRY_LET(picture, readImage(view)());
+  Array array = toArray(picture);
+  array.shape.erase(array.shape.begin());
+  return array;
+}
+
+Output printTexels(Job &job, const View &view) {
+  return [&job, &view]() -> Status {
+    SHADER_TRY_LET(array, readTexels(view));
+    job.outcome.text += view.name() + " = " + formatArray(array) + '\n';
+    return Success{};
+  };
+}
+
 Result<Output> planSave(const Job &job, const Assignment &given) {
+  if (auto texels = job.findView(given.name, &View::isTexelBuffer, "buffer"))
+    return Output([&view = **texels, path = given.value]() -> Status {
+      SHADER_TRY_LET(array, readTexels(view));
+      return writeFile(path, hasExtension(path, ".npy") ? encodeNpy(array)
+                                                        : array.bytes);
+    });
   auto found = job.findView(given.name, &View::isBuffer, "buffer");
   if (!found) {
     SHADER_TRY_LET(source, findPicture(job, given.name));
@@ -173,6 +195,8 @@ Result<Output> planPrint(Job &job, const std::string &text) {
     SHADER_TRY_LET(type, parseType(text.substr(equals + 1)));
     return printBuffer(job, **view, type);
   }
+  if (auto view = job.findView(text, &View::isTexelBuffer, "buffer"))
+    return printTexels(job, **view);
   SHADER_TRY_LET(source, findPicture(job, text));
   return Output([&job, name, source = source]() -> Status {
     SHADER_TRY_LET(picture, source());
@@ -206,9 +230,10 @@ Result<std::vector<Output>> planOutputs(Job &job) {
 
   std::set<const Resource *> printed;
   for (const View &view : job.views)
-    if (view.isBuffer() && view.resource->isWritten &&
+    if ((view.isBuffer() || view.isTexelBuffer()) && view.resource->isWritten &&
         printed.insert(view.resource).second)
-      outputs.push_back(printBuffer(job, view, std::nullopt));
+      outputs.push_back(view.isBuffer() ? printBuffer(job, view, std::nullopt)
+                                        : printTexels(job, view));
   if (outputs.empty() && findMainPicture(job))
     job.outcome.warnings.emplace_back(
         "the picture is not saved; give -o FILE.png");

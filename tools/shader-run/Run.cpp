@@ -107,7 +107,8 @@ Status readGroups(Job &job) {
   }
   for (const View &view : job.views) {
     const Resource &resource = *view.resource;
-    if (!job.isCompute() || !resource.picture || !resource.isWritten)
+    if (!job.isCompute() || !resource.picture || !resource.isWritten ||
+        view.isTexelBuffer())
       continue;
     runner::Extent extent = resource.picture->extent;
     groups = {extent.width, extent.height, extent.layers};

@@ -71,6 +71,10 @@ struct RunFlags {
       cl::desc("Fill a texture or storage image: FILE.png  FILE.npy  WxH")};
   cl::alias textures{"texture", cl::aliasopt(images), cl::cat(data), cl::NotHidden,
       cl::desc("The same as --image")};
+  cl::list<std::string> levels{"levels", cl::value_desc("name=count"), cl::cat(data),
+      cl::desc("The mip levels of a texture, or 'all' (default 1)")};
+  cl::list<std::string> samples{"samples", cl::value_desc("name=count"), cl::cat(data),
+      cl::desc("The samples of a multisampled image (default 4)")};
   cl::list<std::string> samplers{"sampler", cl::value_desc("name=modes"), cl::cat(data),
       cl::desc("linear or nearest, and repeat, mirror or clamp")};
   cl::list<std::string> prints{"print", cl::value_desc("name[=type]"), cl::cat(data),
@@ -117,6 +121,8 @@ struct RunFlags {
     options.shapes = shapes;
     options.settings = settings;
     options.images = images;
+    options.levels = levels;
+    options.samples = samples;
     options.samplers = samplers;
     options.attributes = attributes;
     options.size = size;

@@ -99,7 +99,7 @@ struct ImageOptions {
   bool arrayed = false;
   /// 0 for a whole chain. Each further level averages the one before it.
   uint32_t levels = 1;
-  /// Each sample of a pixel starts with the picture's value.
+  /// With more than one, the picture must be of one colour.
   uint32_t samples = 1;
 };
 
@@ -109,7 +109,7 @@ public:
   static Result<Image> create(const Device &device, const Picture &picture,
                               const ImageOptions &options);
 
-  /// The first level, and the average of a pixel's samples.
+  /// The first level of an image that is not multisampled.
   Result<Picture> read() const;
 
   struct State;
