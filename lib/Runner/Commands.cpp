@@ -206,6 +206,7 @@ Status Commands::reset() const {
   state->generations.clear();
   state->kept.clear();
   state->queryCount = 0;
+  state->stampCount = 0;
   auto info = describe<VkCommandBufferBeginInfo>(
       VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
   SHADER_TRY(
@@ -304,6 +305,7 @@ Status Commands::submit() const {
       return Error{"the arguments changed after the commands were recorded"};
     SHADER_TRY(refreshTables(arguments));
   }
+  writeStamps(*state);
   if (std::exchange(state->isRecording, false))
     SHADER_TRY(check(vk.EndCommandBuffer(state->handle), "record commands"));
   auto info = describe<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);

@@ -238,4 +238,9 @@ Kernel::launch(const Launch &launch) const {
   return outcome;
 }
 
+Result<std::string> Kernel::describeCoverage() const {
+  std::scoped_lock lock(state->mutex);
+  return state->arguments.describeCoverage();
+}
+
 } // namespace shaderdialect::runner

@@ -118,6 +118,7 @@ Status addDescriptor(Pipeline::State &pipeline, const Binding &binding,
   auto moved = options.bindingSlots.find(slot);
   entry->second.tableSlot =
       moved == options.bindingSlots.end() ? binding.binding : moved->second;
+  entry->second.isReport |= binding.isReport;
   if (binding.isTables)
     pipeline.tableSlots.insert(slot);
   return Success{};

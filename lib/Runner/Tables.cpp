@@ -1,9 +1,10 @@
 // The tables that tell a shader of its descriptors and of the device's buffers.
 //
-// One buffer holds the root, the table of each set, and the list of addresses.
-// The host writes all but the list when a launch is recorded, since any change
-// to the arguments voids a recording. It writes the list at each submission
-// that follows a change to the buffers.
+// One buffer holds the root, the stamp, the table of each set, the list of
+// addresses and the shadow memory, in that order. The host writes the root and
+// the sets when a launch is recorded, since any change to the arguments voids a
+// recording. It writes the list again at each submission that follows a change
+// to the buffers.
 
 #include "ShaderDialect/Report/Tables.h"
 #include "ShaderDialect/Report/AddressList.h"
@@ -23,6 +24,10 @@ using Words = std::vector<uint32_t>;
 constexpr size_t kSpareBuffers = 64;
 /// The list remembers the last of the destroyed buffers.
 constexpr size_t kDestroyedBuffers = 64;
+/// The shadow memory is this many times the bytes of the buffers.
+constexpr uint64_t kShadowFactor = 64;
+constexpr uint64_t kLeastShadowBytes = uint64_t{8} << 20;
+constexpr size_t kStampsPerBuffer = 256;
 
 uint32_t getState(const Pipeline::State::Descriptor &descriptor,
                   const Arguments::State::Element &element) {
@@ -71,6 +76,117 @@ void writeWords(const Mirror &memory, size_t first, const Words &words) {
   std::memcpy(memory.host.data() + first * 4, words.data(), words.size() * 4);
 }
 
+bool reads(const Pipeline::State &pipeline, uint32_t table) {
+  return pipeline.tables.count(table) != 0;
+}
+
+/// A power of two, so that slowly growing buffers seldom replace the memory.
+uint64_t chooseShadowBytes(const Arguments::State &arguments) {
+  const Pipeline::State &pipeline = *arguments.pipeline.state;
+  if (!reads(pipeline, report::kShadowTable))
+    return 0;
+  uint64_t watched = pipeline.device.state->addresses.countBytes();
+  for (const auto &[slot, descriptor] : pipeline.descriptors)
+    for (uint32_t i = 0; i < descriptor.layout.descriptorCount; ++i)
+      if (pipeline.tableSlots.count(slot) == 0 && !descriptor.isReport)
+        watched += arguments.elements[descriptor.first + i].size;
+  uint64_t bytes = kLeastShadowBytes;
+  while (bytes < report::kDefaultShadowBytes && bytes / kShadowFactor < watched)
+    bytes *= 2;
+  return bytes;
+}
+
+/// Replaces the buffer with one of `capacity` words, and then a zeroed shadow.
+Status allocateTables(Arguments::State &arguments, size_t capacity,
+                      uint64_t shadowBytes) {
+  const Pipeline::State &pipeline = *arguments.pipeline.state;
+  uint64_t limit = pipeline.device.state->limits.maxStorageBufferRange;
+  uint64_t room = limit - std::min<uint64_t>(limit, capacity * 4);
+  uint64_t shadowWords =
+      shadowBytes == 0 ? 0
+                       : report::getShadowWords(std::min(shadowBytes, room));
+  SHADER_TRY_LET(memory,
+                 Mirror::create(pipeline.device, (capacity + shadowWords) * 4,
+                                capacity * 4));
+  if (shadowWords != 0) {
+    SHADER_TRY_LET(commands, Commands::create(pipeline.device));
+    SHADER_TRY(commands.fill(memory.buffer, 0));
+    SHADER_TRY(commands.run());
+  }
+  for (Slot slot : pipeline.tableSlots)
+    SHADER_TRY(bindBuffer(arguments, slot, 0, memory.buffer, 0, std::nullopt));
+  Arguments::State::Tables &tables = arguments.tables;
+  tables.memory = memory;
+  tables.capacity = capacity;
+  tables.shadowBudget = shadowBytes;
+  tables.shadowWords = shadowWords;
+  tables.words.clear();
+  return Success{};
+}
+
+Status writeTables(Arguments::State &arguments) {
+  const Pipeline::State &pipeline = *arguments.pipeline.state;
+  Device::State &vk = *pipeline.device.state;
+  Arguments::State::Tables &tables = arguments.tables;
+  Words words(report::kRootTables + (size_t{*pipeline.tables.rbegin()} + 1) *
+                                        report::kRootTableWords);
+  for (uint32_t number : pipeline.tables) {
+    if (number < report::kStampTable)
+      continue;
+    if (number == report::kStampTable)
+      tables.stampWord = words.size();
+    Words table =
+        number == report::kStampTable
+            ? Words(1)
+            : makeSetTable(arguments, number - report::kFirstSetTable);
+    placeTable(words, number, words.size(), table.size());
+    words.insert(words.end(), table.begin(), table.end());
+  }
+  tables.addressStart = words.size();
+  size_t spare = 0;
+  if (reads(pipeline, report::kAddressTable)) {
+    tables.addressGeneration = vk.addresses.generation;
+    Words table = vk.addresses.makeTable();
+    words.insert(words.end(), table.begin(), table.end());
+    spare = table.size() + 2 * kSpareBuffers * report::kEntrySize;
+  }
+
+  uint64_t shadowBytes = chooseShadowBytes(arguments);
+  if (tables.capacity < words.size() || tables.shadowBudget < shadowBytes)
+    SHADER_TRY(allocateTables(arguments, words.size() + spare, shadowBytes));
+  if (reads(pipeline, report::kAddressTable))
+    placeTable(words, report::kAddressTable, tables.addressStart,
+               tables.capacity - tables.addressStart);
+  if (reads(pipeline, report::kShadowTable))
+    placeTable(words, report::kShadowTable, tables.capacity,
+               tables.shadowWords);
+  if (words == tables.words)
+    return Success{};
+  // Only the addresses can change while another recording is running.
+  if (!tables.words.empty() && reads(pipeline, report::kAddressTable))
+    vk.waitUntilIdle();
+  writeWords(tables.memory, 0, words);
+  tables.words = std::move(words);
+  return Success{};
+}
+
+/// A recording may hold many launches and run many times, so each launch copies
+/// its stamp from a word of its own, which each submission writes anew.
+Status recordStamp(const Commands &commands,
+                   const Arguments::State::Tables &tables) {
+  Commands::State &state = *commands.state;
+  size_t index = state.stampCount;
+  if (index / kStampsPerBuffer == state.stamps.size()) {
+    SHADER_TRY_LET(buffer, Buffer::create(state.device, kStampsPerBuffer * 4,
+                                          Memory::Host));
+    state.stamps.push_back(buffer);
+  }
+  ++state.stampCount;
+  return commands.copy(state.stamps[index / kStampsPerBuffer],
+                       index % kStampsPerBuffer * 4, tables.memory.buffer,
+                       tables.stampWord * 4, 4);
+}
+
 } // namespace
 
 uint32_t AddressBook::add(uint64_t address, uint64_t size, std::string name) {
@@ -105,6 +221,14 @@ Words AddressBook::makeTable() const {
   return table;
 }
 
+uint64_t AddressBook::countBytes() const {
+  std::scoped_lock lock(mutex);
+  uint64_t bytes = 0;
+  for (const auto &[number, entry] : entries)
+    bytes += entry.range.isDestroyed ? 0 : entry.range.size;
+  return bytes;
+}
+
 std::string AddressBook::getName(uint32_t number) const {
   std::scoped_lock lock(mutex);
   auto found = entries.find(number);
@@ -125,51 +249,37 @@ Status recordTables(const Commands &commands, const Arguments &arguments) {
   Arguments::State::Tables &tables = arguments.state->tables;
   if (pipeline.tableSlots.empty() || tables.areGiven)
     return Success{};
+  const auto &recorded = commands.state->generations;
+  if (std::none_of(recorded.begin(), recorded.end(), [&](const auto &launch) {
+        return launch.first.state == arguments.state;
+      })) {
+    SHADER_TRY(writeTables(*arguments.state));
+    SHADER_TRY(tables.memory.upload(commands, tables.capacity * 4));
+  }
+  return reads(pipeline, report::kStampTable) ? recordStamp(commands, tables)
+                                              : Success{};
+}
 
-  Words words(report::kRootTables + (size_t{*pipeline.tables.rbegin()} + 1) *
-                                        report::kRootTableWords);
-  for (uint32_t number : pipeline.tables) {
-    if (number < report::kFirstSetTable)
-      continue;
-    Words table =
-        makeSetTable(*arguments.state, number - report::kFirstSetTable);
-    placeTable(words, number, words.size(), table.size());
-    words.insert(words.end(), table.begin(), table.end());
+void writeStamps(const Commands::State &commands) {
+  for (size_t i = 0; i < commands.stampCount; ++i) {
+    uint64_t next = ++commands.device.state->lastStamp;
+    // Without a stamp, each workgroup is judged alone.
+    uint32_t stamp = next > report::kLastStamp ? 0 : next;
+    std::memcpy(commands.stamps[i / kStampsPerBuffer].data() +
+                    i % kStampsPerBuffer * 4,
+                &stamp, 4);
   }
-  tables.addressStart = words.size();
-  size_t needed = words.size();
-  size_t spare = 0;
-  bool hasAddresses = pipeline.tables.count(report::kAddressTable) != 0;
-  if (hasAddresses) {
-    const AddressBook &addresses = pipeline.device.state->addresses;
-    tables.addressGeneration = addresses.generation;
-    Words table = addresses.makeTable();
-    words.insert(words.end(), table.begin(), table.end());
-    needed = words.size();
-    spare = table.size() + 2 * kSpareBuffers * report::kEntrySize;
-  }
+}
 
-  if (tables.capacity < needed) {
-    SHADER_TRY_LET(memory, Mirror::create(pipeline.device, (needed + spare) * 4,
-                                          (needed + spare) * 4));
-    tables.memory = memory;
-    tables.capacity = needed + spare;
-    tables.words.clear();
-    for (Slot slot : pipeline.tableSlots)
-      SHADER_TRY(bindBuffer(*arguments.state, slot, 0, memory.buffer, 0,
-                            std::nullopt));
-  }
-  if (hasAddresses)
-    placeTable(words, report::kAddressTable, tables.addressStart,
-               tables.capacity - tables.addressStart);
-  if (words != tables.words) {
-    // Another recording of these arguments may be running.
-    if (!tables.words.empty() && hasAddresses)
-      pipeline.device.state->waitUntilIdle();
-    writeWords(tables.memory, 0, words);
-    tables.words = std::move(words);
-  }
-  return tables.memory.upload(commands, tables.capacity * 4);
+Result<std::string> Arguments::describeCoverage() const {
+  const State::Tables &tables = state->tables;
+  if (tables.shadowWords == 0)
+    return std::string();
+  std::array<uint32_t, report::kShadowCountWords> counts{};
+  SHADER_TRY(tables.memory.buffer.read(tables.capacity * 4,
+                                       reinterpret_cast<char *>(counts.data()),
+                                       sizeof(counts)));
+  return report::describeShadow(counts.data());
 }
 
 Status refreshTables(const Arguments &arguments) {
@@ -178,7 +288,7 @@ Status refreshTables(const Arguments &arguments) {
   Device::State &vk = *pipeline.device.state;
   uint64_t generation = vk.addresses.generation;
   if (tables.addressGeneration == generation || tables.words.empty() ||
-      pipeline.tables.count(report::kAddressTable) == 0)
+      !reads(pipeline, report::kAddressTable))
     return Success{};
   Words table = vk.addresses.makeTable();
   if (tables.addressStart + table.size() > tables.capacity)

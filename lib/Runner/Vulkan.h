@@ -132,6 +132,7 @@ public:
   /// The contents of report::kAddressTable.
   std::vector<uint32_t> makeTable() const;
   std::string getName(uint32_t number) const;
+  uint64_t countBytes() const;
 
   /// Counts changes.
   std::atomic<uint64_t> generation = 0;
@@ -169,6 +170,7 @@ struct Device::State : Pinned {
   VkQueue queue = VK_NULL_HANDLE;
   std::mutex queueMutex;
   AddressBook addresses;
+  std::atomic<uint64_t> lastStamp = 0;
   // NOLINTNEXTLINE(readability-identifier-naming): these are Vulkan's names.
   SHADER_DEVICE_FUNCTIONS(SHADER_DECLARE_FUNCTION)
 };
@@ -242,6 +244,7 @@ struct Pipeline::State {
     size_t first = 0;
     /// Its place in its set's table.
     uint32_t tableSlot = 0;
+    bool isReport = false;
   };
 
   Device device;
@@ -283,9 +286,14 @@ struct Arguments::State {
     /// Whether the caller has bound its own.
     bool areGiven = false;
     Mirror memory;
-    /// What the memory starts with. It and the next two count words.
+    /// What the memory starts with.
     std::vector<uint32_t> words;
+    /// The words before the shadow memory.
     size_t capacity = 0;
+    size_t shadowWords = 0;
+    /// The bytes that were wished for it.
+    uint64_t shadowBudget = 0;
+    size_t stampWord = 0;
     size_t addressStart = 0;
     uint64_t addressGeneration = 0;
   };
@@ -310,6 +318,9 @@ Status recordTables(const Commands &commands, const Arguments &arguments);
 /// Brings the list of addresses up to date, before a submission.
 Status refreshTables(const Arguments &arguments);
 
+/// Gives each launch of a recording a new stamp, before a submission.
+void writeStamps(const Commands::State &commands);
+
 struct Commands::State {
   ~State();
 
@@ -322,6 +333,8 @@ struct Commands::State {
   /// What the recording uses.
   std::vector<std::shared_ptr<void>> kept;
   std::vector<std::pair<Arguments, uint64_t>> generations;
+  std::vector<Buffer> stamps;
+  size_t stampCount = 0;
   Owned<VkCommandPool> pool;
   VkCommandBuffer handle = VK_NULL_HANDLE;
   Owned<VkFence> fence;

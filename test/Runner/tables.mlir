@@ -3,7 +3,7 @@
 // RUN:   --reflect %t.json | FileCheck %s
 // CHECK: out = [23, 2, 12, 1, 0, 0, 0, 0, 15, 2, 13, 1, 23, 15, 1, 1]
 // RUN: %python -c "import json; print(json.load(open(r'%t.json'))['tables'])" | FileCheck %s --check-prefix=JSON
-// JSON: {'version': 1, 'numbers': [0, 3], 'set': 1, 'binding': 3}
+// JSON: {'version': 1, 'numbers': [0, 4], 'set': 1, 'binding': 3}
 
 // RUN: shader-run %s --buffer a=unwritten --buffer b=zeros:0 --binding-slot=1:2=1 --print out | FileCheck %s --check-prefix=OTHER
 // OTHER: out = [1, 2, 8, 0, 3, 2, 9, 1, 1, 3, 0, 0, 0, 0, 1, 0]
@@ -21,7 +21,7 @@ shader.entry compute @main(%out: memref<16xi32> storage(0, 0), %a: memref<?xi32>
   %c15 = arith.constant 15 : index
   scf.for %i = %c0 to %c14 step %c1 {
     %at = arith.index_cast %i : index to i32
-    %word = shader.host_word 3[%at]
+    %word = shader.host_word 4[%at]
     memref.store %word, %out[%i] : memref<16xi32>
   }
   %zero = arith.constant 0 : i32

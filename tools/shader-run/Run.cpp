@@ -224,6 +224,9 @@ Status execute(Job &job, const Device &device) {
     SHADER_TRY(commands.draw(arguments, job.draw, job.pushConstants));
   }
   SHADER_TRY(commands.run());
+  SHADER_TRY_LET(coverage, arguments.describeCoverage());
+  if (!coverage.empty())
+    job.outcome.warnings.push_back(coverage);
 
   for (const View &view : job.views)
     if (Resource &resource = *view.resource;

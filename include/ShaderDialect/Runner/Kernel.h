@@ -38,6 +38,9 @@ public:
   /// Waits for the run. There is a report only if it aborted or printed.
   Result<std::optional<report::Report>> launch(const Launch &launch) const;
 
+  /// See Arguments::describeCoverage.
+  Result<std::string> describeCoverage() const;
+
   struct State;
   std::shared_ptr<State> state;
 };

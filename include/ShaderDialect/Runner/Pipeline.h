@@ -111,6 +111,10 @@ public:
   /// one that was never written.
   Status markUnwritten(Slot slot, uint32_t element) const;
 
+  /// What the check `race` could not judge in the launches that have finished,
+  /// as a sentence; empty if there is nothing.
+  Result<std::string> describeCoverage() const;
+
   struct State;
   std::shared_ptr<State> state;
 };
