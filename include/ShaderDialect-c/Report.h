@@ -46,6 +46,19 @@ typedef struct SdValue {
   const SdScalar *components;
 } SdValue;
 
+/// The second place of a finding: a race's other access, or the declaration of
+/// a variable that was never written.
+typedef struct SdOther {
+  /// Says what happened there.
+  SdString label;
+  /// Innermost first; there may be none.
+  size_t frameCount;
+  const SdFrame *const *frames;
+  /// Zeros and an empty text, unless it was in a known invocation.
+  uint32_t invocation[3];
+  SdString invocationText;
+} SdOther;
+
 /// One print, or the first abort at one site through one path of calls.
 typedef struct SdEvent {
   /// With the values in place of the placeholders.
@@ -79,6 +92,8 @@ typedef struct SdEvent {
   bool isWarning;
   /// Whether the failure stopped its invocations.
   bool stopped;
+  /// NULL if it has no second place.
+  const SdOther *other;
 } SdEvent;
 
 typedef struct SdCounts {

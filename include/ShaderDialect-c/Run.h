@@ -40,6 +40,12 @@ void sdBufferDestroy(SdBuffer *buffer);
 SdError *sdBufferWrite(const SdBuffer *buffer, const void *data, size_t size);
 SdError *sdBufferRead(const SdBuffer *buffer, void *data, size_t size);
 
+/// From the first call on, the check "address" knows the buffer, by that call's
+/// `name`, which may be NULL. Keep the buffer while a shader may use the
+/// address.
+SdError *sdBufferGetAddress(const SdBuffer *buffer, const char *name,
+                            uint64_t *address);
+
 /// `words` is a valid binary with one entry point, of the compute or fragment
 /// stage. If it reports, it gets a buffer of `reportSize` bytes, at least 64.
 SdError *sdKernelCreate(const SdDevice *device, const uint32_t *words,
@@ -60,7 +66,8 @@ typedef struct SdArgument {
 
 typedef struct SdLaunch {
   /// One for each binding but that of the report, and none smaller than the
-  /// part of its block that has a fixed size.
+  /// part of its block that has a fixed size. Without one for `shader_tables`,
+  /// the kernel makes the host's tables itself.
   const SdArgument *arguments;
   size_t argumentCount;
   const void *pushConstants;
@@ -79,6 +86,10 @@ typedef struct SdLaunch {
 /// way. Launches of one kernel from several threads take turns.
 SdError *sdKernelLaunch(const SdKernel *kernel, const SdLaunch *launch,
                         SdReport **report);
+
+/// NULL if the check "race" has judged all of the launches so far. Otherwise
+/// the error says what it may have missed.
+SdError *sdKernelCheckCoverage(const SdKernel *kernel);
 
 #ifdef __cplusplus
 }

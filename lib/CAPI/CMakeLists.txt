@@ -1,5 +1,6 @@
 add_shader_library(ShaderDecoder
   Report.cpp
+  Tables.cpp
   LINK ShaderReport
 )
 

@@ -40,12 +40,45 @@ static SdScalar wrapScalar(uint64_t bits, report::ValueType type) {
 }
 
 namespace {
+struct FramesView {
+  explicit FramesView(const std::vector<report::Frame> &frames) {
+    for (const report::Frame &frame : frames) {
+      list.push_back(
+          {wrap(frame.function), wrap(frame.file), frame.line, frame.column});
+      pointers.push_back(&list.back());
+    }
+  }
+  FramesView(const FramesView &) = delete;
+
+  std::list<SdFrame> list;
+  std::vector<const SdFrame *> pointers;
+};
+
+struct OtherView : SdOther {
+  explicit OtherView(const report::Other &other)
+      : SdOther(), framesView(other.frames) {
+    label = wrap(other.label);
+    frameCount = framesView.pointers.size();
+    frames = framesView.pointers.data();
+    if (other.invocation) {
+      std::copy(other.invocation->id.begin(), other.invocation->id.end(),
+                invocation);
+      invocationName = formatInvocation(*other.invocation);
+    }
+    invocationText = wrap(invocationName);
+  }
+
+  FramesView framesView;
+  std::string invocationName;
+};
+
 /// An SdEvent with what it points to, apart from the strings of its source.
 struct EventView : SdEvent {
   explicit EventView(const report::Event &event)
       : SdEvent(),
         stageName(report::stageName(event.invocation.executionModel)),
-        invocationName(formatInvocation(event.invocation)) {
+        invocationName(formatInvocation(event.invocation)),
+        framesView(event.frames) {
     for (const report::Value &value : event.values) {
       std::vector<SdScalar> &components = scalars.emplace_back();
       for (uint64_t bits : value.components)
@@ -54,16 +87,11 @@ struct EventView : SdEvent {
                            components.size(), components.data()});
       valuePointers.push_back(&valueList.back());
     }
-    for (const report::Frame &frame : event.frames) {
-      frameList.push_back(
-          {wrap(frame.function), wrap(frame.file), frame.line, frame.column});
-      framePointers.push_back(&frameList.back());
-    }
     message = wrap(event.message);
     valueCount = valuePointers.size();
     values = valuePointers.data();
-    frameCount = framePointers.size();
-    frames = framePointers.data();
+    frameCount = framesView.pointers.size();
+    frames = framesView.pointers.data();
     stage = wrap(stageName);
     std::copy(event.invocation.id.begin(), event.invocation.id.end(),
               invocation);
@@ -81,9 +109,9 @@ struct EventView : SdEvent {
   std::string stageName, invocationName;
   std::list<std::vector<SdScalar>> scalars;
   std::list<SdValue> valueList;
-  std::list<SdFrame> frameList;
   std::vector<const SdValue *> valuePointers;
-  std::vector<const SdFrame *> framePointers;
+  FramesView framesView;
+  std::optional<OtherView> otherView;
 };
 } // namespace
 
@@ -117,10 +145,18 @@ SdReport *shaderdialect::wrap(Result<report::Report> decoded) {
     view.kind = wrap(abort.kind);
     view.isWarning = abort.severity == report::Severity::Warning;
     view.stopped = abort.stopped;
+    if (abort.other)
+      view.other = &view.otherView.emplace(*abort.other);
   }
   for (const report::Event &print : report->decoded.prints)
     report->prints.emplace_back(print);
   return report;
+}
+
+Result<report::Report> shaderdialect::unwrap(const SdReport &report) {
+  if (report.error)
+    return Error{*report.error};
+  return report.decoded;
 }
 
 SdDecoder *sdDecoderCreate() { return new SdDecoder; }

@@ -73,6 +73,13 @@ SdError *sdBufferRead(const SdBuffer *buffer, void *data, size_t size) {
   return wrapError(buffer->buffer.read(0, static_cast<char *>(data), size));
 }
 
+SdError *sdBufferGetAddress(const SdBuffer *buffer, const char *name,
+                            uint64_t *address) {
+  Result<uint64_t> found = buffer->buffer.address(name ? name : "");
+  *address = found ? *found : 0;
+  return wrapError(found);
+}
+
 SdError *sdKernelCreate(const SdDevice *device, const uint32_t *words,
                         size_t count, size_t reportSize, SdKernel **kernel) {
   return wrapHandle(
@@ -101,4 +108,9 @@ SdError *sdKernelLaunch(const SdKernel *kernel, const SdLaunch *launch,
   auto outcome = kernel->kernel.launch(unwrapped);
   *report = outcome && *outcome ? wrap(std::move(**outcome)) : nullptr;
   return wrapError(outcome);
+}
+
+SdError *sdKernelCheckCoverage(const SdKernel *kernel) {
+  Result<std::string> missed = kernel->kernel.describeCoverage();
+  return missed && !missed->empty() ? new SdError{*missed} : wrapError(missed);
 }

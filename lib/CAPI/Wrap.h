@@ -15,6 +15,7 @@ SdString wrap(std::string &&) = delete;
 
 /// A new handle, for sdReportDestroy.
 SdReport *wrap(Result<report::Report> decoded);
+Result<report::Report> unwrap(const SdReport &report);
 
 } // namespace shaderdialect
 

@@ -6,5 +6,6 @@ add_shader_library(ShaderReport
   SiteTable.cpp
   Sources.cpp
   Tables.cpp
+  TableWriter.cpp
   LINK ShaderSupport
 )

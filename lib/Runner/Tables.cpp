@@ -6,9 +6,9 @@
 // recording. It writes the list again at each submission that follows a change
 // to the buffers.
 
-#include "ShaderDialect/Report/Tables.h"
 #include "ShaderDialect/Report/AddressList.h"
 #include "ShaderDialect/Report/Format.h"
+#include "ShaderDialect/Report/TableWriter.h"
 #include "Vulkan.h"
 
 #include <algorithm>
@@ -40,35 +40,21 @@ uint32_t getState(const Pipeline::State::Descriptor &descriptor,
              : report::kUsable;
 }
 
-Words makeSetTable(const Arguments::State &arguments, uint32_t set) {
+report::SetStates getStates(const Arguments::State &arguments, uint32_t set) {
   const Pipeline::State &pipeline = *arguments.pipeline.state;
-  std::map<size_t, const Pipeline::State::Descriptor *> slots;
-  for (const auto &[slot, descriptor] : pipeline.descriptors)
-    if (slot.first == set && pipeline.tableSlots.count(slot) == 0)
-      slots[descriptor.tableSlot] = &descriptor;
-  Words table(slots.empty() ? 0
-                            : (slots.rbegin()->first + 1) * report::kSlotSize);
-  for (auto [slot, descriptor] : slots) {
-    size_t at = slot * report::kSlotSize;
-    uint32_t count = descriptor->layout.descriptorCount;
-    table[at + report::kSlotCount] = count + 1;
-    table[at + report::kSlotElements] = countOf(table);
-    for (uint32_t i = 0; i < count; ++i) {
-      const auto &element = arguments.elements[descriptor->first + i];
-      table.push_back(getState(*descriptor, element));
-      if (i == 0)
-        table[at + report::kSlotState] = table.back();
-      if (table[at + report::kSlotFallback] == 0 && !element.isUnwritten)
-        table[at + report::kSlotFallback] = i + 1;
-    }
+  report::SetStates states;
+  for (const auto &[slot, descriptor] : pipeline.descriptors) {
+    if (slot.first != set || pipeline.tableSlots.count(slot) != 0)
+      continue;
+    Words elements(descriptor.layout.descriptorCount);
+    for (size_t i = 0; i < elements.size(); ++i)
+      elements[i] =
+          getState(descriptor, arguments.elements[descriptor.first + i]);
+    // A binding that keeps its number gives way to one that was moved there.
+    if (descriptor.tableSlot != slot.second || states.count(slot.second) == 0)
+      states[descriptor.tableSlot] = std::move(elements);
   }
-  return table;
-}
-
-void placeTable(Words &root, uint32_t table, size_t first, size_t length) {
-  size_t at = report::kRootTables + size_t{table} * report::kRootTableWords;
-  root[at + report::kTableLow] = static_cast<uint32_t>(first);
-  root[at + report::kTableWords] = static_cast<uint32_t>(length);
+  return states;
 }
 
 void writeWords(const Mirror &memory, size_t first, const Words &words) {
@@ -135,11 +121,11 @@ Status writeTables(Arguments::State &arguments) {
       continue;
     if (number == report::kStampTable)
       tables.stampWord = words.size();
-    Words table =
-        number == report::kStampTable
-            ? Words(1)
-            : makeSetTable(arguments, number - report::kFirstSetTable);
-    placeTable(words, number, words.size(), table.size());
+    Words table = number == report::kStampTable
+                      ? Words(1)
+                      : report::makeSetTable(getStates(
+                            arguments, number - report::kFirstSetTable));
+    report::placeTable(words, number, words.size(), table.size());
     words.insert(words.end(), table.begin(), table.end());
   }
   tables.addressStart = words.size();
@@ -155,11 +141,11 @@ Status writeTables(Arguments::State &arguments) {
   if (tables.capacity < words.size() || tables.shadowBudget < shadowBytes)
     SHADER_TRY(allocateTables(arguments, words.size() + spare, shadowBytes));
   if (reads(pipeline, report::kAddressTable))
-    placeTable(words, report::kAddressTable, tables.addressStart,
-               tables.capacity - tables.addressStart);
+    report::placeTable(words, report::kAddressTable, tables.addressStart,
+                       tables.capacity - tables.addressStart);
   if (reads(pipeline, report::kShadowTable))
-    placeTable(words, report::kShadowTable, tables.capacity,
-               tables.shadowWords);
+    report::placeTable(words, report::kShadowTable, tables.capacity,
+                       tables.shadowWords);
   if (words == tables.words)
     return Success{};
   // Only the addresses can change while another recording is running.
@@ -236,12 +222,9 @@ std::string AddressBook::getName(uint32_t number) const {
 }
 
 void Device::nameBuffers(report::Report &report) const {
-  for (report::Abort &abort : report.aborts)
-    if (abort.kind == "address")
-      abort.message =
-          report::nameBuffer(std::move(abort.message), [&](uint32_t number) {
-            return state->addresses.getName(number);
-          });
+  report::nameBuffers(report, [&](uint32_t number) {
+    return state->addresses.getName(number);
+  });
 }
 
 Status recordTables(const Commands &commands, const Arguments &arguments) {
