@@ -80,14 +80,20 @@ void callDevice(Function function) {
     fail("DeviceError", sdErrorGetMessage(error.get()));
 }
 
-nb::tuple
-compile(nb::handle input, const nb::bytes &name,
-        const std::vector<std::pair<std::string, std::string>> &settings) {
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+Owned<SdOptions> createOptions(const Settings &settings) {
   Owned<SdOptions> options(sdOptionsCreate(), sdOptionsDestroy);
   for (const auto &[key, value] : settings)
     if (const char *error =
             sdOptionsSet(options.get(), key.c_str(), value.c_str()))
       throw nb::value_error(error);
+  return options;
+}
+
+nb::tuple compile(nb::handle input, const nb::bytes &name,
+                  const Settings &settings) {
+  Owned<SdOptions> options = createOptions(settings);
   Bytes bytes(input, false);
   const char *file = name.c_str();
   Owned<SdCompilation> owner(withoutGil([&] {
@@ -127,17 +133,32 @@ nb::tuple toPython(const SdValue &value) {
   return nb::make_tuple(static_cast<int>(value.kind), value.bits, components);
 }
 
+nb::list toPython(const SdFrame *const *frames, size_t count) {
+  nb::list list;
+  for (size_t i = 0; i < count; ++i) {
+    const SdFrame &frame = *frames[i];
+    list.append(nb::make_tuple(toText(frame.function), toText(frame.file),
+                               frame.line, frame.column));
+  }
+  return list;
+}
+
+nb::object toPython(const SdOther *other) {
+  if (!other)
+    return nb::none();
+  const uint32_t *id = other->invocation;
+  return nb::make_tuple(
+      toText(other->label), toPython(other->frames, other->frameCount),
+      nb::make_tuple(id[0], id[1], id[2]), toText(other->invocationText));
+}
+
 nb::tuple toPython(const SdEvent &event) {
-  nb::list values, frames;
+  nb::list values;
   for (size_t i = 0; i < event.valueCount; ++i)
     values.append(toPython(*event.values[i]));
-  for (size_t i = 0; i < event.frameCount; ++i) {
-    const SdFrame &frame = *event.frames[i];
-    frames.append(nb::make_tuple(toText(frame.function), toText(frame.file),
-                                 frame.line, frame.column));
-  }
-  return nb::make_tuple(toText(event.message), values, frames,
-                        toText(event.stage),
+  return nb::make_tuple(toText(event.message), values,
+                        toPython(event.frames, event.frameCount),
+                        toPython(event.other), toText(event.stage),
                         nb::make_tuple(event.invocation[0], event.invocation[1],
                                        event.invocation[2]),
                         toText(event.invocationText),
@@ -251,6 +272,14 @@ nb::object launch(const Kernel &kernel, std::array<uint32_t, 3> size,
   return takeReport(report);
 }
 
+/// What the check for races may have missed; empty if nothing.
+nb::str describeCoverage(const Kernel &kernel) {
+  Owned<SdError> missed(
+      withoutGil([&] { return sdKernelCheckCoverage(kernel.handle.get()); }),
+      sdErrorDestroy);
+  return missed ? toText(sdErrorGetMessage(missed.get())) : nb::str("");
+}
+
 } // namespace
 
 NB_MODULE(_native, module) {
@@ -258,6 +287,8 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   module.attr("version") = sdGetVersion();
   module.def("compile", compile);
+  module.def("check_options",
+             [](const Settings &settings) { createOptions(settings); });
   module.def("decode", decode);
   module.def("open_device", openDevice);
   nb::class_<Buffer>(module, "Buffer")
@@ -265,7 +296,8 @@ NB_MODULE(_native, module) {
       .def("read", readBuffer);
   nb::class_<Kernel>(module, "Kernel")
       .def("launch", launch, nb::arg("size"), nb::arg("buffers"),
-           nb::arg("push_constants"), nb::arg("picture").none());
+           nb::arg("push_constants"), nb::arg("picture").none())
+      .def("describe_coverage", describeCoverage);
   nb::class_<Device>(module, "Device")
       .def("name",
            [](const Device &device) {

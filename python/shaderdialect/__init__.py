@@ -8,7 +8,7 @@ from .datatypes import Buffer, Buffer2D, Buffer3D, dtype
 from .device import Device, DeviceArray, default_device, set_default_device, to_device, zeros
 from .errors import CompileError, DeviceError, Diagnostic, Error, ReportError, ShaderWarning
 from .frontend.source import function
-from .kernel import ComputeKernel, FragmentKernel, compute, fragment
+from .kernel import ComputeKernel, FragmentKernel, compute, fragment, set_default_checks
 from .language import (
     atomic_add,
     atomic_and,
@@ -32,7 +32,7 @@ from .language import (
 )
 from .library import clamp, cross, dot, fract, length, mix, normalize, reflect, smoothstep
 from .picture import Picture
-from .report import Event, Frame, Report, ShaderAbort, decode_report
+from .report import Event, Frame, Other, Report, ShaderAbort, decode_report
 from .vectors import (
     ivec2,
     ivec3,
@@ -80,6 +80,7 @@ __all__ = [
     "FragmentKernel",
     "Frame",
     "Options",
+    "Other",
     "Picture",
     "Report",
     "ReportError",
@@ -130,6 +131,7 @@ __all__ = [
     "normalize",
     "num_workgroups",
     "reflect",
+    "set_default_checks",
     "set_default_device",
     "smoothstep",
     "to_device",

@@ -2,8 +2,21 @@ from typing import Any, TypeAlias
 
 _Value: TypeAlias = tuple[int, int, list[Any]]
 _Frame: TypeAlias = tuple[str, str, int, int]
+_Other: TypeAlias = tuple[str, list[_Frame], tuple[int, int, int], str]
 _Event: TypeAlias = tuple[
-    str, list[_Value], list[_Frame], str, tuple[int, int, int], str, int, str, bool, int, int, str
+    str,
+    list[_Value],
+    list[_Frame],
+    _Other | None,
+    str,
+    tuple[int, int, int],
+    str,
+    int,
+    str,
+    bool,
+    int,
+    int,
+    str,
 ]
 _Report: TypeAlias = tuple[list[_Event], list[_Event], int, int, int, bool]
 
@@ -12,6 +25,7 @@ version: str
 def compile(
     source: object, name: bytes, settings: list[tuple[str, str]], /
 ) -> tuple[bool, list[tuple[int, str, str, int, int]], str, bytes, str, str, bytes]: ...
+def check_options(settings: list[tuple[str, str]], /) -> None: ...
 def decode(dump: object, shaders: list[bytes], /) -> _Report: ...
 def open_device(selector: str, /) -> Device: ...
 
@@ -27,6 +41,7 @@ class Kernel:
         push_constants: bytes,
         picture: object,
     ) -> _Report | None: ...
+    def describe_coverage(self) -> str: ...
 
 class Device:
     def name(self) -> str: ...

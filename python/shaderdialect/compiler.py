@@ -61,6 +61,11 @@ def _spell(name: str, value: Any) -> Settings:
     return [(flag, str(each)) for each in (value if is_list else [value])]
 
 
+def list_checks(check: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The values of the option `check`, which may be read only once."""
+    return tuple(value for _, value in _spell("check", check))
+
+
 class Compilation:
     """A validated binary, and what the compiler knows of it."""
 
@@ -107,6 +112,8 @@ def compile(
     name in locations.
     """
     settings = [setting for key, value in options.items() for setting in _spell(key, value)]
+    # As on a command line, `bounds` overrides `check`.
+    settings.sort(key=lambda setting: setting[0] != "check")
     if isinstance(source, str):
         if "\n" in source or not source.lower().endswith((".mlir", ".mlirbc", ".spv")):
             return Compilation(source.encode(), name or "<input>", settings)

@@ -5,7 +5,7 @@ import inspect
 import operator
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NoReturn, Unpack, overload
 
@@ -22,7 +22,24 @@ from .picture import Picture
 from .report import from_native
 
 REPORT_BYTES = 256 * 1024
+#: The number of the host's table that the check for races writes.
+SHADOW_TABLE = 1
 Function = Callable[..., Any]
+Checks = tuple[str, ...]
+
+_default_checks: Checks = ()
+
+
+def set_default_checks(check: str | Iterable[str] | None) -> None:
+    """Adds these kinds of check, or "all", to every later launch; None adds none again.
+
+    A kernel's own `check` comes after them, so its "no-race" takes that kind away.
+    """
+    global _default_checks
+    checks = compiler.list_checks(check)
+    # A wrong name is refused here, and not at some launch.
+    _native.check_options([("check", each) for each in checks])
+    _default_checks = checks
 
 
 def _extent(what: str, given: int | Sequence[int], least: int) -> tuple[int, ...]:
@@ -34,6 +51,28 @@ def _extent(what: str, given: int | Sequence[int], least: int) -> tuple[int, ...
     if not 1 <= len(sizes) <= 3 or min(sizes) < least or max(sizes) >= 2**32:
         raise ValueError(f"{what} is one to three numbers from {least} to 2**32 - 1, not {given}")
     return (*sizes, 1, 1)[:3]
+
+
+class _Pipeline:
+    """A compilation on one device."""
+
+    def __init__(self, device: Device, made: compiler.Compilation, report_size: int) -> None:
+        self.native = device.native.create_kernel(made.binary, report_size)
+        reflection = made.reflection
+        tables = reflection.get("tables")
+        ours = [(each["set"], each["binding"]) for each in (reflection["report"], tables) if each]
+        used = [reflection["bindings"][i] for i in reflection["entryPoints"][0]["bindings"]]
+        #: Those that a launch passes.
+        self.bindings: list[int] = [
+            each["binding"] for each in used if (each["set"], each["binding"]) not in ours
+        ]
+        self._watches_coverage = tables is not None and SHADOW_TABLE in tables["numbers"]
+
+    def warn_of_missed_races(self) -> None:
+        """Once, after the first launch that the shadow memory did not cover."""
+        if self._watches_coverage and (missed := self.native.describe_coverage()):
+            self._watches_coverage = False
+            warnings.warn(missed, ShaderWarning, 4)
 
 
 class _Variant:
@@ -53,10 +92,9 @@ class _Variant:
             for first in range(second)
             if first in program.written or second in program.written
         ]
-        #: By the limit of workgroup memory that each was made for.
-        self.compilations: dict[int, compiler.Compilation] = {}
-        self.bindings: list[int] = []
-        self.pipelines: dict[Device, _native.Kernel] = {}
+        #: By the limit of workgroup memory and the default checks that each was made for.
+        self.compilations: dict[tuple[int, Checks], compiler.Compilation] = {}
+        self.pipelines: dict[tuple[Device, Checks], _Pipeline] = {}
 
 
 class Kernel:
@@ -75,6 +113,7 @@ class Kernel:
         if not 64 <= report_size < 2**32:
             raise ValueError(f"report_size is from 64 to 2**32 - 1 bytes, not {report_size}")
         self._options: compiler.Options = {"abort": "report", **options}
+        self._options["check"] = compiler.list_checks(options.get("check"))
         self._variants: dict[Aliases, _Variant] = {}
         self._lock = threading.RLock()
         functools.update_wrapper(self, function, updated=())
@@ -84,8 +123,10 @@ class Kernel:
         raise TypeError(f"a kernel is not called; use {self._source.name}.{method}(size, ...)")
 
     def compile(self, **options: Unpack[compiler.Options]) -> compiler.Compilation:
-        """The binary that a launch runs, unless `options` differ. This needs no device, so it
-        knows of no `workgroup_memory_limit` but one that is given."""
+        """The binary that a launch runs, but for `options` and the default checks.
+
+        It needs no device, so it knows of no `workgroup_memory_limit` but one that is given.
+        """
         return self._compile(self._variant(()).program, self._options | options)
 
     def _compile(self, program: Program, options: compiler.Options) -> compiler.Compilation:
@@ -103,30 +144,26 @@ class Kernel:
                 variant = self._variants[aliases] = _Variant(program)
             return variant
 
-    def _pipeline(self, variant: _Variant, device: Device) -> _native.Kernel:
+    def _pipeline(self, variant: _Variant, device: Device, checks: Checks) -> _Pipeline:
         with self._lock:
             limit = self._options.get("workgroup_memory_limit")
             if limit is None:
                 limit = device.workgroup_memory_limit
-            if limit not in variant.compilations:
-                options = self._options | {"workgroup_memory_limit": limit}
+            if (limit, checks) not in variant.compilations:
+                options = self._options | {
+                    "workgroup_memory_limit": limit,
+                    "check": (*checks, *self._options["check"]),
+                }
                 made = self._compile(variant.program, options)
                 for severity, message, file, line, _ in made.diagnostics:
                     if severity == "warning":
                         warnings.warn_explicit(message, ShaderWarning, file, line)
-                every, report = made.reflection["bindings"], made.reflection["report"]
-                used = [every[index] for index in made.reflection["entryPoints"][0]["bindings"]]
-                variant.bindings = [
-                    each["binding"]
-                    for each in used
-                    if not (report and report.items() <= each.items())
-                ]
-                variant.compilations[limit] = made
-            if device not in variant.pipelines:
-                variant.pipelines[device] = device.native.create_kernel(
-                    variant.compilations[limit].binary, self._report_size
+                variant.compilations[limit, checks] = made
+            if (device, checks) not in variant.pipelines:
+                variant.pipelines[device, checks] = _Pipeline(
+                    device, variant.compilations[limit, checks], self._report_size
                 )
-            return variant.pipelines[device]
+            return variant.pipelines[device, checks]
 
     def _resolve_aliases(self, variant: _Variant, arrays: list[Array]) -> _Variant:
         """Parameters that get one array become one buffer, so each sees the other's stores."""
@@ -177,11 +214,12 @@ class Kernel:
         if len(devices) > 1:
             raise ValueError("the device arrays of one launch must be on one device")
         device = devices.pop() if devices else default_device()
-        pipeline = variant.pipelines.get(device) or self._pipeline(variant, device)
+        key = device, _default_checks
+        pipeline = variant.pipelines.get(key) or self._pipeline(variant, *key)
 
         buffers: list[tuple[int, object, bool]] = []
         strided = []
-        for binding in variant.bindings:
+        for binding in pipeline.bindings:
             if binding == len(arrays):
                 buffers.append((binding, packed, False))
                 continue
@@ -197,9 +235,10 @@ class Kernel:
                 strided.append((array, dense))
             buffers.append((binding, dense, written))
 
-        outcome = pipeline.launch(size, buffers, packed, picture)
+        outcome = pipeline.native.launch(size, buffers, packed, picture)
         for array, dense in strided:
             array[...] = dense
+        pipeline.warn_of_missed_races()
         if outcome is None:
             return
         report = from_native(outcome)
@@ -210,7 +249,8 @@ class Kernel:
         for event in report.aborts:
             if event.is_warning:
                 frame = event.frames[0]
-                warnings.warn_explicit(event.message, ShaderWarning, frame.file, frame.line)
+                text = f"{event.message}\n{event.other}" if event.other else event.message
+                warnings.warn_explicit(text, ShaderWarning, frame.file, frame.line)
         replace(
             report, aborts=tuple(map(program.messages.restyle, report.aborts))
         ).raise_if_aborted()

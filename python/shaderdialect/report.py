@@ -5,6 +5,7 @@ import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from traceback import FrameSummary, format_list
 from types import TracebackType
 from typing import Any, NamedTuple
 
@@ -20,6 +21,25 @@ class Frame(NamedTuple):
     file: str
     line: int
     column: int
+
+
+@dataclass(frozen=True)
+class Other:
+    """A finding's second place: a race's other access, or the variable that was never written."""
+
+    #: Says what happened there.
+    label: str
+    #: Innermost first; there may be none.
+    frames: tuple[Frame, ...]
+    invocation: tuple[int, int, int] | None
+    #: "invocation (3, 0, 0)"; empty without an invocation.
+    where: str
+
+    def __str__(self) -> str:
+        """The label, and then the frames as a traceback shows them."""
+        stack = [FrameSummary(each.file, each.line, each.function) for each in self.frames[::-1]]
+        heading = self.label + f", in {self.where}" * bool(self.where)
+        return "".join([heading, "\n", *format_list(stack)]).rstrip()
 
 
 @dataclass(frozen=True)
@@ -47,6 +67,7 @@ class Event:
     shader_hash: int = 0
     #: The disassembled instruction, for a site without a line.
     instruction: str = ""
+    other: Other | None = None
 
 
 @dataclass(frozen=True)
@@ -78,11 +99,15 @@ class ShaderAbort(Error):
         self.values = first.values
         self.frames = first.frames
         self.invocation = first.invocation
+        self.kind = first.kind
+        self.other = first.other
         #: The invocations that failed at this place; `report.abort_count` has them all.
         self.count = first.count
         if first.where:
             more = first.count - 1
             self.add_note(f"in {first.where}" + f"; {more} more failed here" * (more > 0))
+        if first.other:
+            self.add_note(str(first.other))
         if (elsewhere := report.abort_count - first.count) > 0:
             self.add_note(f"{elsewhere} failed elsewhere; the attribute `report` has them")
 
@@ -116,13 +141,19 @@ def _value(kind: int, bits: int, components: list[Any]) -> Any:
     return array[0] if len(array) == 1 else array
 
 
+def _other(raw: "_native._Other") -> Other:
+    label, frames, invocation, where = raw
+    return Other(label, tuple(map(Frame._make, frames)), invocation if where else None, where)
+
+
 def _event(raw: "_native._Event") -> Event:
-    message, values, frames = raw[:3]
+    message, values, frames, other = raw[:4]
     return Event(
         message,
         tuple(_value(*value) for value in values),
         tuple(map(Frame._make, frames)),
-        *raw[3:],
+        *raw[4:],
+        _other(other) if other else None,
     )
 
 
