@@ -5,6 +5,7 @@ add_shader_library(ShaderAnalysis
   Induction.cpp
   Pointers.cpp
   Uniformity.cpp
+  WorkgroupMemory.cpp
   WorkgroupSize.cpp
   LINK ShaderIR
   MLIR MLIRFuncDialect MLIRSCFDialect
