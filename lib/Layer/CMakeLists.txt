@@ -28,7 +28,11 @@ add_library(VkLayer_shaderdialect_sanitizer MODULE
   Compile/Instrumenter.cpp
   Compile/Worker.cpp
   Findings/Session.cpp
+  Vulkan/Addresses.cpp
+  Vulkan/Bindings.cpp
   Vulkan/CommandBuffer.cpp
+  Vulkan/Descriptors.cpp
+  Vulkan/DescriptorSet.cpp
   Vulkan/Device.cpp
   Vulkan/Dispatch.cpp
   Vulkan/Features.cpp
@@ -40,6 +44,7 @@ add_library(VkLayer_shaderdialect_sanitizer MODULE
   Vulkan/Queues.cpp
   Vulkan/Reader.cpp
   Vulkan/Recording.cpp
+  Vulkan/Resources.cpp
   Vulkan/ShaderObjects.cpp
   Vulkan/Tracker.cpp
   # Their objects, since in a shared build the libraries would bring the system's C++ library.

@@ -15,10 +15,12 @@ struct ConstantValue {
   std::string bytes;
 };
 
-struct BindingCount {
+struct LayoutBinding {
   uint32_t set = 0;
   uint32_t binding = 0;
   uint32_t count = 0;
+  /// Its place in the table of its set.
+  uint32_t slot = 0;
 };
 
 struct Request {
@@ -27,7 +29,7 @@ struct Request {
   /// One of VkShaderStageFlagBits.
   uint32_t stage = 0;
   std::vector<ConstantValue> constants;
-  std::vector<BindingCount> descriptorCounts;
+  std::vector<LayoutBinding> bindings;
   /// Options of shader-compile, as NAME=VALUE.
   std::vector<std::string> flags;
   /// The features and extensions that the layer has enabled.
@@ -52,14 +54,14 @@ void fields(Archive &archive, ConstantValue &value) {
 }
 
 template <typename Archive>
-void fields(Archive &archive, BindingCount &count) {
-  archive(count.set, count.binding, count.count);
+void fields(Archive &archive, LayoutBinding &binding) {
+  archive(binding.set, binding.binding, binding.count, binding.slot);
 }
 
 template <typename Archive>
 void fields(Archive &archive, Request &request) {
   archive(request.code, request.entryPoint, request.stage, request.constants,
-          request.descriptorCounts, request.flags, request.granted);
+          request.bindings, request.flags, request.granted);
 }
 
 template <typename Archive>

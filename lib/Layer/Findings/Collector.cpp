@@ -77,6 +77,9 @@ void Collector::add(Entry entry) {
     if (notes.insert(entry.message).second)
       print("shader-sanitize: " + entry.message + '\n');
     return;
+  case Entry::Type::Shortfall:
+    shortfalls.insert(entry.message);
+    return;
   case Entry::Type::Checked:
     checked.insert(entry.shader);
     return;
@@ -172,6 +175,8 @@ std::string Collector::summarize() const {
   if (!leftOut.empty())
     text += ", " + std::to_string(leftOut.size()) + " left out by --only";
   text += '\n' + listRemarks("skipped", skipped) + listRemarks("in", gaps);
+  for (const std::string &shortfall : shortfalls)
+    text += "  " + shortfall + '\n';
   if (checked.empty() && skipped.empty() && leftOut.empty())
     text += "  the run met no Vulkan shader\n";
   if (std::string causes = explainStrict(); !causes.empty())
@@ -179,9 +184,9 @@ std::string Collector::summarize() const {
   return text;
 }
 
-static void writeEvent(JsonWriter &json, const Entry &entry) {
-  json.key("message").string(entry.message);
-  json.key("frames").array(entry.frames, [&](const report::Frame &frame) {
+static void writeFrames(JsonWriter &json,
+                        const std::vector<report::Frame> &frames) {
+  json.key("frames").array(frames, [&](const report::Frame &frame) {
     json.object([&] {
       json.key("function").string(frame.function);
       json.key("file").string(frame.file);
@@ -189,10 +194,27 @@ static void writeEvent(JsonWriter &json, const Entry &entry) {
       json.key("column").number(frame.column);
     });
   });
-  json.key("stage").string(entry.stage);
-  json.key("invocation").array(entry.invocation, [&](uint32_t word) {
+}
+
+static void writeInvocation(JsonWriter &json,
+                            const std::vector<uint32_t> &words) {
+  json.key("invocation").array(words, [&](uint32_t word) {
     json.number(word);
   });
+}
+
+static void writeEvent(JsonWriter &json, const Entry &entry) {
+  json.key("message").string(entry.message);
+  writeFrames(json, entry.frames);
+  if (const OtherPlace &other = entry.other; !other.label.empty())
+    json.key("other").object([&] {
+      json.key("label").string(other.label);
+      writeFrames(json, other.frames);
+      if (!other.invocation.empty())
+        writeInvocation(json, other.invocation);
+    });
+  json.key("stage").string(entry.stage);
+  writeInvocation(json, entry.invocation);
   json.key("shader").string(entry.shader);
   json.key("pipeline").string(entry.pipeline);
   json.key("command").string(entry.command);
@@ -239,8 +261,10 @@ std::string Collector::formatJson() const {
       json.object([&] { writeEvent(json, entry); });
     });
     json.key("omittedPrints").number(omittedPrints);
-    json.key("notes").array(
-        notes, [&](const std::string &note) { json.string(note); });
+    for (auto [name, texts] :
+         {std::pair("notes", &notes), std::pair("shortfalls", &shortfalls)})
+      json.key(name).array(*texts,
+                           [&](const std::string &text) { json.string(text); });
   });
   return json.take();
 }

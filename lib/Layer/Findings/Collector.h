@@ -49,7 +49,7 @@ private:
   std::map<Entry::Key, size_t> findingIndices;
   std::vector<Entry> prints;
   uint64_t omittedPrints = 0;
-  std::set<std::string> notes, checked, leftOut;
+  std::set<std::string> notes, shortfalls, checked, leftOut;
   Remarks skipped, gaps;
   /// Whether the output names each temporary binary, by path.
   std::map<std::string, bool> temporaryBinaries;

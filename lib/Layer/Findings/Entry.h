@@ -18,12 +18,27 @@ void fields(Archive &archive, Frame &frame) {
 
 namespace shaderdialect::layer {
 
+/// The second place of a finding; it has none if there is no label.
+struct OtherPlace {
+  std::string label;
+  std::vector<report::Frame> frames;
+  /// Empty for a declaration.
+  std::vector<uint32_t> invocation;
+};
+
+template <typename Archive>
+void fields(Archive &archive, OtherPlace &other) {
+  archive(other.label, other.frames, other.invocation);
+}
+
 struct Entry {
   enum class Type : uint8_t {
     Finding,
     Print,
     /// `message` is about the run, and is printed once.
     Note,
+    /// `message` names work that ran without some check, for the summary.
+    Shortfall,
     /// `shader` runs with its checks.
     Checked,
     /// `message` names accesses that a checked shader makes without a check.
@@ -59,6 +74,7 @@ struct Entry {
   std::vector<report::Frame> frames;
   std::string stage;
   std::vector<uint32_t> invocation;
+  OtherPlace other;
   std::string pipeline;
   std::string command;
   uint64_t submission = 0;
@@ -76,8 +92,8 @@ template <typename Archive>
 void fields(Archive &archive, Entry &entry) {
   archive(entry.type, entry.shader, entry.message, entry.kind, entry.isError,
           entry.isSuppressed, entry.place, entry.count, entry.frames,
-          entry.stage, entry.invocation, entry.pipeline, entry.command,
-          entry.submission, entry.instruction, entry.binary,
+          entry.stage, entry.invocation, entry.other, entry.pipeline,
+          entry.command, entry.submission, entry.instruction, entry.binary,
           entry.isBinaryTemporary, entry.text);
 }
 

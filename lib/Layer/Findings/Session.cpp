@@ -99,6 +99,12 @@ void Session::note(const std::string &message) {
   flush();
 }
 
+void Session::fallShort(const std::string &message) {
+  if (std::lock_guard lock(mutex); !shortfalls.insert(message).second)
+    return;
+  send(Entry(Entry::Type::Shortfall, {}, message));
+}
+
 void Session::flush() {
   std::lock_guard lock(mutex);
   std::string reply;

@@ -24,6 +24,8 @@ public:
 
   void send(const Entry &entry);
   void note(const std::string &message);
+  /// Has the summary say that some work ran without some check.
+  void fallShort(const std::string &message);
 
   /// Returns once everything that was sent is printed.
   void flush();
@@ -41,6 +43,7 @@ private:
   Descriptor socket;
   std::unique_ptr<Collector> collector;
   std::set<Entry::Key> seen;
+  std::set<std::string> shortfalls;
   bool needsFlush = false;
   bool needsJson = false;
 };

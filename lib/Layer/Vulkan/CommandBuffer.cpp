@@ -4,26 +4,18 @@
 
 namespace shaderdialect::layer {
 
-namespace {
-/// The objects behind one call that records.
-struct Call {
-  explicit Call(VkCommandBuffer handle)
-      : handle(handle), device(getDevice(handle)),
-        state(*device.commandBuffers.find(handle)) {}
-
-  void bind(Action action, VkShaderStageFlags stage,
-            std::shared_ptr<const Program> program);
-  Position advance(Action action);
-  void prepare(const Position &position);
-  VkShaderStageFlags notePush(VkPipelineLayout layout,
-                              VkShaderStageFlags stages, uint32_t offset,
-                              uint32_t size, const void *values);
-
-  VkCommandBuffer handle;
-  Device &device;
-  CommandBuffer &state;
-};
-} // namespace
+std::optional<Action> getAction(VkPipelineBindPoint point) {
+  switch (point) {
+  case VK_PIPELINE_BIND_POINT_GRAPHICS:
+    return Action::Draw;
+  case VK_PIPELINE_BIND_POINT_COMPUTE:
+    return Action::Dispatch;
+  case VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR:
+    return Action::Trace;
+  default:
+    return std::nullopt;
+  }
+}
 
 void Call::bind(Action action, VkShaderStageFlags stage,
                 std::shared_ptr<const Program> program) {
@@ -36,8 +28,12 @@ void Call::bind(Action action, VkShaderStageFlags stage,
   else
     bound.programs.erase(stage);
   bound.sets = nullptr;
+  noteChange(action);
+}
+
+void Call::noteChange(Action action) {
   if (device.hasUnknownActions)
-    prepare({action, 0, state.levels.back().scope});
+    prepare({action, 0, state.levels.back().scope}, /*isSingle=*/false);
 }
 
 Position Call::advance(Action action) {
@@ -47,7 +43,7 @@ Position Call::advance(Action action) {
   return {action, state.levels.back().counts[index], state.levels.back().scope};
 }
 
-void Call::prepare(const Position &position) {
+void Call::prepare(const Position &position, bool isSingle) {
   Bound &bound = state.bound[static_cast<size_t>(position.action)];
   if (!bound.sets) {
     bound.sets = std::make_shared<decltype(bound.sets)::element_type>();
@@ -55,13 +51,20 @@ void Call::prepare(const Position &position) {
       if (!program->shaders->shaders.empty())
         bound.sets->push_back(program->shaders);
   }
+  HostTables &tables = state.tables;
+  tables.clear();
+  bool needsStamp = false;
   // Shader objects that are bound together have the same ranges.
   const PushLayout *push = nullptr;
   for (const auto &[stage, program] : bound.programs) {
     push = program->push;
+    addTables(bound, *program, tables);
+    needsStamp |= program->tables.count(report::kStampTable) != 0;
     for (const std::shared_ptr<Recording> &fixed : program->fixedRoots)
-      state.recording->use(fixed, {position.action, position.number,
-                                   position.scope, program->shaders});
+      state.recording->use(
+          {fixed,
+           {position.action, position.number, position.scope, program->shaders},
+           tables});
   }
   if (!push)
     return;
@@ -74,10 +77,9 @@ void Call::prepare(const Position &position) {
   }
   if (bound.sets->empty())
     return;
-  HostTables tables;
-  for (const auto &[stage, program] : bound.programs)
-    for (size_t number : program->tables)
-      tables.resize(std::max(tables.size(), number + 1));
+  // A command that the layer does not know would find this root again.
+  if (needsStamp && isSingle && !device.hasUnknownActions)
+    tables[report::kStampTable] = state.recording->takeStamp();
   VkDeviceAddress root = state.recording->add(
       {position, bound.sets}, tables,
       /*keepsApart=*/!device.instance.suppressions.isEmpty());
@@ -112,8 +114,16 @@ VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
 template <auto Next, Action Kind, typename... Arguments>
 static void act(VkCommandBuffer handle, Arguments... arguments) {
   Call call(handle);
-  call.prepare(call.advance(Kind));
+  call.prepare(call.advance(Kind), /*isSingle=*/Kind == Action::Dispatch);
   (call.device.next.*Next)(handle, arguments...);
+}
+
+static void drawMeshes(VkCommandBuffer handle, uint32_t x, uint32_t y,
+                       uint32_t z) {
+  Call call(handle);
+  call.prepare(call.advance(Action::Draw),
+               /*isSingle=*/!call.device.abilities.repeatsMeshes);
+  call.device.next.CmdDrawMeshTasksEXT(handle, x, y, z);
 }
 
 /// The device may choose among all pipelines, which then have fixed roots.
@@ -124,7 +134,12 @@ static void executeGenerated(VkCommandBuffer handle, VkBool32 isPreprocessed,
   auto use = [&](auto, const Program &program) {
     for (const std::shared_ptr<Recording> &fixed : program.fixedRoots)
       call.state.recording->use(
-          fixed, {Action::Generated, 0, call.state.levels.back().scope});
+          {fixed,
+           {Action::Generated, 0, call.state.levels.back().scope},
+           {},
+           /*hasLostTables=*/
+           program.tables.lower_bound(report::kFirstSetTable) !=
+               program.tables.end()});
   };
   call.device.pipelines.forEach(use);
   call.device.shaderObjects.forEach(use);
@@ -135,13 +150,8 @@ static void bindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point,
                          VkPipeline pipeline) {
   Call call(handle);
   call.device.next.CmdBindPipeline(handle, point, pipeline);
-  std::shared_ptr<Program> program = call.device.pipelines.find(pipeline);
-  if (point == VK_PIPELINE_BIND_POINT_GRAPHICS)
-    call.bind(Action::Draw, 0, std::move(program));
-  else if (point == VK_PIPELINE_BIND_POINT_COMPUTE)
-    call.bind(Action::Dispatch, 0, std::move(program));
-  else if (point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR)
-    call.bind(Action::Trace, 0, std::move(program));
+  if (std::optional<Action> action = getAction(point))
+    call.bind(*action, 0, call.device.pipelines.find(pipeline));
 }
 
 static void bindShaders(VkCommandBuffer handle, uint32_t count,
@@ -184,13 +194,15 @@ static void executeCommands(VkCommandBuffer handle, uint32_t count,
     if (!secondary.recording)
       continue;
     if (!secondary.recording->commands.empty())
-      call.state.recording->use(secondary.recording, here);
+      call.state.recording->use({secondary.recording, here});
     for (const auto &[key, use] : secondary.recording->uses)
-      call.state.recording->use(use.recording, use.position);
+      call.state.recording->use(use);
     if (secondary.isSuspended || secondary.hasResumed)
       call.state.isSuspended = secondary.isSuspended;
     call.state.hasResumed |= secondary.hasResumed;
   }
+  for (Bound &bound : call.state.bound)
+    bound.descriptorSets.clear();
   call.device.next.CmdExecuteCommands(handle, count, secondaries);
 }
 
@@ -306,6 +318,7 @@ void addCommandHooks(Hooks &hooks) {
   SHADER_HOOK(name, act<&Next::name, Action::kind>);
   SHADER_ACTIONS(SHADER_HOOK_ACTION)
 #undef SHADER_HOOK_ACTION
+  SHADER_HOOK(CmdDrawMeshTasksEXT, drawMeshes);
   SHADER_HOOK(CmdExecuteGeneratedCommandsEXT,
               executeGenerated<&Next::CmdExecuteGeneratedCommandsEXT>);
   SHADER_HOOK(CmdExecuteGeneratedCommandsNV,

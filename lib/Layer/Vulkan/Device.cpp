@@ -3,6 +3,7 @@
 
 #include <vulkan/vk_layer.h>
 
+#include <cassert>
 #include <csignal>
 #include <cstdlib>
 #include <pthread.h>
@@ -15,7 +16,8 @@ Device::Device(Instance &instance, VkPhysicalDevice physical,
                const DeviceFunctions &functions)
     : instance(instance), handle(handle), next(functions),
       abilities(request.abilities),
-      pool(instance, physical, request.info, handle, next), tracker(instance) {}
+      pool(instance, physical, request.info, handle, next),
+      addresses(pool, instance.session), tracker(instance, addresses) {}
 
 Device::~Device() {
   for (const auto &[key, push] : pushLayouts)
@@ -27,6 +29,38 @@ uint32_t Device::getRootOffset() const {
   constexpr uint32_t kEnough = 256;
   return std::min(abilities.properties.limits.maxPushConstantsSize, kEnough) -
          kRootBytes;
+}
+
+Block Device::getTable(uint32_t number) {
+  Block table;
+  if (number == report::kAddressTable) {
+    table = addresses.getTable();
+  } else {
+    assert(number == report::kShadowTable && "the others are not shared");
+    std::lock_guard lock(shadowMutex);
+    if (!shadow)
+      shadow = pool.take(report::getShadowWords(
+          std::min(report::kDefaultShadowBytes, pool.getFastBytes() / 4)));
+    table = *shadow;
+  }
+  if (!table)
+    noteNoMemory(*this);
+  return table;
+}
+
+void Device::describeShadow() {
+  std::lock_guard lock(shadowMutex);
+  if (!shadow || !*shadow)
+    return;
+  if (std::string text = report::describeShadow(shadow->words); !text.empty())
+    instance.session.fallShort(text);
+}
+
+void noteNoMemory(Device &device) {
+  if (!device.hasLackedMemory.exchange(true))
+    device.instance.session.note(
+        "the device has no memory left for reports or tables, so some findings "
+        "may be missing");
 }
 
 static Table<void *, Device> &getDevices() {
@@ -49,6 +83,7 @@ void forgetDevices(const Instance &instance) {
   for (void *key : keys) {
     std::shared_ptr<Device> device = getDevices().erase(key);
     device->tracker.peek();
+    device->describeShadow();
     leaked->insert(device.get(), device);
   }
 }
@@ -64,7 +99,10 @@ static void startWatching() {
       return;
     std::lock_guard lock(mutex);
     hasExited = true;
-    getDevices().forEach([](void *, Device &device) { device.tracker.peek(); });
+    getDevices().forEach([](void *, Device &device) {
+      device.tracker.peek();
+      device.describeShadow();
+    });
   });
   // A child of fork() must not inherit a lock that the thread holds.
   auto unlock = [] { mutex.unlock(); };
@@ -158,6 +196,7 @@ static void destroyDevice(VkDevice handle,
     return;
   std::shared_ptr<Device> device = getDevices().erase(getDispatchKey(handle));
   device->tracker.retire(VkQueue());
+  device->describeShadow();
   device->tracker.deliver();
   PFN_vkDestroyDevice destroy = device->next.DestroyDevice;
   device.reset();
@@ -183,6 +222,12 @@ static VkResult setName(VkDevice handle,
   } else if (info->objectType == VK_OBJECT_TYPE_COMMAND_BUFFER) {
     if (auto commands = find(device.commandBuffers, VkCommandBuffer()))
       commands->scope->name.set(info->pObjectName);
+  } else {
+    std::shared_lock lock(device.resources.mutex);
+    if (const Resource *resource =
+            device.resources.find({info->objectType, info->objectHandle});
+        resource && resource->number != 0)
+      device.addresses.setName(resource->number, info->pObjectName);
   }
   return device.next.SetDebugUtilsObjectNameEXT(handle, info);
 }

@@ -28,6 +28,13 @@ struct Device {
   /// Where the address of the root lies in the push constants.
   uint32_t getRootOffset() const;
 
+  /// The table of addresses or the shadow, which all commands share. It is made
+  /// when it is first asked for, and is null if there was no memory.
+  Block getTable(uint32_t number);
+
+  /// Has the summary say what the check for races did not cover.
+  void describeShadow();
+
   Instance &instance;
   const VkDevice handle;
   const DeviceFunctions next;
@@ -35,14 +42,22 @@ struct Device {
   /// Whether the program has asked for a draw or dispatch that is newer than
   /// the layer. Each pipeline then gets a root as soon as it is bound.
   std::atomic<bool> hasUnknownActions = false;
+  std::atomic<bool> hasLackedMemory = false;
 
   /// It must outlive the members below, which hold its blocks.
   BlockPool pool;
+  AddressTable addresses;
   Tracker tracker;
+  Resources resources;
+  std::mutex shadowMutex;
+  std::optional<Block> shadow;
 
   std::mutex pushLayoutMutex;
   std::map<std::vector<uint32_t>, PushLayout> pushLayouts;
-  Table<VkDescriptorSetLayout, std::vector<BindingCount>> setLayouts;
+  Table<VkDescriptorSetLayout, const SetLayout> setLayouts;
+  Table<VkDescriptorPool, DescriptorPool> descriptorPools;
+  Table<VkDescriptorSet, DescriptorSet> descriptorSets;
+  Table<VkDescriptorUpdateTemplate, UpdateTemplate> templates;
   Table<VkPipelineLayout, Layout> layouts;
   Table<VkShaderModule, Module> modules;
   Table<VkPipeline, Program> pipelines;
@@ -61,6 +76,9 @@ void destroyAndForget(VkDevice handle, Handle object,
   (device.*table).erase(object);
   (device.next.*next)(handle, object, allocator);
 }
+
+/// Notes that the device had no memory for a report or a table.
+void noteNoMemory(Device &device);
 
 /// Stops reading the devices that the program left in an instance that it
 /// destroys.

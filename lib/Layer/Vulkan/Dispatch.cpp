@@ -15,7 +15,8 @@ static PFN_vkVoidFunction findHook(std::string name) {
     SHADER_HOOK(GetInstanceProcAddr, getInstanceProcAddr);
     SHADER_HOOK(GetDeviceProcAddr, getDeviceProcAddr);
     for (auto add :
-         {addInstanceHooks, addDeviceHooks, addLayoutHooks, addPipelineHooks,
+         {addInstanceHooks, addDeviceHooks, addResourceHooks, addLayoutHooks,
+          addDescriptorHooks, addBindingHooks, addPipelineHooks,
           addShaderObjectHooks, addCommandHooks, addQueueHooks})
       add(hooks);
     return &hooks;

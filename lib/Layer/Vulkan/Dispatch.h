@@ -12,6 +12,7 @@
 #include <shared_mutex>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 // A function that became part of Vulkan has its core name here, and stands for
 // its KHR and AMD aliases too.
@@ -43,25 +44,36 @@
 
 #define SHADER_DEVICE_FUNCTIONS(X) \
   SHADER_ACTIONS(X) SHADER_DEBUG_FUNCTIONS(X) \
-  X(AllocateCommandBuffers) X(AllocateMemory) X(BeginCommandBuffer) \
-  X(BindBufferMemory) X(CmdBeginRendering) X(CmdBindPipeline) \
+  X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) \
+  X(BeginCommandBuffer) X(BindBufferMemory) X(BindBufferMemory2) \
+  X(BindImageMemory) X(BindImageMemory2) X(CmdBeginRendering) \
+  X(CmdBindDescriptorSets) X(CmdBindDescriptorSets2) X(CmdBindPipeline) \
   X(CmdBindShadersEXT) X(CmdExecuteCommands) X(CmdExecuteGeneratedCommandsEXT) \
   X(CmdExecuteGeneratedCommandsNV) X(CmdPipelineBarrier) X(CmdPushConstants) \
-  X(CmdPushConstants2) X(CreateBuffer) X(CreateComputePipelines) \
-  X(CreateDescriptorSetLayout) X(CreateGraphicsPipelines) \
+  X(CmdPushConstants2) X(CmdPushDescriptorSet) X(CmdPushDescriptorSet2) \
+  X(CmdPushDescriptorSetWithTemplate) X(CmdPushDescriptorSetWithTemplate2) \
+  X(CreateAccelerationStructureKHR) X(CreateBuffer) X(CreateBufferView) \
+  X(CreateComputePipelines) X(CreateDescriptorPool) \
+  X(CreateDescriptorSetLayout) X(CreateDescriptorUpdateTemplate) \
+  X(CreateGraphicsPipelines) X(CreateImage) X(CreateImageView) \
   X(CreatePipelineLayout) X(CreateRayTracingPipelinesKHR) \
-  X(CreateRayTracingPipelinesNV) X(CreateSemaphore) X(CreateShaderModule) \
-  X(CreateShadersEXT) X(DestroyBuffer) X(DestroyCommandPool) \
-  X(DestroyDescriptorSetLayout) X(DestroyDevice) X(DestroyFence) \
-  X(DestroyPipeline) \
-  X(DestroyPipelineLayout) X(DestroySemaphore) X(DestroyShaderEXT) \
-  X(DestroyShaderModule) X(DeviceWaitIdle) X(EndCommandBuffer) \
-  X(FreeCommandBuffers) X(FreeMemory) X(GetBufferDeviceAddress) \
-  X(GetBufferMemoryRequirements) X(GetEventStatus) X(GetFenceStatus) \
-  X(GetQueryPoolResults) X(GetSemaphoreCounterValue) X(GetShaderBinaryDataEXT) \
-  X(MapMemory) X(QueuePresentKHR) X(QueueSubmit) X(QueueSubmit2) \
-  X(QueueWaitIdle) X(WaitForFences) X(WaitForPresent2KHR) X(WaitForPresentKHR) \
-  X(ResetFences) X(WaitSemaphores)
+  X(CreateRayTracingPipelinesNV) X(CreateSampler) X(CreateSemaphore) \
+  X(CreateShaderModule) X(CreateShadersEXT) X(DestroyAccelerationStructureKHR) \
+  X(DestroyBuffer) X(DestroyBufferView) X(DestroyCommandPool) \
+  X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) \
+  X(DestroyDescriptorUpdateTemplate) X(DestroyDevice) X(DestroyFence) \
+  X(DestroyImage) X(DestroyImageView) X(DestroyPipeline) \
+  X(DestroyPipelineLayout) X(DestroySampler) X(DestroySemaphore) \
+  X(DestroyShaderEXT) X(DestroyShaderModule) X(DeviceWaitIdle) \
+  X(EndCommandBuffer) X(FreeCommandBuffers) X(FreeDescriptorSets) \
+  X(FreeMemory) X(GetAccelerationStructureDeviceAddressKHR) \
+  X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements) X(GetEventStatus) \
+  X(GetFenceStatus) X(GetQueryPoolResults) X(GetSemaphoreCounterValue) \
+  X(GetShaderBinaryDataEXT) X(MapMemory) X(QueueBindSparse) X(QueuePresentKHR) \
+  X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) X(ResetDescriptorPool) \
+  X(ResetFences) X(SetEvent) X(SignalSemaphore) \
+  X(UpdateDescriptorSetWithTemplate) X(UpdateDescriptorSets) X(WaitForFences) \
+  X(WaitForPresent2KHR) X(WaitForPresentKHR) X(WaitSemaphores)
 // clang-format on
 
 #define SHADER_DECLARE_FUNCTION(name, ...) PFN_vk##name name = nullptr;
@@ -89,11 +101,19 @@ struct DeviceFunctions {
 using Hooks = std::map<std::string, PFN_vkVoidFunction>;
 void addInstanceHooks(Hooks &hooks);
 void addDeviceHooks(Hooks &hooks);
+void addResourceHooks(Hooks &hooks);
 void addLayoutHooks(Hooks &hooks);
+void addDescriptorHooks(Hooks &hooks);
 void addPipelineHooks(Hooks &hooks);
 void addShaderObjectHooks(Hooks &hooks);
 void addCommandHooks(Hooks &hooks);
+void addBindingHooks(Hooks &hooks);
 void addQueueHooks(Hooks &hooks);
+
+constexpr VkShaderStageFlags kRayTracingStages =
+    VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_ANY_HIT_BIT_KHR |
+    VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR |
+    VK_SHADER_STAGE_INTERSECTION_BIT_KHR | VK_SHADER_STAGE_CALLABLE_BIT_KHR;
 
 /// A zeroed Vulkan structure of the given type.
 template <typename Info>

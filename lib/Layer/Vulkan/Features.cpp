@@ -51,6 +51,9 @@ DeviceRequest::DeviceRequest(const Instance &instance,
   enableCore(instance, physical);
   enableNarrowTypes(instance, physical);
   readRobustness();
+  if (auto *mesh = find<VkPhysicalDeviceMeshShaderFeaturesEXT>(
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT))
+    abilities.repeatsMeshes = mesh->multiviewMeshShader;
   if (enables(VK_EXT_MESH_SHADER_EXTENSION_NAME)) {
     abilities.mesh.sType =
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT;
@@ -214,10 +217,7 @@ void DeviceRequest::enableCore(const Instance &instance,
     stages |= VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
   if (enables(VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME) ||
       enables(VK_NV_RAY_TRACING_EXTENSION_NAME))
-    stages |=
-        VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_ANY_HIT_BIT_KHR |
-        VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR |
-        VK_SHADER_STAGE_INTERSECTION_BIT_KHR | VK_SHADER_STAGE_CALLABLE_BIT_KHR;
+    stages |= kRayTracingStages;
 }
 
 /// A shader may only load and store 8 or 16 bits, without the features to
@@ -265,8 +265,10 @@ void DeviceRequest::readRobustness() {
     images |= first->robustImageAccess;
   // robustBufferAccess2 requires robustBufferAccess.
   if (auto *second = find<VkPhysicalDeviceRobustness2FeaturesEXT>(
-          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT))
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT)) {
     images |= second->robustImageAccess2;
+    abilities.allowsNull = second->nullDescriptor;
+  }
 }
 
 } // namespace shaderdialect::layer

@@ -30,6 +30,10 @@ struct Abilities {
   /// program's own shader does.
   std::vector<std::string> granted;
   Robustness robustness;
+  /// Whether a descriptor may be null.
+  bool allowsNull = false;
+  /// Whether one draw may run its task and mesh shaders once for each view.
+  bool repeatsMeshes = false;
   VkPhysicalDeviceProperties properties{};
   VkPhysicalDeviceMeshShaderPropertiesEXT mesh{};
 };

@@ -59,14 +59,12 @@ static const PushLayout *getPushLayout(Device &device,
   return &device.pushLayouts.emplace(key, std::move(push)).first->second;
 }
 
-Layout::Layout(Device &device, Span<const VkDescriptorSetLayout> sets,
+Layout::Layout(Device &device, Span<const VkDescriptorSetLayout> setLayouts,
                Span<const VkPushConstantRange> ranges,
                VkPipelineLayoutCreateFlags flags)
     : push(getPushLayout(device, ranges, flags)) {
-  for (uint32_t set = 0; set < sets.count; ++set)
-    if (auto counts = device.setLayouts.find(sets.first[set]))
-      for (BindingCount count : *counts)
-        descriptorCounts.push_back({set, count.binding, count.count});
+  for (VkDescriptorSetLayout set : setLayouts)
+    sets.push_back(device.setLayouts.find(set));
 }
 
 static VkResult createSetLayout(VkDevice handle,
@@ -76,13 +74,8 @@ static VkResult createSetLayout(VkDevice handle,
   Device &device = getDevice(handle);
   VkResult result =
       device.next.CreateDescriptorSetLayout(handle, info, allocator, layout);
-  if (result != VK_SUCCESS)
-    return result;
-  auto counts = std::make_shared<std::vector<BindingCount>>();
-  for (const auto &binding : Span(info->pBindings, info->bindingCount))
-    if (binding.descriptorCount != 0)
-      counts->push_back({0, binding.binding, binding.descriptorCount});
-  device.setLayouts.insert(*layout, std::move(counts));
+  if (result == VK_SUCCESS)
+    device.setLayouts.insert(*layout, std::make_shared<SetLayout>(*info));
   return result;
 }
 

@@ -5,8 +5,7 @@
 #ifndef SHADERDIALECT_LIB_LAYER_VULKAN_LAYOUTS_H
 #define SHADERDIALECT_LIB_LAYER_VULKAN_LAYOUTS_H
 
-#include "Compile/Job.h"
-#include "Vulkan/Dispatch.h"
+#include "Vulkan/DescriptorSet.h"
 
 namespace shaderdialect::layer {
 
@@ -29,13 +28,14 @@ struct PushLayout {
 /// A pipeline layout, or its like in a shader object.
 struct Layout {
   Layout() = default;
-  Layout(Device &device, Span<const VkDescriptorSetLayout> sets,
+  Layout(Device &device, Span<const VkDescriptorSetLayout> setLayouts,
          Span<const VkPushConstantRange> ranges,
          VkPipelineLayoutCreateFlags flags);
 
   /// Null where the layer pushes nothing.
   const PushLayout *push = nullptr;
-  std::vector<BindingCount> descriptorCounts;
+  /// A pipeline library may leave some null.
+  std::vector<std::shared_ptr<const SetLayout>> sets;
 };
 
 } // namespace shaderdialect::layer

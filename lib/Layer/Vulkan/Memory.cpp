@@ -5,6 +5,12 @@
 namespace shaderdialect::layer {
 
 constexpr uint32_t kChunkWords = 1 << 20;
+constexpr VkMemoryPropertyFlags kMapped =
+    VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+/// Shaders read tables and count with atomics, which are far slower across the
+/// bus. So the device's own memory comes first.
+constexpr std::array<VkMemoryPropertyFlags, 2> kWantedMemory{
+    kMapped | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, kMapped};
 
 Block Block::split(uint32_t count) {
   assert(count <= wordCount && "the block has that many words");
@@ -32,6 +38,15 @@ BlockPool::~BlockPool() {
   }
 }
 
+uint64_t BlockPool::getFastBytes() const {
+  for (VkMemoryPropertyFlags wanted : kWantedMemory)
+    for (VkMemoryType type :
+         Span(properties.memoryTypes, properties.memoryTypeCount))
+      if ((type.propertyFlags & wanted) == wanted)
+        return properties.memoryHeaps[type.heapIndex].size;
+  return 0;
+}
+
 Block BlockPool::addChunk(uint32_t wordCount) {
   auto info =
       describe<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
@@ -49,17 +64,11 @@ Block BlockPool::addChunk(uint32_t wordCount) {
   VkMemoryRequirements needs{};
   next.GetBufferMemoryRequirements(device, buffer, &needs);
 
-  // Every failing invocation counts itself with atomics, which are far slower
-  // across the bus. So the device's own memory comes first.
-  constexpr VkMemoryPropertyFlags kMapped =
-      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-      VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
   VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                   nullptr,
                                   VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
   VkDeviceMemory memory = VK_NULL_HANDLE;
-  for (VkMemoryPropertyFlags wanted :
-       {kMapped | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, kMapped}) {
+  for (VkMemoryPropertyFlags wanted : kWantedMemory) {
     for (uint32_t type = 0; !memory && type < properties.memoryTypeCount;
          ++type) {
       VkMemoryPropertyFlags has = properties.memoryTypes[type].propertyFlags;

@@ -37,6 +37,9 @@ public:
   Block borrow(uint32_t wordCount);
   void giveBack(Block block);
 
+  /// The size of the heap that blocks come from while it has room.
+  uint64_t getFastBytes() const;
+
 private:
   using Unused = std::map<uint32_t, std::vector<Block>>;
   Block takeFrom(Unused &lists, uint32_t wordCount);

@@ -42,7 +42,13 @@ static Request makeRequest(const Device &device, const Layout &layout,
   request.stage = stage.stage;
   request.constants = stage.constants;
   request.granted = device.abilities.granted;
-  request.descriptorCounts = layout.descriptorCounts;
+  for (uint32_t set = 0; set < layout.sets.size(); ++set) {
+    uint32_t slot = 0;
+    if (layout.sets[set])
+      for (const SetLayout::Binding &binding : layout.sets[set]->bindings)
+        request.bindings.push_back(
+            {set, binding.number, binding.count, slot++});
+  }
   // The worker freezes the program's constants, which frees every ID.
   request.flags = {layout.push && layout.push->hasRoot()
                        ? "report-address=push:" +
@@ -94,8 +100,27 @@ const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage) {
   if (!stage.name.empty())
     set.name.set(stage.name.c_str());
   set.prints |= shader->prints;
-  program->tables.insert(shader->hostTables.begin(), shader->hostTables.end());
+  addTables(*shader);
   return &set.shaders.emplace_back(std::move(shader))->code;
+}
+
+void ProgramBuilder::addTables(const Shader &shader) {
+  for (uint32_t number : shader.hostTables) {
+    std::shared_ptr<const SetLayout> &used = program->tables[number];
+    uint32_t set = number - report::kFirstSetTable;
+    if (number < report::kFirstSetTable || set >= layout.sets.size() ||
+        !layout.sets[set])
+      continue;
+    if (const char *reason = layout.sets[set]->hiddenBy)
+      outcomes.emplace_back(
+          Entry::Type::Gap, shader.original->hash,
+          "set " + std::to_string(set) + ' ' + reason +
+              ", so its descriptors are checked only against the counts of its "
+              "layout, and not for their states or the ranges of uniform "
+              "buffers");
+    else
+      used = layout.sets[set];
+  }
 }
 
 const VkSpecializationInfo *ProgramBuilder::getConstants() {
@@ -103,9 +128,14 @@ const VkSpecializationInfo *ProgramBuilder::getConstants() {
     return nullptr;
   auto recording = std::make_shared<Recording>(device.pool, /*isFixed=*/true);
   using Sets = std::vector<std::shared_ptr<const ShaderSet>>;
-  fixedRoot = recording->add(
-      {{}, std::make_shared<Sets>(1, program->shaders)},
-      HostTables(program->tables.empty() ? 0 : *program->tables.rbegin() + 1));
+  HostTables tables;
+  for (const auto &[number, set] : program->tables) {
+    tables.resize(number + 1);
+    if (number < report::kStampTable)
+      tables[number] = device.getTable(number);
+  }
+  fixedRoot =
+      recording->add({{}, std::make_shared<Sets>(1, program->shaders)}, tables);
   if (fixedRoot == 0)
     noteNoMemory(device);
   program->fixedRoots.push_back(std::move(recording));
@@ -131,11 +161,6 @@ std::shared_ptr<Program> ProgramBuilder::finish() {
   for (const Entry &outcome : outcomes)
     device.instance.session.send(outcome);
   return program;
-}
-
-void noteNoMemory(Device &device) {
-  device.instance.session.note("the device has no memory left for reports, so "
-                               "some findings may be missing");
 }
 
 } // namespace shaderdialect::layer

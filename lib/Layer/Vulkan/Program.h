@@ -14,8 +14,9 @@ struct Program {
 
   std::shared_ptr<ShaderSet> shaders = std::make_shared<ShaderSet>();
   const PushLayout *push = nullptr;
-  /// The numbers of the tables that the shaders read.
-  std::set<uint32_t> tables;
+  /// The numbers of the tables that the shaders read. That of a set has the
+  /// set's layout, unless the layer cannot see its descriptors.
+  std::map<uint32_t, std::shared_ptr<const SetLayout>> tables;
   /// Where the push constants have no room, the address of a root is fixed in
   /// specialization constants. All commands then share that root's recording.
   std::vector<std::shared_ptr<Recording>> fixedRoots;
@@ -61,6 +62,8 @@ public:
   std::shared_ptr<Program> finish();
 
 private:
+  void addTables(const Shader &shader);
+
   Device &device;
   const Layout layout;
   std::shared_ptr<Program> program = std::make_shared<Program>();
@@ -68,9 +71,6 @@ private:
   VkDeviceAddress fixedRoot = 0;
   VkSpecializationInfo constants{};
 };
-
-/// Notes that the device had no memory for a report.
-void noteNoMemory(Device &device);
 
 } // namespace shaderdialect::layer
 

@@ -73,8 +73,17 @@ static VkResult submit(VkQueue queue, uint32_t count, const Info *infos,
   for (const Info &info : Span(infos, count))
     batches.push_back(readBatch(device, info));
   device.tracker.submit(queue, std::move(batches), fence);
+  device.addresses.publish(device.tracker);
   VkResult result = (device.next.*Next)(queue, count, infos, fence);
   return result == VK_SUCCESS ? result : conclude(device, result);
+}
+
+/// Work that waited for this call may use buffers that were made meanwhile.
+template <auto Next, typename Handle, typename... Arguments>
+static VkResult signal(Handle handle, Arguments... arguments) {
+  Device &device = getDevice(handle);
+  device.addresses.publish(device.tracker);
+  return (device.next.*Next)(handle, arguments...);
 }
 
 static VkResult waitForQueue(VkQueue queue) {
@@ -197,6 +206,9 @@ void addQueueHooks(Hooks &hooks) {
   using Next = DeviceFunctions;
   SHADER_HOOK(QueueSubmit, submit<&Next::QueueSubmit>);
   SHADER_HOOK(QueueSubmit2, submit<&Next::QueueSubmit2>);
+  SHADER_HOOK(QueueBindSparse, signal<&Next::QueueBindSparse>);
+  SHADER_HOOK(SignalSemaphore, signal<&Next::SignalSemaphore>);
+  SHADER_HOOK(SetEvent, signal<&Next::SetEvent>);
   SHADER_HOOK(QueuePresentKHR, present);
   SHADER_HOOK(QueueWaitIdle, waitForQueue);
   SHADER_HOOK(DeviceWaitIdle, waitForDevice);

@@ -10,8 +10,9 @@ namespace shaderdialect::layer {
 /// A program that never waits must not make the list grow without end.
 constexpr size_t kMaximumUntold = 1 << 16;
 
-Reader::Reader(Instance &instance)
-    : instance(instance), readSource(makeSourceReader()) {}
+Reader::Reader(Instance &instance, AddressTable &addresses)
+    : instance(instance), addresses(addresses), readSource(makeSourceReader()) {
+}
 
 uint64_t readCounts(const ReportBuffer &buffer) {
   const volatile uint32_t *words = buffer.block.words;
@@ -93,6 +94,12 @@ void Reader::read(Recording &recording, ReportBuffer &buffer,
     send(std::move(entry));
   }
 
+  for (report::Abort &abort : decoded->aborts)
+    if (abort.kind == "address")
+      abort.message =
+          report::nameBuffer(std::move(abort.message), [&](uint32_t number) {
+            return addresses.getName(number);
+          });
   readFailures(*decoded, recording, buffer, submission, isIdle);
   if (!isIdle)
     return;
@@ -239,6 +246,12 @@ void Reader::readFailures(const report::Report &report,
 void Reader::addFinding(Entry entry, const report::Abort &abort) {
   if (instance.session.isFirst(entry)) {
     entry.instruction = abort.instruction;
+    if (const std::optional<report::Other> &other = abort.other) {
+      entry.other = {other->label, other->frames, {}};
+      if (other->invocation)
+        entry.other.invocation.assign(other->invocation->id.begin(),
+                                      other->invocation->id.end());
+    }
     std::string context = "  in " + entry.command;
     if (!entry.pipeline.empty())
       context += ", pipeline " + quote(entry.pipeline);

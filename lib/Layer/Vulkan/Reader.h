@@ -4,6 +4,7 @@
 #define SHADERDIALECT_LIB_LAYER_VULKAN_READER_H
 
 #include "ShaderDialect/Report/Report.h"
+#include "Vulkan/Addresses.h"
 #include "Vulkan/Recording.h"
 
 namespace shaderdialect::layer {
@@ -11,7 +12,7 @@ namespace shaderdialect::layer {
 /// The Tracker's lock guards it.
 class Reader {
 public:
-  explicit Reader(Instance &instance);
+  Reader(Instance &instance, AddressTable &addresses);
 
   /// Unless the recording `isIdle`, shaders may be writing meanwhile, and what
   /// does not add up is left for a later reading.
@@ -35,6 +36,7 @@ private:
   void send(Entry entry);
 
   Instance &instance;
+  AddressTable &addresses;
   report::SourceReader readSource;
   /// The tables of the shaders that have reported, and those shaders.
   std::vector<report::SiteTable> tables;

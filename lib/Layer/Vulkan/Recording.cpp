@@ -107,17 +107,66 @@ VkDeviceAddress Recording::add(Command command, const HostTables &tables,
   root.words[report::kRootCommand] = commands.size();
   for (size_t number = 0; number < tables.size(); ++number)
     writeTableEntry(root, number, tables[number]);
+  if (!tables.empty() && tables[report::kAddressTable])
+    readsAddresses = true;
+  if (isFixed) {
+    fixedRoot = root;
+    fixedTables = tables;
+  }
   commands.push_back(std::move(command));
   return root.address;
 }
 
-void Recording::use(const std::shared_ptr<Recording> &other,
-                    Position position) {
-  auto [at, isNew] = uses.try_emplace(other.get(), Use{other, position});
+Block Recording::takeStamp() {
+  Block stamp = takeWords(1);
+  if (stamp)
+    stamps.push_back(stamp.words);
+  return stamp;
+}
+
+static Block findTable(const HostTables &tables, size_t number) {
+  return number < tables.size() ? tables[number] : Block();
+}
+
+bool Recording::setFixedTables(const HostTables &tables) {
+  bool hasAll = true;
+  for (size_t number = report::kFirstSetTable; number < fixedTables.size();
+       ++number) {
+    Block wanted = findTable(tables, number);
+    Block &held = fixedTables[number];
+    if (wanted.address == held.address && wanted.wordCount == held.wordCount)
+      continue;
+    // A running shader must find the old address with either length.
+    if (inFlight == 0)
+      held = wanted;
+    else
+      held.wordCount = 0;
+    hasAll &= held.wordCount == wanted.wordCount;
+    writeTableEntry(fixedRoot, number, held);
+  }
+  return hasAll;
+}
+
+void Recording::use(const Use &use) {
+  Recording *other = use.recording.get();
+  auto [at, isNew] = uses.try_emplace(other, use);
   if (isNew)
     return;
+  Use &merged = at->second;
+  merged.isRepeated = true;
+  merged.hasLostTables |= use.hasLostTables;
+  for (size_t number = report::kFirstSetTable;
+       number < other->fixedTables.size(); ++number) {
+    if (findTable(merged.tables, number).address ==
+        findTable(use.tables, number).address)
+      continue;
+    merged.hasLostTables = true;
+    if (number < merged.tables.size())
+      merged.tables[number] = {};
+  }
   // The reports of two uses cannot be told apart.
-  Position &first = at->second.position;
+  const Position &position = use.position;
+  Position &first = merged.position;
   first.number = 0;
   if (first.scope != position.scope)
     first.scope = nullptr;

@@ -9,6 +9,7 @@
 #define SHADERDIALECT_LIB_LAYER_VULKAN_RECORDING_H
 
 #include "Findings/Entry.h"
+#include "ShaderDialect/Report/Tables.h"
 #include "Vulkan/Memory.h"
 
 #include <atomic>
@@ -93,13 +94,24 @@ public:
   /// Words that last as long as the recording, or a null block.
   Block takeWords(uint32_t count);
 
+  /// A word that the Tracker fills with a new stamp for each run.
+  Block takeStamp();
+
+  /// Points a fixed root at the tables of descriptor sets. While it is in
+  /// flight, it can only lose those that differ. Returns whether it has all.
+  bool setFixedTables(const HostTables &tables);
+
   /// Another recording that gets reports when this one runs: that of a
   /// secondary command buffer, or of a pipeline with a fixed root.
   struct Use {
     std::shared_ptr<Recording> recording;
     Position position;
+    /// For a fixed root: the tables on which all its commands here agree.
+    HostTables tables = {};
+    bool hasLostTables = false;
+    bool isRepeated = false;
   };
-  void use(const std::shared_ptr<Recording> &other, Position position);
+  void use(const Use &use);
 
   std::vector<Command> commands;
   std::map<Recording *, Use> uses;
@@ -107,12 +119,16 @@ public:
   std::vector<ReportBuffer> reports;
   /// Whether it may be submitted while an earlier submission still runs.
   bool isSimultaneous = true;
+  bool readsAddresses = false;
+  std::vector<uint32_t *> stamps;
 
   /// The submissions that are not known to be done.
   uint32_t inFlight = 0;
   /// Advances when they all are, which voids the Tracker's notes of them.
   uint64_t epoch = 0;
   uint64_t lastSubmission = 0;
+  /// The first of them of which the Tracker has dropped its note, if any.
+  uint64_t firstForgotten = UINT64_MAX;
   /// Where the command buffer that uses this recording does so.
   Position usedAt;
 
@@ -124,6 +140,9 @@ private:
   /// What `takeWords` has borrowed, and what is left of the last.
   std::vector<Block> borrowed;
   Block rest;
+  /// A fixed root, and what it holds.
+  Block fixedRoot;
+  HostTables fixedTables;
   /// Who reports under a module's hash, by that hash and the buffer's index.
   /// `unshared` keeps them alive.
   std::map<std::pair<uint32_t, size_t>, const ShaderSet *> owners;

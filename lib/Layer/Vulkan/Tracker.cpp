@@ -32,14 +32,23 @@ void Tracker::forget(VkFence fence) {
   submittedFences.erase(fence);
 }
 
-void Tracker::start(Pending &pending,
-                    const std::shared_ptr<Recording> &recording,
-                    Position usedAt) {
+void Tracker::start(Pending &pending, const Recording::Use &use) {
+  const std::shared_ptr<Recording> &recording = use.recording;
   if (recording->commands.empty())
     return;
   // Vulkan forbids this submission unless the last one is done.
   if (!recording->isSimultaneous && recording->inFlight != 0)
     finish(*recording, recording->lastSubmission);
+  // Two runs with one stamp would seem to race with each other.
+  bool runsOnce = recording->inFlight == 0 && !use.isRepeated;
+  for (uint32_t *stamp : recording->stamps)
+    *stamp = runsOnce && lastStamp < report::kLastStamp ? ++lastStamp : 0;
+  if (!recording->setFixedTables(use.tables) || use.hasLostTables)
+    instance.session.fallShort(
+        "some descriptors were checked only against the counts of their "
+        "layouts: their pipeline has one root for all its commands, and those "
+        "may bind different sets");
+  Position usedAt = use.position;
   const Position &earlier = recording->usedAt;
   if (recording->inFlight++ != 0 &&
       (earlier.scope != usedAt.scope || earlier.number != usedAt.number ||
@@ -57,6 +66,7 @@ void Tracker::finish(Recording &recording, uint64_t submission) {
     buffer.clear();
   }
   recording.inFlight = 0;
+  recording.firstForgotten = UINT64_MAX;
   ++recording.epoch;
   running.erase(&recording);
 }
@@ -125,18 +135,39 @@ void Tracker::submit(VkQueue queue, std::vector<Batch> batches, VkFence fence) {
         if (timelines.count(point.semaphore) == 0)
           point.value = ++clock;
     for (const std::shared_ptr<Recording> &recording : batch.recordings) {
-      start(pending, recording, {});
+      start(pending, {recording, {}});
       for (const auto &[key, use] : recording->uses)
-        start(pending, use.recording, use.position);
+        start(pending, use);
     }
     pendings.push_back(std::move(pending));
   }
   pendings.back().fence = fence;
   // Their recordings stay in `running`, until they are recorded anew.
   while (pendings.size() > kMaximumPending) {
+    for (const auto &[recording, epoch] : pendings.front().recordings)
+      if (recording->epoch == epoch)
+        recording->firstForgotten =
+            std::min(recording->firstForgotten, pendings.front().submission);
     pendings.pop_front();
     hasForgotten = true;
   }
+}
+
+std::optional<uint64_t> Tracker::findOldestAddressReader() {
+  std::lock_guard lock(mutex);
+  std::optional<uint64_t> oldest;
+  auto consider = [&](const Recording &recording, uint64_t submission) {
+    if (recording.readsAddresses && submission != UINT64_MAX)
+      oldest = std::min(oldest.value_or(submission), submission);
+  };
+  for (const auto &[key, recording] : running)
+    consider(*recording, recording->firstForgotten);
+  for (const auto &[queue, pendings] : queues)
+    for (const Pending &pending : pendings)
+      for (const auto &[recording, epoch] : pending.recordings)
+        if (recording->epoch == epoch)
+          consider(*recording, pending.submission);
+  return oldest;
 }
 
 void Tracker::retire(VkFence fence) {

@@ -26,7 +26,8 @@ struct Batch {
 /// Any thread may use it, and it makes no call to Vulkan.
 class Tracker {
 public:
-  explicit Tracker(Instance &instance) : instance(instance), reader(instance) {}
+  Tracker(Instance &instance, AddressTable &addresses)
+      : instance(instance), reader(instance, addresses) {}
 
   void setTimeline(VkSemaphore semaphore, bool isTimeline);
 
@@ -35,6 +36,12 @@ public:
 
   /// Must come before the submission itself.
   void submit(VkQueue queue, std::vector<Batch> batches, VkFence fence);
+
+  uint64_t getSubmissions() const { return submissions; }
+
+  /// The first submission that reads the table of addresses and is not known to
+  /// be done.
+  std::optional<uint64_t> findOldestAddressReader();
 
   /// Each says that some work is done. A null queue stands for all.
   void retire(VkFence fence);
@@ -64,8 +71,7 @@ private:
   /// Holds the lock, and at its end waits until all is printed.
   class Reading;
 
-  void start(Pending &pending, const std::shared_ptr<Recording> &recording,
-             Position usedAt);
+  void start(Pending &pending, const Recording::Use &use);
   void finish(Recording &recording, uint64_t submission);
   template <typename Predicate>
   void retireThrough(Predicate isDone);
@@ -82,7 +88,8 @@ private:
   std::set<VkFence> submittedFences;
   /// Whether `running` may hold work that `queues` no longer does.
   bool hasForgotten = false;
-  uint64_t submissions = 0;
+  std::atomic<uint64_t> submissions = 0;
+  uint32_t lastStamp = 0;
   /// Stands in for the value of a binary semaphore.
   uint64_t clock = 0;
 };

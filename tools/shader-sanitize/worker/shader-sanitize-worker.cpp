@@ -33,13 +33,21 @@ static Result<CompileOptions> getOptions(const Request &request,
     if (llvm::Error error = setOption(options, name, value))
       return Error{flag.str() + ": " + toString(std::move(error))};
   }
-  std::set<Binding> unsized;
-  for (const reflection::Binding &binding : input.bindings)
-    if (binding.count == 0)
-      unsized.emplace(binding.set, binding.binding);
-  for (const auto &[set, binding, count] : request.descriptorCounts)
-    if (unsized.count({set, binding}) != 0)
-      options.descriptorCounts.push_back({{set, binding}, count});
+  // This slot lies past the end of every table.
+  constexpr uint32_t kNoSlot = 1 << 28;
+  std::map<Binding, shaderdialect::layer::LayoutBinding> layout;
+  for (const auto &binding : request.bindings)
+    layout[{binding.set, binding.binding}] = binding;
+  bool checksCounts = llvm::is_contained(options.checks, CheckKind::Descriptor);
+  for (const reflection::Binding &binding : input.bindings) {
+    Binding place{binding.set, binding.binding};
+    auto found = layout.find(place);
+    bool isKnown = found != layout.end();
+    options.bindingSlots.push_back(
+        {place, isKnown ? found->second.slot : kNoSlot});
+    if (isKnown && binding.count == 0 && checksCounts)
+      options.descriptorCounts.push_back({place, found->second.count});
+  }
   return options;
 }
 

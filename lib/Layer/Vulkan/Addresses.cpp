@@ -1,0 +1,171 @@
+#include "Vulkan/Addresses.h"
+#include "ShaderDialect/Report/AddressList.h"
+#include "Vulkan/Tracker.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace shaderdialect::layer {
+
+/// Room for ten lists of 100,000 buffers that touch each other.
+constexpr uint64_t kTableBytes = 64 << 20;
+constexpr size_t kMaximumHistory = 1024;
+
+uint32_t AddressTable::add() {
+  std::lock_guard lock(mutex);
+  do
+    lastNumber = lastNumber % report::kLastBufferNumber + 1;
+  while (!buffers.try_emplace(lastNumber).second);
+  return lastNumber;
+}
+
+/// The keys of all entries that a buffer can bear on.
+static std::pair<uint64_t, uint64_t>
+getKeys(const report::AddressRange &range) {
+  return {range.address, range.address + range.size + 1};
+}
+
+void AddressTable::touch(const report::AddressRange &range) {
+  // Nothing empties the windows while no shader reads the table.
+  if (outdated.size() > buffers.size())
+    outdated = {{0, UINT64_MAX}};
+  outdated.push_back(getKeys(range));
+  isStale = true;
+}
+
+void AddressTable::place(uint32_t number, VkDeviceAddress address,
+                         VkDeviceSize size) {
+  std::lock_guard lock(mutex);
+  report::AddressRange &range = buffers.at(number).range;
+  if (range.address != 0 || address == 0)
+    return;
+  range = {address, size, number};
+  touch(range);
+}
+
+void AddressTable::remove(uint32_t number) {
+  std::lock_guard lock(mutex);
+  report::AddressRange &range = buffers.at(number).range;
+  if (range.address == 0) {
+    buffers.erase(number);
+    return;
+  }
+  range.isDestroyed = true;
+  touch(range);
+  history.push_back(number);
+  if (history.size() > kMaximumHistory) {
+    touch(buffers.extract(history.front()).mapped().range);
+    history.pop_front();
+  }
+}
+
+void AddressTable::setName(uint32_t number, const char *name) {
+  std::lock_guard lock(mutex);
+  buffers.at(number).name = name ? name : "";
+}
+
+std::string AddressTable::getName(uint32_t number) {
+  std::lock_guard lock(mutex);
+  auto found = buffers.find(number);
+  return found == buffers.end() ? "" : found->second.name;
+}
+
+Block AddressTable::getTable() {
+  std::call_once(once, [&] {
+    table = pool.borrow(std::min(kTableBytes, pool.getFastBytes() / 8) / 4);
+    if (table)
+      table.words[0] = 0;
+  });
+  return table;
+}
+
+static uint64_t readKey(const uint32_t *entry) {
+  return uint64_t{entry[report::kEntryKey + 1]} << 32 |
+         entry[report::kEntryKey];
+}
+
+/// An entry depends only on the buffers that hold its key. So only those in the
+/// windows are made anew, and one new buffer among many costs no sorting.
+void AddressTable::updateList() {
+  if (outdated.empty())
+    return;
+  std::sort(outdated.begin(), outdated.end());
+  std::vector<Window> windows;
+  for (Window window : std::exchange(outdated, {}))
+    if (!windows.empty() && window.first <= windows.back().second)
+      windows.back().second = std::max(windows.back().second, window.second);
+    else
+      windows.push_back(window);
+  auto isOutdated = [&](Window keys) {
+    auto next = std::partition_point(
+        windows.begin(), windows.end(),
+        [&](Window window) { return window.second < keys.first; });
+    return next != windows.end() && next->first <= keys.second;
+  };
+
+  std::vector<report::AddressRange> near;
+  for (const auto &[number, buffer] : buffers)
+    if (buffer.range.address != 0 && isOutdated(getKeys(buffer.range)))
+      near.push_back(buffer.range);
+  std::vector<uint32_t> fresh = report::makeAddressList(std::move(near));
+
+  std::vector<uint32_t> old = std::exchange(list, {});
+  list.reserve(old.size() + fresh.size());
+  list.resize(report::kListHeaderWords);
+  size_t inOld = list.size(), inFresh = list.size();
+  while (inOld < old.size() || inFresh < fresh.size()) {
+    bool isFresh = inOld >= old.size() ||
+                   (inFresh < fresh.size() &&
+                    readKey(&fresh[inFresh]) < readKey(&old[inOld]));
+    const uint32_t *entry = isFresh ? &fresh[inFresh] : &old[inOld];
+    (isFresh ? inFresh : inOld) += report::kEntrySize;
+    if (isOutdated({readKey(entry), readKey(entry)}) == isFresh)
+      list.insert(list.end(), entry, entry + report::kEntrySize);
+  }
+  list[report::kListCount] =
+      (list.size() - report::kListHeaderWords) / report::kEntrySize;
+}
+
+/// The first place where `list` fits; 0 if there is none.
+uint32_t AddressTable::findRoom() const {
+  uint32_t free = 1;
+  for (const auto &[start, other] : published) {
+    if (list.size() <= start - free)
+      break;
+    free = other.end;
+  }
+  return list.size() <= table.wordCount - free ? free : 0;
+}
+
+void AddressTable::publish(Tracker &tracker) {
+  if (!isStale)
+    return;
+  // The tracker asks for names under its own lock.
+  std::optional<uint64_t> oldestReader = tracker.findOldestAddressReader();
+  if (!oldestReader)
+    return;
+  std::lock_guard lock(mutex);
+  if (!isStale)
+    return;
+  for (auto at = published.begin(); at != published.end();)
+    at = at->second.lastReader < *oldestReader ? published.erase(at)
+                                               : std::next(at);
+  updateList();
+  uint32_t start = findRoom();
+  if (start != 0)
+    std::copy(list.begin(), list.end(), table.words + start);
+  // A weaker fence would not order writes to memory that combines them.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  *static_cast<volatile uint32_t *>(table.words) = start;
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (uint32_t last = std::exchange(current, start); last != 0)
+    published[last].lastReader = tracker.getSubmissions();
+  if (start == 0)
+    return session.fallShort(
+        "some work ran without checks of its device addresses: the lists of "
+        "buffers that work in flight may read had no room for another");
+  published[start].end = start + list.size();
+  isStale = false;
+}
+
+} // namespace shaderdialect::layer
