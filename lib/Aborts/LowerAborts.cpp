@@ -595,7 +595,8 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
       eraseUnreachableFunctions(module);
     Globals globals(module);
     std::unique_ptr<HostChannel> channel = createHostChannel(globals, given);
-    lowerHostTables(globals, *channel);
+    if (failed(lowerHostTables(globals, *channel)))
+      return signalPassFailure();
     if (assumes) {
       detachExpectations(module, /*reports=*/false);
       assumeNoAborts(module);

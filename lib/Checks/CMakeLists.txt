@@ -24,6 +24,14 @@ add_shader_library(ShaderChecks
   Optimize/Spans.cpp
   Optimize/SureUse.cpp
   Optimize/VersionLoops.cpp
+  Race/Accesses.cpp
+  Race/Footprint.cpp
+  Race/Instrument.cpp
+  Race/Layout.cpp
+  Race/Order.cpp
+  Race/Rivals.cpp
+  Race/Shadow.cpp
+  Race/Ticket.cpp
   LINK ShaderCoreTransforms
   MLIR MLIRInferIntRangeCommon
 )

@@ -54,6 +54,31 @@ def InsertBoundsChecks : Shader_Pass<"insert-bounds-checks"> {
   ];
 }
 
+def InsertRaceChecks : Shader_Pass<"insert-race-checks"> {
+  let summary = "Reports accesses of two invocations that nothing orders";
+  let description = [{
+    Inlines the calls that touch shared memory or hold a barrier, and proves
+    safe what it can. Each other access of workgroup memory or a buffer is
+    recorded in the host's shadow memory, and compared with the records there.
+    A remark counts the accesses that are not judged. See [races](../races.md).
+
+    ```mlir
+                              %met = func.call @shader_visit(...)
+                              scf.if %found {
+    %v = shader.load %p  =>     shader.assert %ordered, "data race on ..."
+                              }
+                              %v = shader.load %p
+    ```
+  }];
+  let options = [
+    Option<"goesOn", "continue", "bool", "false", "Go on after a failed check">,
+    Option<"mayOverrun", "may-overrun", "bool", "false",
+           "An access past the end of a buffer may run, and is not recorded">,
+    Option<"nameBindings", "name-bindings", "bool", "false",
+           "Give the set and binding even of a variable with a name and a line">
+  ];
+}
+
 class InsertKinds<string name> : Shader_Pass<name> {
   let options = [
     ListOption<"kinds", "check", "::mlir::shader::CheckKind",

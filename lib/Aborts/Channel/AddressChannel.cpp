@@ -120,6 +120,17 @@ public:
     });
   }
 
+  WritableTable openTable(Emitter &emit, uint32_t table) override {
+    Value place = withTable(emit, table, VectorType::get(2, emit.getI32Type()),
+                            [](Value start, Value) { return start; });
+    Value length = loadTableLength(emit, table);
+    return {place, emit.select(isNonNull(emit, place), length, emit.i32(0))};
+  }
+
+  Value getTableWord(Emitter &emit, Value place, Value index) override {
+    return getWord(emit, place, index);
+  }
+
   LogicalResult finish() override {
     if (!rootVariable)
       return success();

@@ -62,6 +62,22 @@ public:
     });
   }
 
+  WritableTable openTable(Emitter &emit, uint32_t table) override {
+    Value start = loadFromRoot(emit, table, kTableLow);
+    Value length = loadTableLength(emit, table);
+    NamedAttrList decorations(tables.global.getDecorationsAttr());
+    decorations.erase("NonWritable");
+    tables.global.setDecorationsAttr(
+        decorations.getDictionary(emit.getContext()));
+    Value end = ArrayLengthOp::create(emit, emit.addressOf(tables.global));
+    return {start, emit.min(length, emit.sub(emit.max(end, start), start))};
+  }
+
+  Value getTableWord(Emitter &emit, Value place, Value index) override {
+    Value at = emit.add(place, index);
+    return getWord(emit, emit.addressOf(tables.global), at);
+  }
+
   LogicalResult finish() override {
     return tables.global
                ? verifyFree(tables, "host's tables", "--table-binding")

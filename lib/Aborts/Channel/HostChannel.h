@@ -42,6 +42,18 @@ public:
   virtual Value loadTableWords(Emitter &emit, uint32_t table, Value index,
                                Type type) = 0;
 
+  /// A table that shaders write.
+  struct WritableTable {
+    /// Tells the channel where the table is.
+    Value place;
+    Value length;
+  };
+
+  virtual WritableTable openTable(Emitter &emit, uint32_t table) = 0;
+
+  /// A pointer for atomics. `index` must be in the table.
+  virtual Value getTableWord(Emitter &emit, Value place, Value index) = 0;
+
   /// Called once all code that uses the channel is written.
   virtual LogicalResult finish() = 0;
 };
@@ -59,7 +71,7 @@ std::unique_ptr<HostChannel> createHostChannel(Globals &globals,
                                                const AbortOptions &options);
 
 /// Replaces each op that uses a table, and marks the module with their numbers.
-void lowerHostTables(Globals &globals, HostChannel &channel);
+LogicalResult lowerHostTables(Globals &globals, HostChannel &channel);
 
 /// `channel` must outlive the strategy.
 std::unique_ptr<AbortStrategy>

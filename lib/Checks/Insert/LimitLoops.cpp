@@ -46,6 +46,13 @@ static void limitLoop(scf::WhileOp loop, uint32_t limit) {
   emit.store(emit.add(count, emit.i32(1)), counter);
 }
 
+/// The limit is on the program's loops, not on those that another check adds.
+static bool isPartOfCheck(Operation *op) {
+  auto function = dyn_cast<func::FuncOp>(op);
+  return function && isa<UnknownLoc>(function.getLoc()) &&
+         function.getName().starts_with("shader_");
+}
+
 namespace {
 struct LimitLoops : shader::impl::LimitLoopsBase<LimitLoops> {
   using Base::Base;
@@ -58,7 +65,7 @@ struct LimitLoops : shader::impl::LimitLoopsBase<LimitLoops> {
     SmallVector<scf::WhileOp> loops;
     DenseSet<Operation *> callbacks = shader::CallGraph(module).getCallbacks();
     for (Operation &function : module.getOps())
-      if (!callbacks.contains(&function))
+      if (!callbacks.contains(&function) && !isPartOfCheck(&function))
         function.walk([&](scf::WhileOp loop) { loops.push_back(loop); });
     if (loops.empty() || !globals.addString(getCheckedMark("loop-limit")))
       return;

@@ -1,0 +1,368 @@
+#include "Shadow.h"
+#include "ShaderDialect/Report/Tables.h"
+#include "ShaderDialect/Transforms/Variables.h"
+#include "Ticket.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+using namespace mlir::shader::race;
+using namespace shaderdialect::report;
+using Values = Emitter::Values;
+
+/// 2^32 divided by the golden ratio.
+constexpr uint32_t kMultiplier = 0x9E3779B1;
+
+enum RecordWord : uint8_t { kTag, kWho, kClock, kCheck, kGroup };
+static_assert(kGroup + 1 == kShadowRecordWords);
+
+uint32_t Format::getSlotCount(Kind kind) const {
+  if ((kinds & getBit(kind)) == 0)
+    return 0;
+  if (kind == Kind::Write)
+    return 1;
+  return 2 + (hasSubgroups ? 1 : 0) + (space == Space::Buffer ? 1 : 0);
+}
+
+uint32_t Format::getFirstSlot(Kind kind) const {
+  uint32_t slot = 0;
+  for (Kind earlier : kKinds)
+    slot += earlier < kind ? getSlotCount(earlier) : 0;
+  return slot;
+}
+
+uint32_t Format::getSlotCount() const {
+  return getFirstSlot(kKinds.back()) + getSlotCount(kKinds.back());
+}
+
+Value race::mix(Emitter &emit, Value word) {
+  Value product = emit.mul(word, emit.i32(kMultiplier));
+  return emit.differ(product, emit.shr(product, emit.i32(15)));
+}
+
+static SmallVector<Value *> getFields(Visit &visit) {
+  SmallVector<Value *> fields{
+      &visit.mask,       &visit.start,  &visit.tag,  &visit.who,
+      &visit.group,      &visit.clock,  &visit.era,  &visit.weakBarriers,
+      &visit.granule,    &visit.count,  &visit.lane, &visit.lanes,
+      &visit.lineLength, &visit.stride};
+  for (Value &value : visit.values)
+    fields.push_back(&value);
+  return fields;
+}
+
+namespace {
+/// Writes the body of one function of the shadow. Drivers inline it at every
+/// access, so it has one copy of the code that reads and judges a record, in a
+/// loop over the slots.
+class VisitWriter {
+public:
+  VisitWriter(Emitter &emit, const Format &format, const Access &access,
+              const Visit &visit)
+      : emit(emit), format(format), access(access), visit(visit),
+        isBuffer(format.space == Space::Buffer) {}
+
+  Values write(bool isSingle) {
+    for (Value *variable :
+         {&worst.verdict, &worst.who, &worst.group, &worst.crowded})
+      *variable = createVariable(word(0));
+    if (isSingle) {
+      visitGranule(visit.granule, visit.values[0]);
+    } else if (access.matrix) {
+      forEach(visit.lane, visit.lanes, [&](Value index) {
+        Value line = emit.div(index, visit.lineLength);
+        Value skipped = emit.mul(line, emit.sub(visit.stride, visit.lineLength));
+        visitGranule(emit.add(emit.add(visit.granule, index), skipped),
+                     visit.values[0]);
+      });
+    } else {
+      forEach(word(0), word(1), [&](Value index) {
+        Value value = visit.values[0];
+        Value turn = emit.both(index, word(3));
+        for (uint32_t other : llvm::seq(1U, 4U))
+          value = emit.select(is(turn, other), visit.values[other], value);
+        visitGranule(emit.add(visit.granule, index), value);
+      });
+    }
+    return loadAll({worst.verdict, worst.who, worst.group, worst.crowded});
+  }
+
+private:
+  /// How the invocation of a record stands to this one.
+  struct Kinship {
+    Value sameGroup, sameSubgroup, sameInvocation;
+  };
+
+  Value word(uint32_t value) { return emit.i32(value); }
+  Value is(Value value, uint32_t number) {
+    return emit.equal(value, word(number));
+  }
+  Value has(Value value, uint32_t bits) {
+    return emit.unequal(emit.both(value, word(bits)), word(0));
+  }
+  Value agree(Value a, Value b, uint32_t bits) {
+    return is(emit.both(emit.differ(a, b), word(bits)), 0);
+  }
+  Value without(Value condition, Value exception) {
+    return emit.both(condition, emit.negate(exception));
+  }
+  Value createVariable(Value first) {
+    Value variable = emit.variable(first.getType());
+    emit.store(first, variable);
+    return variable;
+  }
+  Values loadAll(ArrayRef<Value> variables) {
+    return llvm::map_to_vector(variables,
+                               [&](Value one) { return emit.load(one); });
+  }
+
+  void keepLastLoopRolled() {
+    Operation *loop = &*std::prev(emit.getInsertionPoint());
+    assert(isa<scf::WhileOp>(loop));
+    getDialect(loop).getControlAttrHelper().setAttr(
+        loop, emit.getStrArrayAttr({"DontUnroll"}));
+  }
+
+  void forEach(Value first, Value step, function_ref<void(Value)> body) {
+    emit.forEach(first, visit.count, step, body);
+    keepLastLoopRolled();
+  }
+
+  Value computeCheck(ArrayRef<Value> record, Value seed) {
+    Value check = mix(emit, emit.differ(seed, record[kWho]));
+    if (isBuffer)
+      check = mix(emit, emit.differ(check, record[kGroup]));
+    return emit.differ(check, record[kClock]);
+  }
+
+  /// Reads the record at `position`, and puts `record` there if it has words.
+  /// Each word has a plane of the table, so that neighbours' lie together.
+  Values swap(Value position, ArrayRef<Value> record) {
+    Value half = emit.add(visit.mask, word(1));
+    Value plane = emit.add(half, half);
+    Value index =
+        emit.add(emit.both(position, visit.mask), word(kShadowHeaderWords));
+    if (isBuffer)
+      index = emit.add(index, half);
+    Values old;
+    for (size_t at : llvm::seq<size_t>(isBuffer ? kGroup + 1 : kGroup)) {
+      old.push_back(record.empty() ? shadowAtomic(emit, "OpAtomicLoad", index)
+                                   : shadowAtomic(emit, "OpAtomicExchange",
+                                                  index, record[at]));
+      index = emit.add(index, plane);
+    }
+    return old;
+  }
+
+  Kinship relate(ArrayRef<Value> old) {
+    Kinship kinship;
+    kinship.sameGroup =
+        isBuffer ? emit.equal(old[kGroup], visit.group) : emit.boolean(true);
+    kinship.sameSubgroup = agree(old[kWho], visit.who, ~0U << kSubgroupShift);
+    // Any invocation of the subgroup may do any part of a cooperative access.
+    kinship.sameInvocation =
+        agree(old[kWho], visit.who,
+              kCooperative | (access.matrix ? ~0U << kSubgroupShift
+                                            : kInvocationMask));
+    return kinship;
+  }
+
+  /// For a record of this workgroup that conflicts with the access.
+  Value judgeNear(ArrayRef<Value> old, const Kinship &kinship) {
+    Value shift = word(format.getClockShift());
+    Value now = emit.shr(visit.clock, shift);
+    Value age = emit.sub(now, emit.shr(old[kClock], shift));
+    Value verdict = word(kNoRace);
+    if (format.hasWeakBarriers)
+      verdict = emit.select(emit.atMost(age, visit.weakBarriers),
+                            word(kNoMemoryBarrier), verdict);
+    verdict = emit.select(is(age, 0), word(kRace), verdict);
+
+    Value isOrdered = kinship.sameInvocation;
+    if (format.hasSubgroupBarriers) {
+      constexpr uint32_t kStopped = kLastSubgroupClock << kValueBits;
+      Value isSameTime = agree(old[kClock], visit.clock, ~0U << kValueBits);
+      isSameTime =
+          without(isSameTime, agree(visit.clock, word(kStopped), kStopped));
+      isOrdered =
+          emit.either(isOrdered, without(kinship.sameSubgroup, isSameTime));
+    }
+    if (access.acquired.near)
+      isOrdered = emit.either(isOrdered, has(old[kWho], kReleasedNear));
+    return emit.select(isOrdered, word(kNoRace), verdict);
+  }
+
+  /// `counts` says whether `old` is a record of a rival.
+  void judge(ArrayRef<Value> old, const Kinship &kinship, Value counts,
+             Value hasSameValue) {
+    Value verdict = judgeNear(old, kinship);
+    if (isBuffer) {
+      Value far = word(kRace);
+      if (access.acquired.far)
+        far = emit.select(has(old[kWho], kReleasedFar), word(kNoRace), far);
+      verdict = emit.select(kinship.sameGroup, verdict, far);
+    }
+    if (hasSameValue)
+      verdict = emit.select(hasSameValue, emit.min(verdict, word(kSameValue)),
+                            verdict);
+    Value isWorse =
+        emit.both(counts, emit.below(emit.load(worst.verdict), verdict));
+    auto keep = [&](Value value, Value variable) {
+      emit.store(emit.select(isWorse, value, emit.load(variable)), variable);
+    };
+    keep(verdict, worst.verdict);
+    keep(old[kWho], worst.who);
+    if (isBuffer)
+      keep(old[kGroup], worst.group);
+  }
+
+  /// `old` is no record of this granule. Was it of this dispatch, or of a
+  /// workgroup that started later and so may be running?
+  void noteCrowding(ArrayRef<Value> old, Value isValid) {
+    Value isInUse =
+        isBuffer ? agree(old[kTag], visit.tag, 0xffff)
+                 : emit.compare(Emitter::Predicate::sgt,
+                                emit.sub(old[kTag], visit.tag), word(0));
+    Value isLost = without(isInUse, isValid);
+    emit.store(emit.select(isLost, word(1), emit.load(worst.crowded)),
+               worst.crowded);
+  }
+
+  /// Which slot after its kind's first an earlier access moves to.
+  Value getDistance(const Kinship &kinship) {
+    Value distance = word(1);
+    if (format.hasSubgroups)
+      distance = emit.select(kinship.sameSubgroup, distance, word(2));
+    return emit.select(kinship.sameGroup, distance,
+                       word(format.getSlotCount(access.kind) - 1));
+  }
+
+  /// A bit for each slot that the access must read, other than its own.
+  uint32_t getRivalSlots() const {
+    uint32_t slots = 0;
+    for (Kind kind : kKinds)
+      if (kind != access.kind && (access.rivals & getBit(kind)) != 0)
+        slots |= llvm::maskTrailingOnes<uint32_t>(format.getSlotCount(kind))
+                 << format.getFirstSlot(kind);
+    return slots;
+  }
+
+  void visitGranule(Value granule, Value value) {
+    bool writes = access.kind == Kind::Write;
+    Value seed = mix(emit, emit.add(granule, word(1)));
+    seed = mix(emit, emit.differ(seed, emit.add(visit.start, visit.era)));
+    Values own{visit.tag, visit.who, visit.clock, Value()};
+    if (isBuffer)
+      own.push_back(visit.group);
+    if (writes) {
+      Value folded = emit.differ(value, emit.shr(value, word(16)));
+      Value hash = emit.shr(emit.mul(folded, word(kMultiplier)),
+                            word(32 - kValueBits));
+      own[kClock] = emit.either(visit.clock, hash);
+    }
+    own[kCheck] = computeCheck(own, seed);
+    Value block = emit.both(granule, word(~(kGranulesPerBlock - 1)));
+    Value first = emit.mul(block, word(format.getSlotCount() - 1));
+    first = emit.add(emit.add(first, granule), visit.start);
+    auto locate = [&](Value slot) {
+      return emit.add(first, emit.mul(slot, word(kGranulesPerBlock)));
+    };
+
+    // Gives whether `old` is a record of this granule.
+    Kinship kinship;
+    auto inspect = [&](ArrayRef<Value> old, Value isOwnKind) {
+      Value isValid = emit.equal(old[kTag], visit.tag);
+      isValid =
+          emit.both(isValid, emit.equal(old[kCheck], computeCheck(old, seed)));
+      noteCrowding(old, isValid);
+      kinship = relate(old);
+      if (writes)
+        judge(old, kinship, isValid,
+              emit.both(isOwnKind, agree(old[kClock], own[kClock],
+                                         (1U << kValueBits) - 1)));
+      else
+        judge(old, kinship, without(isValid, isOwnKind), Value());
+      return isValid;
+    };
+
+    Value home = word(format.getFirstSlot(access.kind));
+    if (writes && getRivalSlots() == 0) {
+      Values old = swap(locate(home), own);
+      inspect(old, emit.boolean(true));
+      return;
+    }
+    Value slot = createVariable(home);
+    Value puts = createVariable(emit.boolean(true));
+    Value pending = createVariable(word(getRivalSlots()));
+    Values carried = llvm::map_to_vector(
+        own, [&](Value part) { return createVariable(part); });
+    emit.repeat([&] {
+      Value current = emit.load(slot);
+      Value position = locate(current);
+      Value isOwnKind = emit.load(puts);
+      Values record = writes ? own : loadAll(carried);
+      Values old = emit.ifElse(
+          isOwnKind, [&] { return swap(position, record); },
+          [&] { return swap(position, {}); });
+      Value isValid = inspect(old, isOwnKind);
+
+      Value left = emit.load(pending);
+      Value next = emit.instr(emit.getI32Type(), Opcode::GlslFindILsb, left);
+      Value rest = emit.both(left, emit.sub(left, word(1)));
+      Value moves = emit.boolean(false);
+      if (!writes) {
+        Value isSelf = emit.both(kinship.sameGroup, kinship.sameInvocation);
+        moves = without(emit.both(isValid, emit.equal(current, home)), isSelf);
+        next = emit.select(moves, emit.add(home, getDistance(kinship)), next);
+        rest = emit.select(moves, left, rest);
+        for (auto [part, variable] : llvm::zip_equal(old, carried))
+          emit.store(part, variable);
+      }
+      emit.store(next, slot);
+      emit.store(moves, puts);
+      emit.store(rest, pending);
+      return emit.either(moves, emit.unequal(left, word(0)));
+    });
+    keepLastLoopRolled();
+  }
+
+  Emitter &emit;
+  const Format &format;
+  const Access &access;
+  const Visit &visit;
+  bool isBuffer;
+  /// Variables.
+  Outcome worst;
+};
+} // namespace
+
+Outcome Shadow::visit(Emitter &emit, const Format &format, const Access &access,
+                      bool isSingle, Visit visit) {
+  Values arguments;
+  for (Value *field : getFields(visit))
+    arguments.push_back(*field ? *field : emit.i32(0));
+  auto type = VectorType::get(4, emit.getI32Type());
+  auto bits = [](bool low, bool high) { return (low ? 1U : 0) + (high ? 2 : 0); };
+  func::FuncOp &function = functions[{
+      static_cast<uint32_t>(format.space), format.kinds,
+      bits(format.hasSubgroups, format.hasSubgroupBarriers),
+      bits(format.hasWeakBarriers, isSingle), getBit(access.kind), access.rivals,
+      bits(access.acquired.near, access.acquired.far),
+      access.matrix ? 1U : 0}];
+  if (!function) {
+    Emitter inner(emit.getUnknownLoc(), emit.getContext());
+    function = globals.createFunction(inner.getLoc(), "shader_visit",
+                                      ValueRange(arguments).getTypes(), type);
+    inner.setInsertionPointToStart(&function.front());
+    for (auto [field, parameter] :
+         llvm::zip_equal(getFields(visit), function.getArguments()))
+      *field = parameter;
+    Values results = VisitWriter(inner, format, access, visit).write(isSingle);
+    func::ReturnOp::create(
+        inner, ConstructOp::create(inner, type, results).getResult());
+    promoteVariables(function);
+  }
+  Values results =
+      emit.split(func::CallOp::create(emit, function, arguments).getResult(0));
+  return {results[0], results[1], results[2], results[3]};
+}
