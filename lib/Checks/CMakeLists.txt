@@ -32,6 +32,20 @@ add_shader_library(ShaderChecks
   Race/Rivals.cpp
   Race/Shadow.cpp
   Race/Ticket.cpp
+  Undefined/InsertUndefinedChecks.cpp
+  Undefined/Instrument.cpp
+  Undefined/Lanes.cpp
+  Undefined/Leaves.cpp
+  Undefined/Origins.cpp
+  Undefined/Program.cpp
+  Undefined/Propagate.cpp
+  Undefined/Reach.cpp
+  Undefined/Rules.cpp
+  Undefined/ShadowBuilder.cpp
+  Undefined/ShadowVariables.cpp
+  Undefined/Unwritten.cpp
+  Undefined/Uses.cpp
+  Undefined/WorkgroupShadow.cpp
   LINK ShaderCoreTransforms
   MLIR MLIRInferIntRangeCommon
 )

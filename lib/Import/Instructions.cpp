@@ -2,6 +2,7 @@
 // them, and generic otherwise.
 
 #include "FunctionImporter.h"
+#include "ShaderDialect/IR/Undefined.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -119,6 +120,18 @@ Value FunctionImporter::convert(Value value, Type type) {
   return module.fail("invalid SPIR-V: a value has the wrong type for its use");
 }
 
+/// `loc`, marked if the constant `inst` or some of its parts are OpUndef.
+static Location locateConstant(const Binary &binary, const Inst &inst,
+                               Location loc) {
+  if (inst.op == spv::Op::OpUndef)
+    return markUndefined(loc);
+  if (inst.op != spv::Op::OpConstantComposite)
+    return loc;
+  SmallVector<bool> parts = llvm::map_to_vector(
+      inst.operands, [&](Id id) { return binary[id].op == spv::Op::OpUndef; });
+  return llvm::is_contained(parts, true) ? markUndefined(loc, parts) : loc;
+}
+
 Value FunctionImporter::lookUp(Id id, bool signless) {
   const Inst &inst = binary[id];
   if (Value known = values.lookup(&inst))
@@ -139,9 +152,13 @@ Value FunctionImporter::lookUp(Id id, bool signless) {
         constant =
             IntegerAttr::get(type, cast<IntegerAttr>(constant).getValue());
     }
-    Value &value = constants[{constant, type}];
+    Location at = locateConstant(binary, inst, nowhere);
+    // An undefined value stays apart from the zero that it is read as.
+    Value &value = constants[{
+        at == nowhere ? constant : prologue.getArrayAttr({constant, at}),
+        type}];
     if (!value)
-      value = createConstant(prologue, nowhere, type, constant);
+      value = createConstant(prologue, at, type, constant);
     return value;
   }
   Value value;

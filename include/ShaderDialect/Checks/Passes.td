@@ -106,6 +106,36 @@ def InsertArithmeticChecks : InsertKinds<"insert-arithmetic-checks"> {
   let description = "The first release has only this name.";
 }
 
+def InsertUndefinedChecks : Shader_Pass<"insert-undefined-checks"> {
+  let summary = "Checks that no undefined value is used";
+  let description = [{
+    Inserts the kinds [`uninit` and `lane`](../uninit.md). It takes structured
+    functions whose variables are still in memory, and promotes them. A value that
+    may be undefined and may be used gets a tag beside it, which is zero or says
+    where the undefinedness began. Each such use tests the tag.
+
+    ```mlir
+    %r = scf.if %c -> i32 {          %r:2 = scf.if %c -> (i32, i32) {
+      scf.yield %x : i32               scf.yield %x, %zero : i32, i32
+    } else {                    =>   } else {
+      scf.yield %unwritten : i32       scf.yield %zero, %tag : i32, i32
+    }                                }
+                                     %ok = arith.cmpi ne, %r#1, %tag
+                                     shader.assert %ok, "..."
+    shader.store %r, %dst            shader.store %r#0, %dst
+    ```
+  }];
+  let options = [
+    Option<"uninit", "uninit", "bool", "true",
+           "Follow variables that were never written, and OpUndef">,
+    Option<"lane", "lane", "bool", "true",
+           "Follow what is read from an invocation that is not active">,
+    Option<"goesOn", "continue", "bool", "false", "Go on after a failed check">,
+    Option<"workgroupMemoryLimit", "workgroup-memory-limit", "int64_t", "-1",
+           "The bytes of workgroup memory that the device has">
+  ];
+}
+
 def LimitLoops : Shader_Pass<"limit-loops"> {
   let summary = "Aborts past a number of iterations of one loop";
   let description = [{
