@@ -2,9 +2,12 @@ add_shader_library(ShaderAborts
   BarrierSafety.cpp
   BorrowedWorkgroup.cpp
   Channel/AddressChannel.cpp
+  Channel/AddressLookup.cpp
   Channel/DescriptorChannel.cpp
   Channel/HostChannel.cpp
   Channel/PushConstants.cpp
+  Channel/TableAtomics.cpp
+  Channel/TableReads.cpp
   DescribeOriginal.cpp
   FailureLog.cpp
   FailureState.cpp

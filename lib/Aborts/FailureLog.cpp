@@ -20,7 +20,7 @@ void mlir::shader::detachExpectations(ModuleOp module, bool reports) {
     if (!reached)
       reached = CallGraph(module).findUsers(llvm::IsaPred<ExpectOp>);
     check.replaceAllUsesWith(check.getCondition());
-    if (!reports ||
+    if (!reports || check.getSilent() ||
         !reached->contains(check->getParentOfType<FunctionOpInterface>()))
       check.erase();
   });

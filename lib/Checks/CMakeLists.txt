@@ -11,10 +11,14 @@ add_shader_library(ShaderChecks
   Insert/AbortEndlessLoops.cpp
   Insert/Indices.cpp
   Insert/ConfirmLength.cpp
+  Insert/AddressFastPath.cpp
+  Insert/BoundRanges.cpp
+  Insert/DescriptorUses.cpp
   Insert/Guard.cpp
   Insert/LimitLoops.cpp
   Insert/MeshCounts.cpp
   Insert/PassedPointers.cpp
+  Insert/TableChecks.cpp
   Insert/Subjects.cpp
   Optimize/ExposeScalars.cpp
   Optimize/Facts.cpp

@@ -1,6 +1,7 @@
 #include "ShaderDialect/Report/Format.h"
 #include "ShaderDialect/Report/Message.h"
 #include "ShaderDialect/Report/Report.h"
+#include "ShaderDialect/Report/Tables.h"
 #include "ShaderDialect/Support/Scalar.h"
 #include "SiteText.h"
 
@@ -274,6 +275,11 @@ private:
       }
       event.message += formatValue(value, placeholder) + parsed.texts[i + 1];
     }
+    if (site.kind == "descriptor")
+      event.message = explainDescriptorState(event.message);
+    if (site.kind == "address" && event.values.size() == 1)
+      event.message =
+          explainAddressFault(event.message, event.values[0].components);
   }
 
   /// `end` is that of the record, whose last words make the choice.

@@ -5,6 +5,7 @@
 #include <cassert>
 #include <charconv>
 #include <set>
+#include <sstream>
 #include <tuple>
 
 namespace shaderdialect::report {
@@ -80,6 +81,57 @@ std::vector<uint32_t> makeAddressList(std::vector<AddressRange> ranges) {
   }
   list[kListCount] = (list.size() - kListHeaderWords) / kEntrySize;
   return list;
+}
+
+std::string explainDescriptorState(std::string message) {
+  size_t lead = message.rfind(kStateLead);
+  if (lead == std::string::npos)
+    return message;
+  std::string state = message.substr(lead + kStateLead.size());
+  message.resize(lead);
+  if (state == std::to_string(kNeverWritten))
+    return message + " was never written";
+  if (state == std::to_string(kDestroyed))
+    return message + " refers to a resource that was destroyed";
+  return message + " was never written, or its resource was destroyed";
+}
+
+std::string explainAddressFault(std::string message,
+                                const std::vector<uint64_t> &verdict) {
+  size_t lead = message.rfind(kVerdictLead);
+  if (lead == std::string::npos || verdict.size() != kVerdictWords)
+    return message;
+  message.resize(lead);
+  std::ostringstream place;
+  bool isNamed = verdict[kVerdictBuffer] != 0;
+  auto offset = static_cast<int32_t>(verdict[kVerdictOffset]);
+  if (isNamed)
+    place << "offset " << offset
+          << (offset == INT32_MAX || offset == -INT32_MAX ? " or beyond" : "")
+          << " of buffer #" << verdict[kVerdictBuffer] << ", which has "
+          << verdict[kVerdictSize]
+          << (verdict[kVerdictSize] == UINT32_MAX ? " or more" : "")
+          << " bytes";
+  else
+    place << "address 0x" << std::hex
+          << (verdict[kVerdictSize] << 32 | verdict[kVerdictOffset]);
+
+  switch (verdict[kVerdictFault] % (1U << kAlignmentShift)) {
+  case kNullAddress:
+    return message + " is through a null pointer, at " + place.str();
+  case kDestroyedBuffer:
+    return message + " is to a destroyed buffer, at " + place.str();
+  case kMisaligned:
+    return message + " is not aligned to " +
+           std::to_string(1U
+                          << (verdict[kVerdictFault] >> kAlignmentShift) % 32) +
+           " bytes, at " + place.str();
+  default:
+    return message +
+           (isNamed ? " is out of bounds, at "
+                    : " is outside every buffer, at ") +
+           place.str();
+  }
 }
 
 std::string nameBuffer(std::string message,

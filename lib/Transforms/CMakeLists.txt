@@ -26,6 +26,7 @@ add_shader_library(ShaderCoreTransforms
   Simplify/PromoteVariables.cpp
   Simplify/Simplify.cpp
   Simplify/SimplifyStructure.cpp
+  Utils/Addresses.cpp
   Utils/Emitter.cpp
   Utils/Globals.cpp
   Utils/Inline.cpp

@@ -79,6 +79,55 @@ def InsertRaceChecks : Shader_Pass<"insert-race-checks"> {
   ];
 }
 
+def InsertDescriptorChecks : Shader_Pass<"insert-descriptor-checks"> {
+  let summary = "Checks each use of a descriptor against the host's tables";
+  let description = [{
+    The op that uses a descriptor is skipped unless the descriptor exists, was
+    written and still has its resource. An op that takes derivatives runs with
+    another element of the array instead, and gives zero.
+
+    ```mlir
+                             %state = shader.host_word 3[%c0]
+                             shader.assert %usable, "the descriptor of `src` ..."
+    %v = shader.load %p  =>  %ok = shader.expect silent %usable, ""
+                             %v = scf.if %ok { shader.load %p } else { zero }
+    ```
+  }];
+  let options = [
+    Option<"states", "states", "bool", "true", "Check counts, and the state of each descriptor">,
+    Option<"ranges", "ranges", "bool", "true", "Check members against the bytes that are bound">,
+    Option<"goesOn", "continue", "bool", "false", "Go on after a failed check">,
+    Option<"clamps", "clamp", "bool", "false", "Clamp an index, and report nothing">,
+    Option<"robustBuffers", "robust-buffers", "bool", "false",
+           "A member past the bytes that are bound only warns">,
+    Option<"nameBindings", "name-bindings", "bool", "false",
+           "Give the set and binding even of a variable with a name and a line">,
+    ListOption<"descriptorCounts", "descriptor-count", "std::string",
+               "SET:BINDING=N, the most elements of a runtime descriptor array">,
+    ListOption<"bindingSlots", "binding-slot", "std::string",
+               "SET:BINDING=N, the slot of a binding in its set's table">
+  ];
+}
+
+def InsertAddressChecks : Shader_Pass<"insert-address-checks"> {
+  let summary = "Checks each access through a device address";
+  let description = [{
+    One search of the host's table finds the room behind a pointer, and an index
+    that fits there needs nothing more. Any other access is judged in full.
+
+    ```mlir
+                                     %room = shader.room_at %base
+    %p = shader.access %ptr[0, %i]   %fits = shader.expect silent (%i < %room / 4), ""
+    %v = shader.load %p          =>  %ok = scf.if %fits { true } else {
+                                       shader.judge_access, shader.assert }
+                                     %v = scf.if %ok { shader.load %p } else { zero }
+    ```
+  }];
+  let options = [
+    Option<"goesOn", "continue", "bool", "false", "Go on after a failed check">
+  ];
+}
+
 class InsertKinds<string name> : Shader_Pass<name> {
   let options = [
     ListOption<"kinds", "check", "::mlir::shader::CheckKind",

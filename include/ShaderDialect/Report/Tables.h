@@ -41,11 +41,19 @@ enum SlotWord : uint32_t {
 };
 
 enum DescriptorState : uint32_t {
-  kUsable, ///< Also a null descriptor, and one of which nothing is known.
+  kUsable, ///< Also where nothing is known.
   kNeverWritten,
   kDestroyed,
-  kEmptyRange, ///< A buffer's state is this plus the bytes that are bound.
+  kNullDescriptor, ///< The feature nullDescriptor makes its use valid.
+  kEmptyRange,     ///< A buffer's state is this plus the bytes that are bound.
 };
+
+/// The message of a descriptor that cannot be used ends in this and its state.
+constexpr std::string_view kStateLead =
+    " is unusable (1: never written, 2: destroyed): ";
+
+/// That message in words. Any other comes back as it is.
+std::string explainDescriptorState(std::string message);
 
 constexpr uint32_t getRangeState(uint64_t bytes) {
   return bytes > UINT32_MAX - kEmptyRange
@@ -72,7 +80,12 @@ constexpr uint32_t kLastBufferNumber = (1U << 31) - 1;
 /// have read that index. `ranges` may overlap, and come in any order.
 std::vector<uint32_t> makeAddressList(std::vector<AddressRange> ranges);
 
-/// The message of a finding of the kind "address", with the host's name in
+/// The message of a finding of the kind "address" in words, given the
+/// components of its value. Any other message comes back as it is.
+std::string explainAddressFault(std::string message,
+                                const std::vector<uint64_t> &verdict);
+
+/// That message, with the host's name in
 /// place of a buffer's number. `getName` gives "" for a buffer without one.
 std::string nameBuffer(std::string message,
                        const std::function<std::string(uint32_t)> &getName);

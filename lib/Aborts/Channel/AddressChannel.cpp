@@ -12,6 +12,7 @@
 
 #include "HostChannel.h"
 #include "PushConstants.h"
+#include "ShaderDialect/Transforms/Addresses.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -20,11 +21,6 @@ using Values = Emitter::Values;
 
 constexpr std::array<StringRef, 2> kHalves{"shader_root_low",
                                            "shader_root_high"};
-
-static Value makePair(Emitter &emit, Value low, Value high) {
-  return ConstructOp::create(emit, VectorType::get(2, emit.getI32Type()),
-                             ValueRange{low, high});
-}
 
 static Value isNonNull(Emitter &emit, Value address) {
   Values halves = emit.split(address);
@@ -49,16 +45,9 @@ static Value loadWord(Emitter &emit, Value address, Value index) {
 }
 
 static Value loadAddress(Emitter &emit, Value root, uint32_t index) {
-  Value low = loadWord(emit, root, emit.i32(index));
-  return makePair(emit, low, loadWord(emit, root, emit.i32(index + 1)));
-}
-
-/// Zero unless `condition` holds.
-static Value loadIf(Emitter &emit, Value condition, Type type,
-                    function_ref<Value()> load) {
-  return emit.ifElse(
-      condition, [&] { return Values{load()}; },
-      [&] { return Values{emit.zero(type)}; })[0];
+  return WordPair{loadWord(emit, root, emit.i32(index)),
+                  loadWord(emit, root, emit.i32(index + 1))}
+      .join(emit);
 }
 
 namespace {
@@ -100,31 +89,25 @@ public:
   }
 
   Value loadTableLength(Emitter &emit, uint32_t table) override {
-    return withTable(
-        emit, table, emit.getI32Type(), [&](Value start, Value length) {
-          return emit.select(isNonNull(emit, start), length, emit.i32(0));
-        });
+    return withTable(emit, table, [](const OpenTable &open) {
+      return Values{open.length};
+    })[0];
   }
 
-  Value loadTableWords(Emitter &emit, uint32_t table, Value index,
-                       Type type) override {
-    return withTable(emit, table, type, [&](Value start, Value length) {
-      Value more = emit.i32(getPartCount(type).value_or(1) - 1);
-      Value last = emit.sub(length, more);
-      Value at = emit.min(index, emit.sub(last, emit.i32(1)));
-      return loadIf(emit, emit.below(index, last), type, [&] {
-        return gatherWords(emit, type, [&](Value offset) {
-          return loadWord(emit, start, emit.add(at, offset));
-        });
-      });
+  Values withTable(Emitter &emit, uint32_t table, TableUser user) override {
+    return withStart(emit, table, [&](Value start, Value length) {
+      Value last = emit.sub(emit.max(length, emit.i32(1)), emit.i32(1));
+      return user({length, [&](Value index) {
+                     return loadWord(emit, start, emit.min(index, last));
+                   }});
     });
   }
 
   WritableTable openTable(Emitter &emit, uint32_t table) override {
-    Value place = withTable(emit, table, VectorType::get(2, emit.getI32Type()),
-                            [](Value start, Value) { return start; });
-    Value length = loadTableLength(emit, table);
-    return {place, emit.select(isNonNull(emit, place), length, emit.i32(0))};
+    Values found = withStart(emit, table, [](Value start, Value length) {
+      return Values{start, length};
+    });
+    return {found[0], found[1]};
   }
 
   Value getTableWord(Emitter &emit, Value place, Value index) override {
@@ -134,7 +117,7 @@ public:
   LogicalResult finish() override {
     if (!rootVariable)
       return success();
-    requireAddresses();
+    allowAddressPairs(globals.getModule());
     ModuleOp module = globals.getModule();
     auto entries = llvm::to_vector(module.getOps<EntryOp>());
     return address.source == ReportAddress::Source::Push
@@ -143,18 +126,21 @@ public:
   }
 
 private:
-  /// Zero for a table shorter than `type`; otherwise what `body` makes of its
-  /// address and length.
-  Value withTable(Emitter &emit, uint32_t table, Type type,
-                  function_ref<Value(Value, Value)> body) {
+  /// Zeros for an empty table; otherwise what `body` makes of its address and
+  /// length. The address is valid even where the branch is not taken.
+  Values withStart(Emitter &emit, uint32_t table,
+                   function_ref<Values(Value, Value)> body) {
     uint32_t entry = kRootTables + table * kRootTableWords;
     Value root = loadRoot(emit);
-    return loadIf(emit, isNonNull(emit, root), type, [&] {
-      Value length = loadWord(emit, root, emit.i32(entry + kTableWords));
-      Value least = emit.i32(getPartCount(type).value_or(1));
-      return loadIf(emit, emit.atMost(least, length), type, [&] {
-        return body(loadAddress(emit, root, entry + kTableLow), length);
-      });
+    return zerosUnless(emit, isNonNull(emit, root), [&] {
+      Value start = loadAddress(emit, root, entry + kTableLow);
+      Value given = loadWord(emit, root, emit.i32(entry + kTableWords));
+      Value length = emit.select(isNonNull(emit, start), given, emit.i32(0));
+      Value hasWords = emit.unequal(length, emit.i32(0));
+      WordPair own = WordPair::split(emit, start);
+      Value valid =
+          own.orElse(emit, hasWords, WordPair::split(emit, root)).join(emit);
+      return zerosUnless(emit, hasWords, [&] { return body(valid, length); });
     });
   }
 
@@ -166,33 +152,11 @@ private:
     return emit.load(rootVariable);
   }
 
-  /// Only the KHR extension allows a cast from a pair of words before SPIR-V
-  /// 1.5, and the module may have come with the EXT one.
-  void requireAddresses() {
-    ModuleOp module = globals.getModule();
-    TargetAttr target = TargetAttr::lookup(module);
-    if (target.getSpirv() >= 5 || !target.getExtensions())
-      return;
-    Builder builder(module);
-    llvm::SetVector<Attribute> extensions(llvm::from_range,
-                                          target.getExtensions());
-    extensions.remove(builder.getStringAttr("SPV_EXT_physical_storage_buffer"));
-    extensions.insert(builder.getStringAttr("SPV_KHR_physical_storage_buffer"));
-    module.getContext()
-        ->getLoadedDialect<ShaderDialect>()
-        ->getTargetAttrHelper()
-        .setAttr(module, TargetAttr::get(
-                             module.getContext(), target.getVulkan(),
-                             target.getSpirv(), target.getAddressing(),
-                             target.getMemory(), target.getCapabilities(),
-                             builder.getArrayAttr(extensions.getArrayRef())));
-  }
-
   void setRoot(EntryOp entry,
                function_ref<Value(Emitter &, size_t)> getHalf) const {
     Emitter emit(entry.getLoc(), &entry.front().front());
-    Value low = getHalf(emit, 0);
-    emit.store(makePair(emit, low, getHalf(emit, 1)), rootVariable);
+    emit.store(WordPair{getHalf(emit, 0), getHalf(emit, 1)}.join(emit),
+               rootVariable);
   }
 
   LogicalResult readPushConstants(ArrayRef<EntryOp> entries) {

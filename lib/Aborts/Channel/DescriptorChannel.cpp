@@ -51,14 +51,18 @@ public:
     return loadFromRoot(emit, table, kTableWords);
   }
 
-  Value loadTableWords(Emitter &emit, uint32_t table, Value index,
-                       Type type) override {
-    Value more = emit.i32(getPartCount(type).value_or(1) - 1);
-    Value length = emit.max(loadTableLength(emit, table), more);
-    Value isInside = emit.below(index, emit.sub(length, more));
-    Value at = emit.add(loadFromRoot(emit, table, kTableLow), index);
-    return gatherWords(emit, type, [&](Value offset) {
-      return loadIf(emit, isInside, emit.add(at, offset));
+  Values withTable(Emitter &emit, uint32_t table, TableUser user) override {
+    Value start = loadFromRoot(emit, table, kTableLow);
+    Value buffer = emit.addressOf(tables.global);
+    Value rest =
+        emit.sub(emit.max(ArrayLengthOp::create(emit, buffer), start), start);
+    Value length = emit.min(loadTableLength(emit, table), rest);
+    return zerosUnless(emit, emit.unequal(length, emit.i32(0)), [&] {
+      Value last = emit.sub(length, emit.i32(1));
+      return user({length, [&](Value index) {
+                     return emit.load(getWord(
+                         emit, buffer, emit.add(start, emit.min(index, last))));
+                   }});
     });
   }
 
@@ -121,20 +125,14 @@ private:
   }
 
   Value loadFromRoot(Emitter &emit, uint32_t table, TableWord word) {
-    return loadIf(emit, emit.boolean(true),
-                  emit.i32(kRootTables + table * kRootTableWords + word));
-  }
-
-  /// Zero unless `condition` holds and the tables' buffer reaches `index`.
-  Value loadIf(Emitter &emit, Value condition, Value index) {
+    Value index = emit.i32(kRootTables + table * kRootTableWords + word);
     if (!tables.global)
       declare(tables, "shader_tables", {{"NonWritable", emit.getUnitAttr()}});
     Value buffer = emit.addressOf(tables.global);
     Value fits = emit.below(index, ArrayLengthOp::create(emit, buffer));
-    return emit.ifElse(
-        emit.both(condition, fits),
-        [&] { return Values{emit.load(getWord(emit, buffer, index))}; },
-        [&] { return Values{emit.i32(0)}; })[0];
+    return zerosUnless(emit, fits, [&] {
+      return Values{emit.load(getWord(emit, buffer, index))};
+    })[0];
   }
 
   Globals &globals;

@@ -6,6 +6,8 @@
 
 #include "ShaderDialect/Aborts/AbortStrategy.h"
 
+#include <set>
+
 namespace mlir::shader {
 
 /// A channel adds to its module only what is used.
@@ -37,10 +39,20 @@ public:
   virtual void storeReportWord(Emitter &emit, const ReportBuffer &buffer,
                                Value index, Value word) = 0;
 
-  /// As shader.host_length, shader.host_word and shader.host_words.
+  /// A table that is not empty. `load` takes any index, and past the end gives
+  /// the last word.
+  struct OpenTable {
+    Value length;
+    function_ref<Value(Value index)> load;
+  };
+  using TableUser = function_ref<Emitter::Values(const OpenTable &)>;
+
+  /// As shader.host_length.
   virtual Value loadTableLength(Emitter &emit, uint32_t table) = 0;
-  virtual Value loadTableWords(Emitter &emit, uint32_t table, Value index,
-                               Type type) = 0;
+
+  /// What `user` makes of the table; zeros if it is empty.
+  virtual Emitter::Values withTable(Emitter &emit, uint32_t table,
+                                    TableUser user) = 0;
 
   /// A table that shaders write.
   struct WritableTable {
@@ -73,12 +85,17 @@ std::unique_ptr<HostChannel> createHostChannel(Globals &globals,
 /// Replaces each op that uses a table, and marks the module with their numbers.
 LogicalResult lowerHostTables(Globals &globals, HostChannel &channel);
 
+/// The part of that for shader.host_atomic. It adds its tables to `used`.
+LogicalResult lowerTableAtomics(Globals &globals, HostChannel &channel,
+                                std::set<uint32_t> &used);
+
 /// `channel` must outlive the strategy.
 std::unique_ptr<AbortStrategy>
 createReportStrategy(HostChannel &channel, const AbortOptions &options);
 
-/// A word or a vector of words, of which `load` gives the one at an offset.
-Value gatherWords(Emitter &emit, Type type, function_ref<Value(Value)> load);
+/// The results of `body`, or zeros unless `condition` holds.
+Emitter::Values zerosUnless(Emitter &emit, Value condition,
+                            function_ref<Emitter::Values()> body);
 
 /// A struct with `decoration` around a runtime array of words.
 StructType getWordsType(MLIRContext *context, StringRef decoration);

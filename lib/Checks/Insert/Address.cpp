@@ -1,9 +1,182 @@
+// Checks each access through a device address against the host's buffers.
+
+#include "AddressFastPath.h"
+#include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/Checks/Registry.h"
+#include "ShaderDialect/IR/Findings.h"
+#include "ShaderDialect/Report/AddressList.h"
+#include "ShaderDialect/Report/Message.h"
+#include "ShaderDialect/Transforms/Addresses.h"
+#include "ShaderDialect/Transforms/RequireSteps.h"
+#include "Subjects.h"
+#include "TableChecks.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace mlir::shader {
+#define GEN_PASS_DEF_INSERTADDRESSCHECKS
+#include "ShaderDialect/Checks/Passes.h.inc"
+} // namespace mlir::shader
 
 using namespace mlir;
 using namespace mlir::shader;
+using namespace shaderdialect::report;
+using Values = Emitter::Values;
 
-const Check checks::kAddress{"address",
-                             "An access through a device address that is null, "
-                             "misaligned or outside its buffer",
-                             CheckPlace::Indices, /*isInAll=*/true, nullptr};
+constexpr StringLiteral kKind = "address";
+
+static bool isAddress(Type type) {
+  if (auto pointer = dyn_cast<PointerType>(type))
+    return pointer.getStorage() == spv::StorageClass::PhysicalStorageBuffer;
+  return getOpcode(type) == Opcode::TypeUntypedPointerKHR &&
+         cast<GenericType>(type).getOperands()[0] ==
+             StringAttr::get(type.getContext(), "PhysicalStorageBuffer");
+}
+
+/// What the op promises of its access number `position`. A copy may make one
+/// promise for each of its two.
+static uint32_t getAlignment(Operation *op, size_t position,
+                             const MemoryAccess &access, uint64_t size) {
+  if (access.coherence == Coherence::Atomic)
+    return llvm::bit_floor(size);
+  ArrayAttr list = isa<LoadOp>(op)    ? cast<LoadOp>(op).getMemoryAttr()
+                   : isa<StoreOp>(op) ? cast<StoreOp>(op).getMemoryAttr()
+                                      : cast<InstrOp>(op).getLayoutAttr();
+  uint64_t alignment = 1;
+  size_t masks = 0;
+  for (size_t at = 0; list && at + 1 < list.size() && masks <= position; ++at) {
+    auto mask = dyn_cast<StringAttr>(list[at]);
+    auto number = dyn_cast<IntegerAttr>(list[at + 1]);
+    masks += static_cast<bool>(mask);
+    if (mask && number &&
+        llvm::is_contained(llvm::split(mask.getValue(), '|'), "Aligned"))
+      alignment = number.getValue().getLimitedValue(1 << 30);
+  }
+  return llvm::isPowerOf2_64(alignment) ? alignment : 1;
+}
+
+namespace {
+struct InsertAddressChecks
+    : shader::impl::InsertAddressChecksBase<InsertAddressChecks> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SmallVector<Operation *> users;
+    module.walk([&](Operation *op) {
+      if (llvm::any_of(op->getOperandTypes(), isAddress) &&
+          isa<LoadOp, StoreOp, InstrOp>(op) && !getSemantics(op).isPure())
+        users.push_back(op);
+    });
+    Globals globals(module);
+    if (users.empty() || !lacksChecks(globals, kKind))
+      return;
+    if (failed(requireSteps(module, {Step::Structurize, Step::LowerGraphicsOps,
+                                     Step::LowerMemRefs})))
+      return signalPassFailure();
+
+    DenseSet<Operation *> callbacks = shader::CallGraph(module).getCallbacks();
+    SmallVector<Location> inCallbacks;
+    SmallVector<Location> unsized;
+    bool changed = false;
+    for (Operation *op : users) {
+      Semantics semantics = getSemantics(op);
+      SmallVector<std::pair<size_t, MemoryAccess>, 2> accesses;
+      for (auto [position, access] : llvm::enumerate(semantics.accesses))
+        if (isAddress(op->getOperand(access.operand).getType()))
+          accesses.emplace_back(position, access);
+      if (accesses.empty() && !semantics.hasOtherEffects)
+        continue;
+      if (callbacks.contains(op->getParentOfType<FunctionOpInterface>())) {
+        inCallbacks.push_back(op->getLoc());
+      } else if (!hasKnownBytes(op, semantics)) {
+        unsized.push_back(op->getLoc());
+      } else {
+        check(op, accesses, globals.getSymbols());
+        changed = true;
+      }
+    }
+    if (changed) {
+      allowAddressPairs(module);
+      globals.addString(getCheckedMark(kKind));
+    }
+    remarkOnGaps(
+        inCallbacks,
+        "for a bad address: a callback of a cooperative matrix cannot report");
+    remarkOnGaps(unsized, "for a bad address: the pointer's type does not say "
+                          "which bytes the instruction touches");
+  }
+
+  /// Whether `op` touches exactly what its pointers point to.
+  static bool hasKnownBytes(Operation *op, const Semantics &semantics) {
+    return !semantics.hasOtherEffects && !semantics.needsWholeScope &&
+           hasZeroResults(op) &&
+           !isOneOf(getOpcode(op), Opcode::CopyMemorySized,
+                    Opcode::CooperativeVectorLoadNV,
+                    Opcode::CooperativeVectorStoreNV) &&
+           llvm::all_of(semantics.accesses, [&](MemoryAccess access) {
+             return isa<PointerType>(op->getOperand(access.operand).getType());
+           });
+  }
+
+  void check(Operation *op, ArrayRef<std::pair<size_t, MemoryAccess>> accesses,
+             const SymbolTable &symbols) {
+    Emitter emit(getAccessLocation(op), op);
+    Value all;
+    for (auto [position, access] : accesses) {
+      Value isGood = checkAccess(emit, op, position, access, symbols);
+      all = all ? emit.both(all, isGood) : isGood;
+    }
+    skipUnless(op, all);
+    // --shader-lower-aborts hardens the guards that the optimizer leaves.
+    setFindingKind(op->getParentOp(), kKind);
+  }
+
+  Value checkAccess(Emitter &emit, Operation *op, size_t position,
+                    const MemoryAccess &access, const SymbolTable &symbols) {
+    Value pointer = op->getOperand(access.operand);
+    BytePlace place = BytePlace::find(pointer);
+    uint32_t size =
+        std::clamp<uint64_t>(place.pointee.getExtent(), 1, INT32_MAX);
+    uint32_t alignment = getAlignment(op, position, access, size);
+    std::string name = Place(pointer, symbols).getName().str();
+    std::string message =
+        "the " + describeAccess(access, size) +
+        (name.empty() ? "" : " at `" + escapeMessage(name) + "`") +
+        std::string(kVerdictLead) + "{:u}";
+
+    auto judge = [&] {
+      Value base = getAddressWords(emit, place.base);
+      Value verdict = JudgeAccessOp::create(
+          emit, base, getAddressWords(emit, pointer), size, alignment);
+      Value isGood =
+          emit.equal(ExtractOp::create(emit, verdict, int64_t{kVerdictFault}),
+                     emit.i32(kNoFault));
+      classify(AssertOp::create(emit, isGood, message, verdict), kKind, goesOn);
+      return Values{isGood};
+    };
+    Value fits = writeFastTest(emit, place, alignment);
+    if (!fits)
+      return judge().front();
+    return emit.ifElse(
+        testSilently(emit, fits, kKind),
+        [&] { return Values{emit.boolean(true)}; }, judge)[0];
+  }
+};
+} // namespace
+
+static std::unique_ptr<Pass> createAddressPass(const CheckOptions &options) {
+  if (!llvm::is_contained(options.kinds, CheckKind::Address))
+    return nullptr;
+  return createInsertAddressChecks({options.onFailure == OnFailure::Continue});
+}
+
+const Check checks::kAddress{
+    "address",
+    "An access through a device address that is null or misaligned, or that "
+    "leaves the live buffer of its pointer. It reads [the host's "
+    "tables](../host-tables.md).",
+    CheckPlace::Indices,
+    /*isInAll=*/true,
+    nullptr,
+    createAddressPass};

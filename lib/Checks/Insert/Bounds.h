@@ -42,6 +42,9 @@ void checkIndices(Operation *op, Policy policy, Globals &globals,
                   const std::map<Binding, uint32_t> &counts,
                   Findings &findings);
 
+/// The length that an array, a matrix or a vector has in its type; else null.
+Value getDeclaredLength(Emitter &emit, Type type, const SymbolTable &symbols);
+
 /// `length`, asked for once more if it is that of a buffer which a NonUniform
 /// index chooses, and `index` seems to be past it.
 Value confirmLength(Emitter &emit, Value length, Value index);
@@ -52,6 +55,12 @@ bool hasUnprovenIndex(Value pointer);
 /// Whether `callee` follows its pointer parameter `index` on every path, so
 /// that the caller can check it.
 bool surelyFollows(func::FuncOp callee, unsigned index);
+
+/// Inlines each call with an argument for which `needsContext`, until the
+/// module has about doubled.
+void inlineCallsWhere(
+    Globals &globals,
+    function_ref<bool(func::FuncOp, OpOperand &)> needsContext);
 
 /// Inlines the calls that pass a pointer which may be bad to a callee that may
 /// not follow it. The check then stands at the access. Where the invocation

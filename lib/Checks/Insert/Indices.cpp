@@ -388,16 +388,8 @@ private:
 
   /// Null if there is no way to know.
   Value getLength(Type type, Walk &walk) {
-    if (std::optional<uint32_t> count = getPartCount(type))
-      return emit.i32(*count);
-    if (auto name = dyn_cast_if_present<FlatSymbolRefAttr>(
-            cast<ArrayType>(type).getLength())) {
-      auto definition = symbols.lookup<DefineOp>(name.getAttr());
-      return definition && definition.getType().isInteger()
-                 ? emit.signless(
-                       GetOp::create(emit, definition.getType(), name))
-                 : Value();
-    }
+    if (auto array = dyn_cast<ArrayType>(type); !array || !array.isRuntime())
+      return getDeclaredLength(emit, type, symbols);
     if (walk.getStruct) {
       Value buffer = walk.getStruct();
       auto pointer = cast<PointerType>(buffer.getType());
@@ -573,6 +565,19 @@ private:
 };
 
 } // namespace
+
+Value bounds::getDeclaredLength(Emitter &emit, Type type,
+                                const SymbolTable &symbols) {
+  if (std::optional<uint32_t> count = getPartCount(type))
+    return emit.i32(*count);
+  auto name =
+      dyn_cast_if_present<FlatSymbolRefAttr>(cast<ArrayType>(type).getLength());
+  auto definition =
+      name ? symbols.lookup<DefineOp>(name.getAttr()) : DefineOp();
+  return definition && definition.getType().isInteger()
+             ? emit.signless(GetOp::create(emit, definition.getType(), name))
+             : Value();
+}
 
 void bounds::checkIndices(Operation *op, Policy policy, Globals &globals,
                           const std::map<Binding, uint32_t> &counts,

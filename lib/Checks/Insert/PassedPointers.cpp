@@ -51,7 +51,9 @@ bool bounds::hasUnprovenIndex(Value pointer) {
          isa_and_present<InstrOp, arith::SelectOp>(pointer.getDefiningOp());
 }
 
-void bounds::inlineWherePointersMayGoUnused(Globals &globals, bool goesOn) {
+void bounds::inlineCallsWhere(
+    Globals &globals,
+    function_ref<bool(func::FuncOp, OpOperand &)> needsContext) {
   ModuleOp module = globals.getModule();
   std::optional<size_t> budget;
   for (auto function : module.getOps<FunctionOpInterface>()) {
@@ -66,9 +68,7 @@ void bounds::inlineWherePointersMayGoUnused(Globals &globals, bool goesOn) {
       if (callee.isExternal() ||
           !llvm::all_of(call.getResultTypes(), isStorable) ||
           llvm::none_of(call->getOpOperands(), [&](OpOperand &operand) {
-            return hasUnprovenIndex(operand.get()) &&
-                   (goesOn ||
-                    !surelyFollows(callee, operand.getOperandNumber()));
+            return needsContext(callee, operand);
           }))
         continue;
       if (!budget)
@@ -89,4 +89,11 @@ void bounds::inlineWherePointersMayGoUnused(Globals &globals, bool goesOn) {
       promoteVariables(function);
     }
   }
+}
+
+void bounds::inlineWherePointersMayGoUnused(Globals &globals, bool goesOn) {
+  inlineCallsWhere(globals, [&](func::FuncOp callee, OpOperand &argument) {
+    return hasUnprovenIndex(argument.get()) &&
+           (goesOn || !surelyFollows(callee, argument.getOperandNumber()));
+  });
 }

@@ -23,7 +23,7 @@ static OpaqueLoc getHoistMark(Operation *op) {
 
 static void hoist(Operation *op, scf::WhileOp loop, Operation *place) {
   op->moveBefore(place);
-  if (!isMemoryEffectFree(op) || isa<ArrayLengthOp>(op))
+  if (!isMemoryEffectFree(op) || isa<ArrayLengthOp, RoomAtOp, HostWordOp>(op))
     return;
   OpaqueLoc mark = getHoistMark(op);
   op->setLoc(OpaqueLoc::get((mark ? mark.getUnderlyingLocation() : 0) +
@@ -39,6 +39,36 @@ static bool readsQuietMemory(LoadOp load, const SymbolTable &symbols) {
   return global &&
          global.getType().getStorage() == spv::StorageClass::StorageBuffer &&
          isPlain(load, symbols);
+}
+
+/// Finds the silent tests that make up `condition`, and the ops that join them.
+static bool findSilentTests(Value condition, Operation *place,
+                            SmallVectorImpl<Operation *> &ops) {
+  if (isDefinedOutside(condition, place))
+    return true;
+  Operation *op = condition.getDefiningOp();
+  auto test = dyn_cast_if_present<ExpectOp>(op);
+  bool mayMove =
+      test ? test.getSilent() && isDefinedOutside(test.getCondition(), place)
+           : isa_and_present<arith::AndIOp>(op) &&
+                 llvm::all_of(op->getOperands(), [&](Value part) {
+                   return findSilentTests(part, place, ops);
+                 });
+  if (mayMove)
+    ops.push_back(op);
+  return mayMove;
+}
+
+/// A load from a descriptor that may be bad must not leave its guard behind.
+static void hoistWithGuard(scf::IfOp guard, Operation *place,
+                           function_ref<bool(Operation *)> isInvariantGuard) {
+  SmallVector<Operation *> tests;
+  if (!findSilentTests(guard.getCondition(), place, tests))
+    return;
+  for (Operation *test : tests)
+    test->moveBefore(place);
+  if (isInvariantGuard(guard))
+    guard->moveBefore(place);
 }
 
 static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
@@ -99,12 +129,19 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
   SureUse sure(place, symbols);
   SmallVector<Operation *> ops;
   loop.walk([&](Operation *op) { ops.push_back(op); });
-  for (Operation *op : ops)
-    if (isInvariant(op) && makesIndex(op) &&
-        (isHarmlessIfBound(op, symbols) ||
-         (isStill(op) && isAlwaysInBounds(op->getOperand(0)))) &&
-        sure.isBoundFor(op).is(true))
+  for (Operation *op : ops) {
+    if (!isInvariant(op) || !makesIndex(op) ||
+        !(isHarmlessIfBound(op, symbols) ||
+          (isStill(op) && isAlwaysInBounds(op->getOperand(0)))) ||
+        !sure.isBoundFor(op).is(true))
+      continue;
+    auto guard = dyn_cast<scf::IfOp>(op->getParentOp());
+    if (isa<LoadOp>(op) && getUsedDescriptor(op, symbols) && guard &&
+        isGuardCondition(guard.getCondition()))
+      hoistWithGuard(guard, place, isInvariantGuard);
+    else
       hoist(op, loop, place);
+  }
 }
 
 void mlir::shader::hoistInvariants(FunctionOpInterface function,

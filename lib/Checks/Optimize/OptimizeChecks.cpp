@@ -101,7 +101,10 @@ static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
   // Without lines, one remark serves all the instructions that it fits.
   DenseSet<std::tuple<Location, StringAttr, StringRef>> told;
   module.walk([&](Operation *op) {
-    StringRef reason = isCheck(op) ? reasons.lookup_or(op, otherwise) : "";
+    auto test = dyn_cast<ExpectOp>(op);
+    StringRef reason = isCheck(op) && !(test && test.getSilent())
+                           ? reasons.lookup_or(op, otherwise)
+                           : "";
     if (reason.empty())
       return;
     auto name = StringAttr::get(op->getContext(), getName(op));

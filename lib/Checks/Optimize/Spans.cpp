@@ -138,6 +138,10 @@ Spans::Found Spans::compute(Value value) {
                 {}};
   }
   Operation *op = value.getDefiningOp();
+  if (auto test = dyn_cast<ExpectOp>(op); test && test.getSilent())
+    return find(test.getCondition());
+  if (auto branch = dyn_cast<scf::IfOp>(op); branch && op->getNumResults() == 1)
+    return computeGuarded(branch);
   if (op->getNumRegions() != 0 || op->getNumResults() != 1)
     return std::nullopt;
   if (Found fixed = computeFixed(op))
@@ -145,9 +149,24 @@ Spans::Found Spans::compute(Value value) {
   return value.getType().isSignlessInteger(32) ? computeOp(op) : std::nullopt;
 }
 
+/// A load that is skipped if its descriptor is bad.
+Spans::Found Spans::computeGuarded(scf::IfOp branch) {
+  auto load = branch.thenYield().getOperand(0).getDefiningOp<LoadOp>();
+  if (!load || load->getParentOp() != branch ||
+      !getUsedDescriptor(load, facts.symbols))
+    return std::nullopt;
+  Found condition = find(branch.getCondition());
+  Found span = condition && !condition->extent
+                   ? computeFixed(load, condition->base)
+                   : std::nullopt;
+  if (span)
+    llvm::append_range(span->conditions, condition->conditions);
+  return span;
+}
+
 /// An op on fixed values that could not be hoisted, as a division or a read
 /// through a descriptor that may be unbound cannot.
-Spans::Found Spans::computeFixed(Operation *op) {
+Spans::Found Spans::computeFixed(Operation *op, Value guard) {
   bool divides =
       isa<arith::DivUIOp, arith::RemUIOp, arith::DivSIOp, arith::RemSIOp>(op) &&
       op->getResult(0).getType().isSignlessInteger(32);
@@ -170,6 +189,8 @@ Spans::Found Spans::computeFixed(Operation *op) {
     operands[1] = emit.select(isSafe, operands[1], emit.i32(1));
   }
   Truth isBound = sure.isBoundFor(op);
+  if (guard && !isBound.is(false))
+    isBound.value = isBound.value ? emit.both(isBound.value, guard) : guard;
   Type type = op->getResult(0).getType();
   if (isBound.is(false) || (isBound.value && !isStorable(type)))
     return std::nullopt;

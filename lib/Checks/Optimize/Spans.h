@@ -69,7 +69,8 @@ private:
   Found find(Value value);
   Found compute(Value value);
   Found computeOp(Operation *op);
-  Found computeFixed(Operation *op);
+  Found computeFixed(Operation *op, Value guard = {});
+  Found computeGuarded(scf::IfOp branch);
   Found computeCounter(const Counter &counter);
   Found computeCarried(BlockArgument argument);
   Found computeCapped(Operation *op);

@@ -11,6 +11,13 @@ using namespace mlir::shader;
 constexpr int64_t kMostOps = 4000;
 constexpr unsigned kDeepestValue = 32;
 
+/// Whether `op` tests what the host's tables say of a descriptor. The op that
+/// it stands for has a guard besides.
+static bool isTableCheck(Operation *op) {
+  return isa<AssertOp>(op) &&
+         llvm::is_contained({"descriptor", "bounds"}, getFindingKind(op));
+}
+
 SureUse::Descriptor SureUse::getDescriptor(Operation *op) const {
   GlobalOp global = getUsedDescriptor(op, symbols);
   if (!global || !isa<ArrayType>(global.getType().getPointee()))
@@ -83,7 +90,7 @@ SureUse::Outcome SureUse::follow(Operation *op) {
     return {{false}, {false}};
   if (getDescriptor(op) == wanted)
     return {{true}, {true}};
-  if (auto assertion = dyn_cast<AssertOp>(op))
+  if (auto assertion = dyn_cast<AssertOp>(op); assertion && !isTableCheck(op))
     return {{false}, decide(assertion.getCondition()).value_or(Truth())};
   Outcome outcome{{false}, {false}};
   if (auto branch = dyn_cast<scf::IfOp>(op))
@@ -124,6 +131,7 @@ bool SureUse::mayLeave(Operation *op) {
         auto jump = dyn_cast<BreakOp>(inner);
         bool leaves = jump ? !op->isAncestor(jump.getTarget())
                            : !isa<CheckIndexOp, ExpectOp, PrintOp>(inner) &&
+                                 !isTableCheck(inner) &&
                                  getSemantics(inner).hasOtherEffects;
         return WalkResult(failure(leaves || (inner != op && --budget < 0)));
       })

@@ -1,0 +1,263 @@
+// Drivers inline these functions at every access, so they have few branches:
+// a word is loaded whether or not it will be needed, and then selected.
+
+#include "AddressLookup.h"
+#include "ShaderDialect/IR/Findings.h"
+#include "ShaderDialect/Report/AddressList.h"
+#include "ShaderDialect/Report/Tables.h"
+#include "ShaderDialect/Transforms/Addresses.h"
+#include "ShaderDialect/Transforms/Variables.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+using namespace shaderdialect::report;
+using Values = Emitter::Values;
+
+/// An address below this is a null pointer plus an offset.
+constexpr uint32_t kNullBytes = 4096;
+/// A bad address is described by the nearest buffer within this many bytes.
+constexpr uint32_t kNearBytes = 1 << 16;
+constexpr uint32_t kMostRoom = 1U << 31;
+
+namespace {
+/// The list that word 0 of the table points to.
+class List {
+public:
+  List(Emitter &emit, const HostChannel::OpenTable &table)
+      : emit(emit), table(table), first(table.load(emit.i32(0))),
+        isKnown(emit.unequal(first, emit.i32(0))),
+        count(emit.select(isKnown,
+                          table.load(emit.add(first, emit.i32(kListCount))),
+                          emit.i32(0))) {}
+
+  Value loadWord(Value entry, uint32_t word) const {
+    Value offset = emit.mul(entry, emit.i32(kEntrySize));
+    return table.load(
+        emit.add(emit.add(first, offset), emit.i32(kListHeaderWords + word)));
+  }
+
+  WordPair loadAddress(Value entry, EntryWord word) const {
+    return {loadWord(entry, word), loadWord(entry, word + 1)};
+  }
+
+  Value exists(Value entry) const { return emit.below(entry, count); }
+
+  Value isLive(Value entry) const {
+    Value isMarked =
+        emit.below(loadWord(entry, kEntryNumber), emit.i32(kDestroyedFlag));
+    return emit.both(exists(entry), isMarked);
+  }
+
+  /// Whether a live buffer holds `address`, for the entry that `search` gave.
+  Value holds(Value entry, WordPair address) const {
+    Value reaches = address.isAtMost(emit, loadAddress(entry, kEntryEnd));
+    return emit.both(reaches, isLive(entry));
+  }
+
+  /// The last entry whose key is at most `address`, or -1.
+  Value search(WordPair address) const {
+    Value found = emit.variable(emit.getI32Type());
+    Value left = emit.variable(emit.getI32Type());
+    emit.store(emit.i32(-1), found);
+    emit.store(count, left);
+    // Among the `left` entries after `found`.
+    emit.repeat([&] {
+      Value before = emit.load(found);
+      Value size = emit.load(left);
+      Value half = emit.shr(size, emit.i32(1));
+      Value step = emit.sub(size, half);
+      Value middle = emit.add(before, step);
+      Value fits = loadAddress(middle, kEntryKey).isAtMost(emit, address);
+      emit.store(emit.select(fits, middle, before), found);
+      emit.store(half, left);
+      return emit.unequal(half, emit.i32(0));
+    });
+    return emit.load(found);
+  }
+
+private:
+  Emitter &emit;
+  const HostChannel::OpenTable &table;
+  Value first;
+
+public:
+  const Value isKnown, count;
+};
+} // namespace
+
+static Value isNearZero(Emitter &emit, WordPair address) {
+  return emit.below(address.saturate(emit, kNullBytes), emit.i32(kNullBytes));
+}
+
+static Value findRoom(Emitter &emit, HostChannel &channel,
+                      ValueRange arguments) {
+  WordPair address = WordPair::split(emit, arguments[0]);
+  Values found = channel.withTable(
+      emit, kAddressTable, [&](const HostChannel::OpenTable &table) {
+        List list(emit, table);
+        Value entry = list.search(address);
+        Value room = list.loadAddress(entry, kEntryEnd)
+                         .minus(emit, address)
+                         .saturate(emit, kMostRoom);
+        return Values{list.isKnown, emit.select(list.holds(entry, address),
+                                                room, emit.i32(0))};
+      });
+  return emit.select(
+      found[0], found[1],
+      emit.select(isNearZero(emit, address), emit.i32(0), emit.i32(kMostRoom)));
+}
+
+/// The entry of `base` or, if no live buffer holds that, of `address`; and
+/// whether it is a live buffer's.
+static std::pair<Value, Value> findEntry(Emitter &emit, const List &list,
+                                         WordPair base, WordPair address) {
+  Value byBase = emit.variable(emit.getI1Type());
+  Value result = emit.variable(emit.getI32Type());
+  Value isHeld = emit.variable(emit.getI1Type());
+  emit.store(emit.boolean(true), byBase);
+  emit.repeat([&] {
+    Value isFirst = emit.load(byBase);
+    WordPair key = base.orElse(emit, isFirst, address);
+    Value entry = list.search(key);
+    Value holds = list.holds(entry, key);
+    emit.store(entry, result);
+    emit.store(holds, isHeld);
+    emit.store(emit.boolean(false), byBase);
+    return emit.both(isFirst, emit.negate(holds));
+  });
+  return {emit.load(result), emit.load(isHeld)};
+}
+
+/// For an address that no live buffer holds: `entry` or the next, whichever is
+/// nearer, and how far that is. A destroyed buffer counts only if it held it.
+static std::pair<Value, Value> findNearest(Emitter &emit, const List &list,
+                                           Value entry, WordPair address) {
+  Value far = emit.i32(kNearBytes);
+  WordPair end = list.loadAddress(entry, kEntryEnd);
+  Value past = address.minus(emit, end).saturate(emit, kNearBytes);
+  past = emit.select(list.isLive(entry), past, far);
+  Value wasHeld = address.isAtMost(emit, end);
+  past = emit.select(emit.both(wasHeld, list.exists(entry)), emit.i32(0), past);
+  Value next = emit.add(entry, emit.i32(1));
+  Value ahead = list.loadAddress(next, kEntryKey)
+                    .minus(emit, address)
+                    .saturate(emit, kNearBytes);
+  ahead = emit.select(list.isLive(next), ahead, far);
+  return {emit.select(emit.below(ahead, past), next, entry),
+          emit.min(ahead, past)};
+}
+
+/// The words of a verdict, but for null and misaligned addresses.
+static Values judgeByList(Emitter &emit, const List &list, WordPair base,
+                          WordPair address, Value size) {
+  auto [found, isHeld] = findEntry(emit, list, base, address);
+  auto [nearest, distance] = findNearest(emit, list, found, address);
+  Value entry = emit.select(isHeld, found, nearest);
+  WordPair start = list.loadAddress(entry, kEntryStart);
+  WordPair end = list.loadAddress(entry, kEntryEnd);
+  Value number = list.loadWord(entry, kEntryNumber);
+
+  Value fits = emit.both(isHeld, start.isAtMost(emit, address));
+  fits = emit.both(fits, address.isAtMost(emit, end));
+  fits = emit.both(
+      fits,
+      emit.atMost(size, end.minus(emit, address).saturate(emit, UINT32_MAX)));
+  Value isNamed =
+      emit.either(isHeld, emit.below(distance, emit.i32(kNearBytes)));
+  number = emit.select(isNamed, number, emit.i32(0));
+  Value fault =
+      emit.select(emit.below(number, emit.i32(kDestroyedFlag)),
+                  emit.i32(kOutsideBuffer), emit.i32(kDestroyedBuffer));
+  Value isBad = emit.both(list.isKnown, emit.negate(fits));
+
+  start = start.plus(emit, list.loadWord(entry, kEntryLead));
+  Value after = address.minus(emit, start).saturate(emit, INT32_MAX);
+  Value before = emit.sub(emit.i32(0),
+                          start.minus(emit, address).saturate(emit, INT32_MAX));
+  return {emit.select(isBad, fault, emit.i32(kNoFault)),
+          emit.both(number, emit.i32(kLastBufferNumber)),
+          emit.select(start.isAtMost(emit, address), after, before),
+          end.minus(emit, start).saturate(emit, UINT32_MAX)};
+}
+
+static Value judgeAccess(Emitter &emit, HostChannel &channel,
+                         ValueRange arguments) {
+  WordPair base = WordPair::split(emit, arguments[0]);
+  WordPair address = WordPair::split(emit, arguments[1]);
+  Value shift = arguments[3];
+  Values verdict = channel.withTable(
+      emit, kAddressTable, [&](const HostChannel::OpenTable &table) {
+        return judgeByList(emit, List(emit, table), base, address,
+                           arguments[2]);
+      });
+
+  Value zero = emit.i32(0);
+  Value hasNoBuffer = emit.equal(verdict[kVerdictBuffer], zero);
+  Value isFromZero = emit.equal(
+      emit.either(emit.either(base.low, base.high), address.high), zero);
+  Value isNull = emit.either(isFromZero, isNearZero(emit, address));
+  Value fault = emit.select(emit.both(hasNoBuffer, isNull),
+                            emit.i32(kNullAddress), verdict[kVerdictFault]);
+
+  Value lowBits = emit.sub(emit.shl(emit.i32(1), shift), emit.i32(1));
+  Value isAligned = emit.equal(emit.both(address.low, lowBits), zero);
+  Value misaligned = emit.either(emit.shl(shift, emit.i32(kAlignmentShift)),
+                                 emit.i32(kMisaligned));
+  Value otherwise = emit.select(isAligned, zero, misaligned);
+  verdict[kVerdictFault] =
+      emit.select(emit.equal(fault, zero), otherwise, fault);
+  verdict[kVerdictOffset] =
+      emit.select(hasNoBuffer, address.low, verdict[kVerdictOffset]);
+  verdict[kVerdictSize] =
+      emit.select(hasNoBuffer, address.high, verdict[kVerdictSize]);
+  return ConstructOp::create(
+      emit, VectorType::get(kVerdictWords, emit.getI32Type()), verdict);
+}
+
+Value AddressLookup::call(Emitter &emit, func::FuncOp &function, StringRef name,
+                          ValueRange arguments, Type result, Body body) {
+  if (!function) {
+    Emitter inner(emit.getUnknownLoc(), emit.getContext());
+    function = globals.createFunction(inner.getLoc(), name,
+                                      arguments.getTypes(), result);
+    inner.setInsertionPointToStart(&function.front());
+    func::ReturnOp::create(inner,
+                           body(inner, channel, function.getArguments()));
+    promoteVariables(function);
+  }
+  return func::CallOp::create(emit, function, arguments).getResult(0);
+}
+
+Value AddressLookup::lower(Emitter &emit, RoomAtOp op) {
+  return call(emit, roomAt, "shader_room_at", op->getOperands(), op.getType(),
+              findRoom);
+}
+
+Value AddressLookup::lower(Emitter &emit, JudgeAccessOp op) {
+  Values arguments{op.getBase(), op.getAddress(), emit.i32(op.getSize()),
+                   emit.i32(llvm::Log2_32(op.getAlignment()))};
+  return call(emit, judge, "shader_judge_access", arguments, op.getType(),
+              judgeAccess);
+}
+
+void mlir::shader::hardenAddressGuards(ModuleOp module) {
+  module.walk([](LoadOp load) {
+    Operation *guard = load->getParentOp();
+    if (!isa<scf::IfOp>(guard) || getFindingKind(guard) != "address" ||
+        load.getPointer().getType().getStorage() !=
+            spv::StorageClass::PhysicalStorageBuffer)
+      return;
+    Emitter emit(load);
+    WordPair address =
+        WordPair::split(emit, emit.instr(VectorType::get(2, emit.getI32Type()),
+                                         Opcode::Bitcast, load.getPointer()));
+    auto copy = [&] { return Values(emit.clone(*load)->getResults()); };
+    // After an abort the driver can tell that the guard itself always passes.
+    Values results = zerosUnless(emit, emit.negate(address.isZero(emit)), [&] {
+      return emit.ifElse(emit.equal(address.low, emit.i32(0)), copy, copy);
+    });
+    load.replaceAllUsesWith(results[0]);
+    load.erase();
+  });
+}

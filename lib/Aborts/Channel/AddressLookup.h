@@ -1,0 +1,37 @@
+// Searches the host's list of buffers, which Report/AddressList.h lays out.
+
+#ifndef SHADERDIALECT_LIB_ABORTS_CHANNEL_ADDRESSLOOKUP_H
+#define SHADERDIALECT_LIB_ABORTS_CHANNEL_ADDRESSLOOKUP_H
+
+#include "HostChannel.h"
+
+namespace mlir::shader {
+
+/// Each op becomes a call of a function that the module has once.
+class AddressLookup {
+public:
+  AddressLookup(Globals &globals, HostChannel &channel)
+      : globals(globals), channel(channel) {}
+
+  Value lower(Emitter &emit, RoomAtOp op);
+  Value lower(Emitter &emit, JudgeAccessOp op);
+
+private:
+  using Body = Value (*)(Emitter &, HostChannel &, ValueRange arguments);
+  Value call(Emitter &emit, func::FuncOp &function, StringRef name,
+             ValueRange arguments, Type result, Body body);
+
+  Globals &globals;
+  HostChannel &channel;
+  func::FuncOp roomAt, judge;
+};
+
+/// Lavapipe runs a short branch that no invocation takes, and does not mask a
+/// load whose address all invocations share. It does skip a branch that holds
+/// another. So in each guard of an address, this puts the load in both arms of
+/// a second branch, which a driver cannot remove.
+void hardenAddressGuards(ModuleOp module);
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_LIB_ABORTS_CHANNEL_ADDRESSLOOKUP_H

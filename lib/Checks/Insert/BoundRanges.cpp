@@ -1,0 +1,90 @@
+#include "BoundRanges.h"
+#include "ShaderDialect/Report/Tables.h"
+
+using namespace mlir;
+using namespace mlir::shader;
+using shaderdialect::report::kEmptyRange;
+
+/// Offsets stop here, so that their sums fit in a word. No uniform block is
+/// that long, nor the fixed part of any other.
+constexpr uint32_t kFurthest = 1U << 30;
+
+/// Front ends load a whole struct to use a few members, and drivers read only
+/// those. Gives the first byte and the end of what `op` needs of `whole`.
+static std::pair<uint64_t, uint64_t> getUsedBytes(Operation *op,
+                                                  const LaidOutType &whole) {
+  if (!isa<LoadOp>(op) || op->use_empty() ||
+      !llvm::all_of(op->getUsers(), llvm::IsaPred<ExtractOp>))
+    return {0, whole.getExtent()};
+  uint64_t first = UINT64_MAX;
+  uint64_t end = 0;
+  for (Operation *user : op->getUsers()) {
+    LaidOutType part = whole;
+    uint64_t offset = 0;
+    for (int64_t index : cast<ExtractOp>(user).getPosition()) {
+      offset += part.getOffset(index);
+      part = part.getPart(index);
+    }
+    first = std::min(first, offset);
+    end = std::max(end, offset + part.getExtent());
+  }
+  return {first, end};
+}
+
+std::optional<BlockAccess>
+BlockAccess::find(Operation *op, const MemoryAccess &access, GlobalOp global) {
+  Type pointee = global.getType().getPointee();
+  if (auto array = dyn_cast<ArrayType>(pointee))
+    pointee = array.getElement();
+  auto block = dyn_cast<StructType>(pointee);
+  Value pointer = op->getOperand(access.operand);
+  if (!block || !isa<PointerType>(pointer.getType()))
+    return std::nullopt;
+  BlockAccess found(BytePlace::find(pointer));
+  BytePlace &place = found.place;
+  bool isUniform =
+      global.getType().getStorage() == spv::StorageClass::Uniform &&
+      block.getDecorations().contains("Block");
+  if (!place.base.getDefiningOp<AddressOfOp>() ||
+      (place.isInOpenArray && !isUniform))
+    return std::nullopt;
+  auto [first, end] = getUsedBytes(op, place.pointee);
+  if (place.offset < 0 || place.offset + end > kFurthest || end == first)
+    return std::nullopt;
+  place.offset += static_cast<int64_t>(first);
+  found.size = end - first;
+  return found;
+}
+
+BlockAccess::Test BlockAccess::write(Emitter &emit, Value state) const {
+  Value offset = emit.i32(place.offset);
+  // Where the access ends if each index is the last of its array.
+  uint64_t furthest = place.offset + size;
+  for (const BytePlace::Term &term : place.terms) {
+    Value index = emit.signless(term.index);
+    std::optional<uint32_t> count =
+        term.indexed ? getPartCount(term.indexed) : std::nullopt;
+    furthest += count ? (*count - 1) * term.stride : kFurthest;
+    if (!index.getType().isInteger(64))
+      index = emit.resize(index, emit.getI32Type(), /*isSigned=*/true);
+    if (place.isInOpenArray && !count)
+      index = emit.min(
+          index,
+          emit.like(index, kFurthest / std::max<uint64_t>(term.stride, 1)));
+    offset = emit.add(offset, emit.mul(emit.resize(index, emit.getI32Type()),
+                                       emit.i32(term.stride)));
+  }
+
+  // A state without a range wraps around to a length that holds any block.
+  Value bound = emit.sub(state, emit.i32(kEmptyRange));
+  if (place.terms.empty())
+    return {emit.atMost(emit.i32(furthest), bound), offset, bound};
+  // If the range holds the whole array, a bad index is left to its own check,
+  // which says more.
+  Value holdsAll =
+      emit.atMost(emit.i32(std::min<uint64_t>(furthest, kFurthest)), bound);
+  Value limit =
+      emit.sub(emit.max(bound, emit.i32(size - 1)), emit.i32(size - 1));
+  limit = emit.select(holdsAll, emit.i32(UINT32_MAX), limit);
+  return {emit.below(offset, limit), offset, bound};
+}

@@ -1,0 +1,36 @@
+// Whether an access stays within the bytes of a buffer that the host has bound.
+
+#ifndef SHADERDIALECT_LIB_CHECKS_INSERT_BOUNDRANGES_H
+#define SHADERDIALECT_LIB_CHECKS_INSERT_BOUNDRANGES_H
+
+#include "ShaderDialect/Analysis/ByteLayout.h"
+#include "ShaderDialect/Transforms/Emitter.h"
+
+namespace mlir::shader {
+
+/// The bytes of one access, counted from the start of its block.
+class BlockAccess {
+public:
+  /// Nothing if the check of an index covers the access, as it does in a
+  /// storage buffer's runtime array.
+  static std::optional<BlockAccess>
+  find(Operation *op, const MemoryAccess &access, GlobalOp global);
+
+  uint32_t getSize() const { return size; }
+
+  struct Test {
+    Value fits, firstByte, boundBytes;
+  };
+  /// `state` is the descriptor's, from the host's table.
+  Test write(Emitter &emit, Value state) const;
+
+private:
+  explicit BlockAccess(BytePlace place) : place(std::move(place)) {}
+
+  BytePlace place;
+  uint32_t size = 0;
+};
+
+} // namespace mlir::shader
+
+#endif // SHADERDIALECT_LIB_CHECKS_INSERT_BOUNDRANGES_H
