@@ -35,6 +35,10 @@
 // RUN: %{compile} -DCASE=11 && not %{interpret} | FileCheck %s --check-prefix=ORDER
 // ORDER: the result depends on the schedule
 
+// RUN: %{compile} -DCASE=12 && %{interpret} | FileCheck %s --check-prefix=FENCED
+// FENCED: dst: 2 2 2 2 2 2 2 2 0
+// RUN: %{compile} -DCASE=13 && not %{interpret} | FileCheck %s --check-prefix=BUFFER-RACE
+
 #version 450
 layout(local_size_x = 4) in;
 layout(binding = 1) buffer Results { uint dst[]; };
@@ -61,5 +65,8 @@ void main() {
   case 9: dst[id] = uint((int(id) - 1) % 3); break;
   case 10: while (tile[0] != 9) {} break;
   case 11: dst[id] = atomicAdd(tile[0], 1); break;
+  // A memory barrier counts with the barrier beside it, but not for a later store.
+  case 12: dst[id] = 1; memoryBarrierBuffer(); barrier(); dst[id ^ 1] = 2; break;
+  case 13: memoryBarrierBuffer(); dst[id] = 1; barrier(); dst[id ^ 1] = 2; break;
   }
 }

@@ -4,7 +4,8 @@ Drivers and spirv-val notice none of these: a barrier that only part of a workgr
 that invocations reach in different calls or iterations; a data race; an access out of bounds; an
 undefined value that decides a branch, an address or what others can see.
 
-Atomics are taken as relaxed, so only barriers order the accesses of different invocations.
+Atomics are taken as relaxed, so only barriers order the accesses of different invocations. A memory
+barrier counts with the next control barrier, if no access to that memory lies between them.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ from .spirv import Block, Instruction, Module, Type
 
 Binding = tuple[int, int]
 _WORKGROUP_SCOPE = 2
+_NARROW_SCOPES = (3, 4)  # Subgroup and Invocation
 _ORDERED = 0x8 | 0x10  # AcquireRelease or SequentiallyConsistent
 _SEMANTICS_BIT = {"StorageBuffer": 0x40, "Uniform": 0x40, "Workgroup": 0x100}
 _ATOMIC_UPDATES = {
@@ -132,6 +134,8 @@ class _Invocation:
         self.frames: list[_Frame] = []
         self.fuel = interpreter.fuel
         self.instruction: Instruction | None = None
+        # The bits of the memory that a memory barrier has ordered since the last access.
+        self.fenced = 0
 
     def place(self) -> tuple[Any, ...]:
         """Equal for two invocations at the same dynamic instance of an instruction."""
@@ -154,6 +158,7 @@ class _Invocation:
             raise ViolationError(f"out of bounds: word {offset} of {variable.name}")
         if variable.storage not in _SEMANTICS_BIT:
             return
+        self.fenced &= ~_SEMANTICS_BIT[variable.storage]
         if variable.storage != "Workgroup" and pointer.type.bits != 32:
             raise NotImplementedError("a buffer of other than 32-bit integers")
         accesses = variable.accesses.setdefault(offset, {})
@@ -177,7 +182,9 @@ class _Invocation:
             for index, part in enumerate(value):
                 self.store(pointer.part(index), part)
             return
-        if pointer.variable.storage in _SEMANTICS_BIT:
+        storage = pointer.variable.storage
+        is_copy = storage == "Workgroup" and self.interpreter.copies_undefined
+        if storage in _SEMANTICS_BIT and not is_copy:
             _require_defined(value, "a visible store")
         self.touch(pointer, True, atomic)
         pointer.variable.cells[pointer.offset] = value
@@ -248,7 +255,8 @@ class _Invocation:
                 values = _require_defined(tuple(operands[3:]), "a print")
                 self.result.prints.append(Print(self.number, operands[2], values))
             case "MemoryBarrier":
-                pass
+                if operands[0] not in _NARROW_SCOPES and operands[1] & _ORDERED:
+                    self.fenced |= operands[1]
             case opcode if opcode.startswith("Atomic"):
                 return self.atomic(opcode.removeprefix("Atomic"), operands[0], operands[3:])
             case "Unreachable":
@@ -317,9 +325,13 @@ class _Invocation:
 
 
 class Interpreter:
-    """Runs the module's one entry point. `fuel` bounds the instructions of an invocation."""
+    """Runs the module's one entry point. `fuel` bounds the instructions of an invocation.
 
-    def __init__(self, module: Module, fuel: int = 200_000) -> None:
+    With `copies_undefined`, workgroup memory may hold an undefined value, as `uninit` allows.
+    """
+
+    def __init__(self, module: Module, fuel: int = 200_000, copies_undefined: bool = False) -> None:
+        self.copies_undefined = copies_undefined
         self.module = module
         self.fuel = fuel
         self.pure = {
@@ -404,6 +416,8 @@ class Interpreter:
                     )
             assert first.instruction
             semantics = first.values[first.instruction.operands[2]]
+            ordered = reduce(operator.and_, (invocation.fenced for invocation in invocations))
+            ordered |= semantics if semantics & _ORDERED else 0
             for variable in shared:
-                if semantics & _ORDERED and semantics & _SEMANTICS_BIT[variable.storage]:
+                if ordered & _SEMANTICS_BIT[variable.storage]:
                     variable.epoch += 1
