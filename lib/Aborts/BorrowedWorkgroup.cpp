@@ -43,7 +43,44 @@ public:
     return agreed;
   }
 
+  Value reduce(Emitter &emit, Value value, bool greatest) override {
+    return greatest ? findGreatest(emit, value) : unite(emit, value);
+  }
+
 private:
+  /// All tell their bits, lowest first, for as long as one of them has any
+  /// left.
+  Value unite(Emitter &emit, Value told) {
+    Value heard = emit.variable(told.getType());
+    Value next = emit.variable(told.getType());
+    emit.store(emit.i32(0), heard);
+    emit.store(emit.i32(1), next);
+    emit.repeat([&] {
+      Value bit = emit.load(next);
+      Value isSet = any(emit, emit.unequal(emit.both(told, bit), emit.i32(0)));
+      Value more = emit.select(isSet, bit, emit.i32(0));
+      emit.store(emit.either(emit.load(heard), more), heard);
+      Value higher = emit.shl(bit, emit.i32(1));
+      emit.store(higher, next);
+      Value left = emit.both(told, emit.sub(emit.i32(0), higher));
+      return any(emit, emit.unequal(left, emit.i32(0)));
+    });
+    return emit.load(heard);
+  }
+
+  /// A binary search, from the highest bit down.
+  Value findGreatest(Emitter &emit, Value own) {
+    Value found = emit.variable(own.getType());
+    emit.store(emit.i32(0), found);
+    emit.forEach(emit.i32(0), emit.i32(32), emit.i32(1), [&](Value step) {
+      Value known = emit.load(found);
+      Value guess = emit.either(known, emit.shr(emit.i32(INT32_MIN), step));
+      emit.store(emit.select(any(emit, emit.atMost(guess, own)), guess, known),
+                 found);
+    });
+    return emit.load(found);
+  }
+
   /// Whether `bit` holds for any invocation.
   Value any(Emitter &emit, Value bit) {
     if (!anyFunction)
@@ -113,8 +150,6 @@ private:
     return function;
   }
 
-  /// After a failure, the others tell the bits of the value, lowest first, for
-  /// as long as one of them has any left.
   func::FuncOp createVote(Location loc) {
     Emitter emit(loc, loc.getContext());
     Type word = emit.getI32Type();
@@ -125,23 +160,8 @@ private:
     emit.ifThen(poll(emit), [&] {
       Value isAlive = state.isAlive(emit);
       emit.ifThen(emit.negate(any(emit, isAlive)), [&] { state.stop(emit); });
-      Value told = emit.select(isAlive, own, emit.i32(0));
-      Value heard = emit.variable(word);
-      Value next = emit.variable(word);
-      emit.store(emit.i32(0), heard);
-      emit.store(emit.i32(1), next);
-      emit.repeat([&] {
-        Value bit = emit.load(next);
-        Value isSet =
-            any(emit, emit.unequal(emit.both(told, bit), emit.i32(0)));
-        Value more = emit.select(isSet, bit, emit.i32(0));
-        emit.store(emit.either(emit.load(heard), more), heard);
-        Value higher = emit.shl(bit, emit.i32(1));
-        emit.store(higher, next);
-        Value left = emit.both(told, emit.sub(emit.i32(0), higher));
-        return any(emit, emit.unequal(left, emit.i32(0)));
-      });
-      LeaveOp::create(emit, emit.select(isAlive, own, emit.load(heard)));
+      Value heard = unite(emit, emit.select(isAlive, own, emit.i32(0)));
+      LeaveOp::create(emit, emit.select(isAlive, own, heard));
     });
     func::ReturnOp::create(emit, own);
     return function;

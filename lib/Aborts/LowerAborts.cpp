@@ -67,7 +67,11 @@ static void assumeNoAborts(ModuleOp module) {
       Emitter emit(op);
       TerminateOp::create(emit, Opcode::Unreachable);
     }
-    if (isa<AbortOp, AssertOp, CheckIndexOp, PrintOp>(op))
+    // All who come to a reduction are then taken to agree.
+    bool reduces = isWorkgroupReduction(op);
+    if (reduces)
+      op->replaceAllUsesWith(op->getOperands());
+    if (reduces || isa<AbortOp, AssertOp, CheckIndexOp, PrintOp>(op))
       op->erase();
   });
 }
@@ -81,6 +85,7 @@ public:
         mayAbort(graph.findUsers(llvm::IsaPred<AbortOp>)),
         prints(graph.findUsers(llvm::IsaPred<PrintOp>)),
         collective(graph.findUsers(isCollective)),
+        reducing(graph.findUsers(isWorkgroupReduction)),
         needSubgroups(graph.findUsers(needsWholeSubgroup)),
         goOn(findFunctionsThatGoOn(graph)), sites(graph, mayAbort),
         state(globals, sites, strategy.needsDetails()),
@@ -93,22 +98,29 @@ public:
         (failed(verifyLimits()) || failed(log.numberPlaces()) ||
          failed(strategy.prepare(globals, sites.table))))
       return failure();
-    if (sites.table.sites.empty())
+    if (sites.table.sites.empty() && reducing.empty())
       return success();
     stages.findWrittenOutputs();
     findRoles();
     findWorkgroups();
-    if (failsTogether())
+    bool isTogether = failsTogether();
+    if (isTogether)
       collective.clear();
     else
       guardSubgroups();
     for (FunctionOpInterface function : graph.getCalleesFirst())
       recordFailures(function);
     for (EntryOp entry : entries) {
+      if (reducing.contains(entry)) {
+        starts[entry] = {&entry.front(), BarrierOp()};
+        continue;
+      }
       Block *part = findFailingPart(entry);
       starts[entry] = {part, findFirstBarrier(*part, /*mayFailBefore=*/false)};
     }
     if (failed(unwind()))
+      return failure();
+    if (failed(lowerReductions(/*mayHaveFailed=*/!isTogether)))
       return failure();
     raiseFailures();
     lowerPrints();
@@ -194,11 +206,19 @@ private:
       return false;
     Uniformity uniformity(graph, globals.getSymbols(),
                           /*trustsSharedMemory=*/false);
+    auto mayBeAlone = [](Operation *op) {
+      return isa<AbortOp>(op) && !isSilentStop(op) &&
+             !isSilentStop(op->getParentOp()->getNextNode());
+    };
+    DenseSet<Operation *> callees = graph.findUsers(mayBeAlone);
     return llvm::all_of(graph.getCalleesFirst(), [&](Operation *function) {
       return !function
                   ->walk([&](Operation *op) {
-                    return WalkResult(failure(
-                        isFailure(op) && uniformity.findDivergentControl(op)));
+                    auto call = dyn_cast<func::CallOp>(op);
+                    bool fails = call ? callees.contains(graph.getCallee(call))
+                                      : mayBeAlone(op);
+                    return WalkResult(
+                        failure(fails && uniformity.findDivergentControl(op)));
                   })
                   .wasInterrupted();
     });
@@ -383,6 +403,31 @@ private:
     return branch.elseBlock();
   }
 
+  /// An invocation that has failed takes part with zero.
+  LogicalResult lowerReductions(bool mayHaveFailed) {
+    for (Operation *function : graph.getCalleesFirst()) {
+      if (!reducing.contains(function))
+        continue;
+      Workgroup *workgroup = owners.at(function).workgroup;
+      if (!workgroup)
+        return emitError(function->getLoc(),
+                         "a reduction over the workgroup needs a stage with "
+                         "workgroup memory");
+      function->walk([&](InstrOp op) {
+        if (!isWorkgroupReduction(op))
+          return;
+        Emitter emit(op);
+        Value own = op->getOperand(0);
+        if (mayHaveFailed)
+          own = emit.select(state.isAlive(emit), own, emit.i32(0));
+        op.getResult().replaceAllUsesWith(workgroup->reduce(
+            emit, own, getOpcode(op) == Opcode::GroupNonUniformUMax));
+        op.erase();
+      });
+    }
+    return success();
+  }
+
   /// Makes each failure that a barrier may wait for known to the workgroup.
   void raiseFailures() {
     for (EntryOp entry : entries) {
@@ -470,7 +515,7 @@ private:
     Workgroup *workgroup = owners.at(entry).workgroup;
     if (reports) {
       Value hasFailed = state.hasFailed(emit);
-      if (raises || guardsSubgroups)
+      if (raises || guardsSubgroups || reducing.contains(entry))
         hasFailed = emit.both(
             hasFailed, emit.negate(emit.load(state.getSuperseded(emit))));
       emit.ifThen(hasFailed, [&] {
@@ -502,7 +547,8 @@ private:
       for (auto [word, value] : llvm::enumerate(event.invocation))
         emit.store(value, getIdentity(word));
     }
-    if (!raises && !(hasEpilogue && StageLowering::pollsAtEnd(stage)))
+    if (!raises && !reducing.contains(entry) &&
+        !(hasEpilogue && StageLowering::pollsAtEnd(stage)))
       return;
     auto [part, barrier] = starts.lookup(entry);
     emit.setInsertionPointToStart(part);
@@ -513,8 +559,8 @@ private:
   AbortStrategy &strategy;
   shader::CallGraph graph;
   /// Sets of functions. Those that poll may stop a whole workgroup.
-  DenseSet<Operation *> mayAbort, prints, collective, needSubgroups, goOn,
-      polling;
+  DenseSet<Operation *> mayAbort, prints, collective, reducing, needSubgroups,
+      goOn, polling;
   /// The functions of the entry points that may abort.
   DenseSet<Operation *> failing;
   Shortages shortages;
@@ -610,7 +656,11 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
     ModuleOp module = globals.getModule();
     expandChecks(module);
     DenseMap<Operation *, Room> rooms;
-    if (module.walk([](AbortOp) { return WalkResult::interrupt(); })
+    if (module
+            .walk([](Operation *op) {
+              return WalkResult(
+                  failure(isa<AbortOp>(op) || isWorkgroupReduction(op)));
+            })
             .wasInterrupted()) {
       if (failed(verifyCallbacks(globals)))
         return failure();

@@ -1,4 +1,5 @@
 #include "Sites.h"
+#include "ShaderDialect/Analysis/Uniformity.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/OtherPlaces.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -125,7 +126,7 @@ Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
         abortWords = std::max(abortWords, countWords(table.sites.back()));
     };
     function.walk([&](Operation *op) {
-      if (isa<AbortOp, PrintOp>(op))
+      if (isa<AbortOp, PrintOp>(op) && !isSilentStop(op))
         add(op);
     });
     function.walk([&](ExpectOp check) { add(check); });

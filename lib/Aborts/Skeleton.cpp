@@ -183,6 +183,8 @@ bool Skeleton::alwaysSynchronizes(Block &block) const {
 //===----------------------------------------------------------------------===//
 
 bool Skeleton::isPassed(Operation *op) const {
+  if (isWorkgroupReduction(op))
+    return true;
   Operation *owner = op->getParentOfType<FunctionOpInterface>();
   // Any op but a barrier would need the operands of the failed invocation.
   return shortages.passing.contains(owner) &&

@@ -63,7 +63,7 @@ private:
           found.push_back(&op);
         isIntact = true;
       } else if (isCollective(&op)) {
-        isIntact |= setting.barriersStop;
+        isIntact |= setting.barriersStop && !isWorkgroupReduction(&op);
       } else {
         // One copy of a versioned loop cannot fail, and takes all or none.
         bool wasIntact = isIntact;

@@ -5,7 +5,8 @@
 // could with a plain flag. A failure costs the others nothing but that look.
 //
 // A vote's barriers are not the program's, so it has two flags of its own,
-// which it uses in turn.
+// which it uses in turn. A reduction has three words: while it uses one, some
+// may still be reading the last, and it clears the next.
 
 #include "Workgroup.h"
 
@@ -18,8 +19,11 @@ enum Word : uint8_t {
   kSecondFlag,
   kFirstFailure,
   kAnyAlive,
-  kBallot
+  kBallot,
+  kFirstTotal
 };
+constexpr int64_t kTotals = 3;
+static_assert(kFirstTotal + kTotals <= Room::kWords);
 
 class OwnWorkgroup : public Workgroup {
 public:
@@ -32,6 +36,7 @@ public:
   void stopIfFailed(Emitter &emit) override;
   Value poll(Emitter &emit) override;
   Value vote(Emitter &emit, Value value) override;
+  Value reduce(Emitter &emit, Value value, bool greatest) override;
 
 private:
   void declareWords(Builder &builder);
@@ -43,7 +48,7 @@ private:
   FailureState &state;
   Room room;
   GlobalOp words;
-  bool usesFlags = false;
+  bool usesFlags = false, usesTotals = false;
   func::FuncOp raiseFunction, voteFunction;
 };
 } // namespace
@@ -123,6 +128,9 @@ void OwnWorkgroup::initialize(Emitter &emit, EntryOp entry, BarrierOp barrier) {
       if (word == kFirstFailure || usesFlags)
         emit.atomic(Opcode::AtomicStore, getWord(emit, emit.i32(word)),
                     emit.i32(word == kFirstFailure ? -1 : 0));
+    if (usesTotals)
+      emit.atomic(Opcode::AtomicStore, getWord(emit, emit.i32(kFirstTotal)),
+                  emit.i32(0));
   });
   orderWorkgroupMemory(barrier ? barrier : createBarrier(emit));
 }
@@ -205,4 +213,20 @@ Value OwnWorkgroup::vote(Emitter &emit, Value value) {
   Value agreed = func::CallOp::create(emit, voteFunction, value).getResult(0);
   state.leaveIfStopped(emit);
   return agreed;
+}
+
+Value OwnWorkgroup::reduce(Emitter &emit, Value value, bool greatest) {
+  usesTotals = true;
+  GlobalOp round = state.get("round", emit.getI32Type());
+  Value index = emit.load(round);
+  Value isLast = emit.equal(index, emit.i32(kTotals - 1));
+  Value next = emit.select(isLast, emit.i32(0), emit.add(index, emit.i32(1)));
+  emit.store(next, round);
+  Value total = getWord(emit, emit.add(index, emit.i32(kFirstTotal)));
+  emit.atomic(Opcode::AtomicStore,
+              getWord(emit, emit.add(next, emit.i32(kFirstTotal))),
+              emit.i32(0));
+  emit.atomic(greatest ? Opcode::AtomicUMax : Opcode::AtomicOr, total, value);
+  createBarrier(emit);
+  return read(emit, total);
 }

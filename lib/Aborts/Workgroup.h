@@ -35,6 +35,9 @@ public:
   /// Gives failed invocations the i32 `value` of the others, which must agree.
   /// If all have failed, they leave.
   virtual Value vote(Emitter &emit, Value value) = 0;
+
+  /// The bitwise or of the i32 `value` of all, or else the `greatest`.
+  virtual Value reduce(Emitter &emit, Value value, bool greatest) = 0;
 };
 
 /// One that has words of its own, for a `room` that is not borrowed.

@@ -3,6 +3,9 @@ add_shader_library(ShaderAnalysis
   ByteLayout.cpp
   CallGraph.cpp
   Induction.cpp
+  Partings/Evaluator.cpp
+  Partings/Partings.cpp
+  Partings/TrialMemory.cpp
   Pointers.cpp
   Uniformity.cpp
   WorkgroupMemory.cpp

@@ -1,5 +1,6 @@
 #include "ShaderDialect/Analysis/Uniformity.h"
 #include "ShaderDialect/Analysis/Pointers.h"
+#include "ShaderDialect/IR/Findings.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -21,9 +22,34 @@ static Causes substitute(Causes inCallee, ArrayRef<Causes> operands) {
   return result;
 }
 
+bool mlir::shader::isWorkgroupReduction(Operation *op) {
+  auto instr = dyn_cast<InstrOp>(op);
+  ArrayAttr list = instr ? instr.getLayoutAttr() : ArrayAttr();
+  if (!list || list.size() != 3 || !instr.getResult() ||
+      !instr.getResult().getType().isSignlessInteger(32))
+    return false;
+  auto scope = dyn_cast<IntegerAttr>(list[0]);
+  auto operation = dyn_cast<StringAttr>(list[1]);
+  return scope && operation && operation == "Reduce" &&
+         scope.getValue() == static_cast<uint64_t>(spv::Scope::Workgroup) &&
+         isOneOf(getOpcode(op), Opcode::GroupNonUniformBitwiseOr,
+                 Opcode::GroupNonUniformUMax);
+}
+
+bool mlir::shader::endsFunction(Operation *op) {
+  return isa<LeaveOp>(op) ||
+         (isa<TerminateOp>(op) && getOpcode(op) == Opcode::EmitMeshTasksEXT);
+}
+
+bool mlir::shader::isSilentStop(Operation *op) {
+  return isa_and_present<AbortOp>(op) && getFindingKind(op) == kSilentStop;
+}
+
 bool mlir::shader::isCollective(Operation *op) {
   if (!isa<BarrierOp, InstrOp>(op))
     return false;
+  if (isWorkgroupReduction(op))
+    return true;
   Semantics semantics = getSemantics(op);
   return semantics.needsWholeScope &&
          semantics.convergence == Convergence::Workgroup;
@@ -111,7 +137,7 @@ private:
 
   void visit(Block &block) {
     for (Operation &op : block.without_terminator()) {
-      if (isCollective(&op) || isa<func::CallOp, AbortOp>(op))
+      if (isCollective(&op) || isJump(&op) || isa<func::CallOp>(op))
         result.controls[&op] = llvm::filter_to_vector<2>(
             frames, [](const auto &frame) { return frame.first != 0; });
       TypeSwitch<Operation *>(&op)
@@ -119,6 +145,10 @@ private:
           .Case<scf::WhileOp, BlockOp, BreakOp, LeaveOp, LoadOp, StoreOp,
                 func::CallOp, InstrOp>([&](auto known) { visitOp(known); })
           .Case<VariableOp>([](auto) {})
+          .Case([&](TerminateOp end) {
+            if (endsFunction(end))
+              jump(end, 0);
+          })
           .Case(
               [&](ExpectOp check) { define(check, of(check.getCondition())); })
           .Default([&](Operation *other) {
@@ -220,6 +250,8 @@ private:
   }
 
   void visitOp(InstrOp instr) {
+    if (isWorkgroupReduction(instr))
+      return define(instr, 0);
     Semantics semantics = instr.describe();
     bool readsVariable =
         llvm::any_of(semantics.accesses, [&](MemoryAccess access) {
@@ -276,10 +308,11 @@ bool Uniformity::isUniform(Value value) const {
              0;
 }
 
-Operation *Uniformity::findDivergentControl(Operation *op) const {
+Operation *Uniformity::findDivergentControl(Operation *op,
+                                            Operation *within) const {
   Causes actual = getActual(op);
   for (auto [decides, cause] : controls.lookup(op))
-    if (decides & actual)
+    if ((decides & actual) && (!within || within->isAncestor(cause)))
       return cause;
   return nullptr;
 }

@@ -8,6 +8,8 @@ add_shader_library(ShaderChecks
   InsertChecks.cpp
   Registry.cpp
   ${kinds}
+  Barrier/InsertBarrierChecks.cpp
+  Barrier/Plan.cpp
   Insert/AbortEndlessLoops.cpp
   Insert/Indices.cpp
   Insert/ConfirmLength.cpp

@@ -66,6 +66,7 @@ static void addCheckedSimplification(OpPassManager &passes,
   passes.addPass(createWarnDivergentBarriers());
   if (!assumes && (options.optimize || options.remarks))
     passes.addPass(createOptimizeChecks({options.remarks, options.optimize}));
+  addChecks(passes, CheckPlace::Last, checks);
 }
 
 void mlir::shader::buildPipeline(OpPassManager &passes,

@@ -7,7 +7,8 @@ func.func @wait() {
   return
 }
 
-shader.entry compute @divergent(%lane: i32 builtin(LocalInvocationIndex)) {
+shader.entry compute @divergent(%lane: i32 builtin(LocalInvocationIndex))
+    workgroup_size(4, 1, 1) {
   %one = arith.constant 1 : i32
   %first = arith.cmpi ult, %lane, %one : i32
   // expected-note @below {{invocations may go different ways here}}
@@ -40,7 +41,8 @@ func.func @wait_if(%p: i1) {
   return
 }
 
-shader.entry compute @through_an_argument(%lane: i32 builtin(LocalInvocationIndex)) {
+shader.entry compute @through_an_argument(%lane: i32 builtin(LocalInvocationIndex))
+    workgroup_size(4, 1, 1) {
   %odd = arith.trunci %lane : i32 to i1
   func.call @wait_if(%odd) : (i1) -> ()
   shader.return
@@ -51,7 +53,7 @@ shader.entry compute @through_an_argument(%lane: i32 builtin(LocalInvocationInde
 // No warning: the whole workgroup agrees on each of these, and an abort is safe.
 shader.entry compute @uniform(%lane: i32 builtin(LocalInvocationIndex),
     %group: vector<3xi32> builtin(WorkgroupId), %n: i32 push_constant,
-    %shared: memref<i32> workgroup) {
+    %shared: memref<i32> workgroup) workgroup_size(4, 1, 1) {
   %one = arith.constant 1 : i32
   %odd = arith.trunci %lane : i32 to i1
   scf.if %odd {

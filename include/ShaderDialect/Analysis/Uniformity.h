@@ -23,9 +23,11 @@ public:
   /// Whether `value` is uniform in every call of its function.
   bool isUniform(Value value) const;
 
-  /// For a barrier, a call or an abort: a branch or jump of its function that
-  /// may keep some invocations from reaching it. Null if there is none.
-  Operation *findDivergentControl(Operation *op) const;
+  /// For a barrier, a call, a jump or an abort: a branch or jump of its
+  /// function that may keep some invocations from reaching it, and lies in
+  /// `within` if that is given. Null if there is none.
+  Operation *findDivergentControl(Operation *op,
+                                  Operation *within = nullptr) const;
 
   /// What a value may diverge with: a bit for each parameter, the last of them
   /// shared by any further ones, and kAlways.
@@ -55,6 +57,20 @@ private:
 
 /// Whether every invocation of the workgroup must run `op` together.
 bool isCollective(Operation *op);
+
+/// Whether `op` gives the whole workgroup the bitwise or, or the greatest, of
+/// one i32 from each. Vulkan has such instructions only for subgroups, so
+/// --shader-lower-aborts lowers it. It is collective, but orders nothing, and
+/// stops nobody after an abort.
+bool isWorkgroupReduction(Operation *op);
+
+/// Whether `op` returns, or ends the invocation as a part of its normal work.
+bool endsFunction(Operation *op);
+
+/// The kind of an abort that is not reported. The whole workgroup comes to it
+/// together, just after a branch in which some of it report why.
+constexpr llvm::StringLiteral kSilentStop = "stop";
+bool isSilentStop(Operation *op);
 
 /// The shader.string of a module whose aborts have been made safe ahead of
 /// barriers. That code branches on private state which is uniform by

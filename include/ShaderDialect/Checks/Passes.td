@@ -15,6 +15,24 @@ def AbortEndlessLoops : Shader_Pass<"abort-endless-loops"> {
   }];
 }
 
+def InsertBarrierChecks : Shader_Pass<"insert-barrier-checks"> {
+  let summary = "Stops a workgroup of which only a part reaches a barrier";
+  let description = [{
+    Afterwards the whole workgroup takes the same way to each barrier. An
+    invocation that would go another way notes that it is away, and runs nothing
+    until the ways join. Before a barrier at which somebody may be away, a
+    reduction tells all whether anybody is, and whether anybody is not. If both,
+    the workgroup aborts. A function whose barriers uniformity proves is left as
+    it is. `--shader-lower-aborts` lowers the reductions.
+  }];
+  let options = [
+    Option<"remarks", "remarks", "bool", "false",
+           "Say which barriers are not proven, and why">,
+    Option<"inserts", "insert", "bool", "true",
+           "Whether to change anything; without, it only remarks">
+  ];
+}
+
 def InsertBoundsChecks : Shader_Pass<"insert-bounds-checks"> {
   let summary = "Checks or clamps every index";
   let description = [{

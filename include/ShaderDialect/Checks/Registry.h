@@ -24,6 +24,8 @@ enum class CheckPlace : uint8_t {
   Operands,
   /// For what it computes from operands that have passed their checks.
   Results,
+  /// The exception: the other checks have been optimized, and none follows.
+  Last,
 };
 
 /// What the user chose.

@@ -1,4 +1,4 @@
-#include "ShaderDialect/Analysis/Uniformity.h"
+#include "ShaderDialect/Analysis/Partings.h"
 #include "ShaderDialect/Transforms/CorePasses.h"
 
 namespace mlir::shader {
@@ -25,31 +25,27 @@ struct WarnDivergentBarriers
     ModuleOp module = getOperation();
     if (failed(requireStructured(module)))
       return signalPassFailure();
-    shader::CallGraph graph(module);
-    DenseSet<Operation *> collective = graph.findUsers(isJudged);
-    if (collective.empty() ||
-        llvm::any_of(module.getOps<StringOp>(), [](StringOp string) {
+    if (llvm::any_of(module.getOps<StringOp>(), [](StringOp string) {
           return string.getText() == kCheckedBarriers;
         }))
       return;
-    Uniformity uniformity(graph, SymbolTable(module));
+    DenseMap<Operation *, Operation *> partings =
+        findPartings(shader::CallGraph(module), SymbolTable(module), isJudged);
+    if (partings.empty())
+      return;
     // Without debug information every op prints the same place, so one warning
     // serves.
     DenseSet<Attribute> warned;
     module.walk([&](Operation *op) {
-      auto call = dyn_cast<func::CallOp>(op);
-      if (!isJudged(op) &&
-          !(call && collective.contains(graph.getCallee(call))))
-        return;
-      Operation *cause = uniformity.findDivergentControl(op);
+      Operation *cause = partings.lookup(op);
       if (!cause ||
           !warned.insert(op->getLoc()->findInstanceOf<FileLineColLoc>()).second)
         return;
       InFlightDiagnostic warning =
           emitWarning(op->getLoc(), "only part of a workgroup may reach ")
-          << (call                 ? "the barrier in this call"
-              : isa<BarrierOp>(op) ? "this barrier"
-                                   : "this op")
+          << (isa<func::CallOp>(op) ? "the barrier in this call"
+              : isa<BarrierOp>(op)  ? "this barrier"
+                                    : "this op")
           << ", which is undefined behaviour";
       warning.attachNote(cause->getLoc())
           << "invocations may go different ways here";
