@@ -33,13 +33,15 @@ def assemble(
     types: str = "",
     code: str = "",
     target: str = "spv1.5",
+    addressing: str = "Logical",
+    interface: str = "",
 ) -> str:
     """Builds a compute shader whose entry point is `%main`, from those parts of its assembly."""
     Path(name + "asm").write_text(f"""
 OpCapability Shader
 {declarations}
-OpMemoryModel Logical GLSL450
-OpEntryPoint GLCompute %main "main"
+OpMemoryModel {addressing} GLSL450
+OpEntryPoint GLCompute %main "main" {interface}
 OpExecutionMode %main LocalSize 1 1 1
 {modes}
 %void = OpTypeVoid

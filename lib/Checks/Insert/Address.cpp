@@ -55,6 +55,25 @@ static uint32_t getAlignment(Operation *op, size_t position,
   return llvm::isPowerOf2_64(alignment) ? alignment : 1;
 }
 
+/// A copy from a bad address must write zero, so its halves need a guard each.
+/// One that takes part in synchronization stays whole.
+static void splitCopy(InstrOp copy) {
+  ArrayAttr list = copy.getLayoutAttr();
+  if (getOpcode(copy) != Opcode::CopyMemory || !list || copy->getNumOperands() != 2 ||
+      getCoherence(list) != Coherence::Plain || !llvm::any_of(copy->getOperandTypes(), isAddress) ||
+      !llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<PointerType>))
+    return;
+  // The target's mask comes first. Without a second, it is the source's too.
+  ArrayRef<Attribute> masks = list.getValue().drop_while(llvm::IsaPred<UnitAttr>);
+  if (masks.empty())
+    return;
+  ArrayRef<Attribute> second = masks.drop_front().drop_until(llvm::IsaPred<StringAttr>);
+  Emitter emit(copy);
+  Value value = LoadOp::create(emit, copy->getOperand(1), emit.getArrayAttr(second.empty() ? masks : second));
+  StoreOp::create(emit, value, copy->getOperand(0), emit.getArrayAttr(masks.drop_back(second.size())));
+  copy.erase();
+}
+
 namespace {
 struct InsertAddressChecks
     : shader::impl::InsertAddressChecksBase<InsertAddressChecks> {
@@ -62,7 +81,8 @@ struct InsertAddressChecks
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    SmallVector<Operation *> users;
+    module.walk(splitCopy);
+ SmallVector<Operation *> users;
     module.walk([&](Operation *op) {
       if (llvm::any_of(op->getOperandTypes(), isAddress) &&
           isa<LoadOp, StoreOp, InstrOp>(op) && !getSemantics(op).isPure())
