@@ -23,6 +23,7 @@ from . import spirv_arithmetic as alu
 from .spirv import Block, Instruction, Module, Type
 
 Binding = tuple[int, int]
+_GARBAGE = 0xDEADBEEF
 _WORKGROUP_SCOPE = 2
 _NARROW_SCOPES = (3, 4)  # Subgroup and Invocation
 _ORDERED = 0x8 | 0x10  # AcquireRelease or SequentiallyConsistent
@@ -82,6 +83,13 @@ class _Frame:
     call: Instruction | None
     loops: list[tuple[Block, int]] = field(default_factory=list)
     """The header and the iteration of each loop that control is in."""
+
+
+def _fill(type_: Type, bits: int) -> list[Any]:
+    """The cells of a variable without an explicit layout."""
+    if type_.length is None:
+        return [bits % (1 << type_.bits)]
+    return [cell for k in range(type_.length) for cell in _fill(type_.part(k)[1], bits)]
 
 
 def _require_defined(value: Any, use: str) -> Any:
@@ -156,7 +164,7 @@ class _Invocation:
             raise ViolationError(fault)
         if offset >= len(variable.cells):
             raise ViolationError(f"out of bounds: word {offset} of {variable.name}")
-        if variable.storage not in _SEMANTICS_BIT:
+        if variable.storage not in _SEMANTICS_BIT or self.interpreter.is_device:
             return
         self.fenced &= ~_SEMANTICS_BIT[variable.storage]
         if variable.storage != "Workgroup" and pointer.type.bits != 32:
@@ -191,7 +199,8 @@ class _Invocation:
 
     def allocate(self, i: Instruction) -> _Pointer:
         type_ = self.interpreter.module.type_of[i.result].parts[0]
-        pointer = _Pointer(_Variable(i.result, i.operands[1], [None] * type_.size), 0, type_)
+        cells = _fill(type_, _GARBAGE) if self.interpreter.is_device else [None] * type_.size
+        pointer = _Pointer(_Variable(i.result, i.operands[1], cells), 0, type_)
         if len(i.operands) > 2:
             self.store(pointer, self.values[i.operands[2]])
             pointer.variable.accesses.clear()
@@ -327,11 +336,19 @@ class _Invocation:
 class Interpreter:
     """Runs the module's one entry point. `fuel` bounds the instructions of an invocation.
 
-    With `copies_undefined`, workgroup memory may hold an undefined value, as `uninit` allows.
+    With `copies_undefined`, workgroup memory may hold an undefined value, as `uninit` allows. With
+    `is_device` it lets races happen and fills variables with garbage, so that checks can find both.
     """
 
-    def __init__(self, module: Module, fuel: int = 200_000, copies_undefined: bool = False) -> None:
+    def __init__(
+        self,
+        module: Module,
+        fuel: int = 200_000,
+        copies_undefined: bool = False,
+        is_device: bool = False,
+    ) -> None:
         self.copies_undefined = copies_undefined
+        self.is_device = is_device
         self.module = module
         self.fuel = fuel
         self.pure = {

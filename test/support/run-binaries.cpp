@@ -49,6 +49,9 @@ static Result<std::string> run(const Device &device, const std::string &path,
   SHADER_TRY_LET(arguments, Arguments::create(pipeline));
   for (uint32_t index : reflection.entryPoints.front().bindings) {
     const reflection::Binding &binding = reflection.bindings[index];
+    // The runner makes those.
+    if (binding.isTables)
+      continue;
     const Buffer &buffer = binding.isReport       ? dump
                            : binding.binding == 0 ? src
                                                   : dst;
