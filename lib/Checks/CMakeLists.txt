@@ -11,6 +11,8 @@ add_shader_library(ShaderChecks
   Barrier/InsertBarrierChecks.cpp
   Barrier/Plan.cpp
   Insert/AbortEndlessLoops.cpp
+  Insert/Checker.cpp
+  Insert/Images.cpp
   Insert/Indices.cpp
   Insert/ConfirmLength.cpp
   Insert/AddressFastPath.cpp
@@ -18,10 +20,14 @@ add_shader_library(ShaderChecks
   Insert/DescriptorUses.cpp
   Insert/Guard.cpp
   Insert/LimitLoops.cpp
+  Insert/MatrixExtents.cpp
   Insert/MeshCounts.cpp
   Insert/PassedPointers.cpp
   Insert/TableChecks.cpp
+  Insert/PointerPositions.cpp
+  Insert/StageCounts.cpp
   Insert/Subjects.cpp
+  Insert/TestedNans.cpp
   Optimize/ExposeScalars.cpp
   Optimize/Facts.cpp
   Optimize/HoistInvariants.cpp

@@ -56,18 +56,20 @@ static LogicalResult insertChecks(ModuleOp module, ArrayRef<CheckKind> chosen,
   Globals globals(module);
   SmallVector<Operation *> ops = findCandidates(globals);
   for (const Check *check : checks) {
-    if (!check->instrument)
+    if (!check->instrument && !check->prepare)
       return emitError(module.getLoc())
              << "the check '" << check->name << "' has a pass of its own";
     std::string mark = getCheckedMark(check->name);
     if (globals.hasString(mark))
       continue;
+    Check::Instrumenter instrument =
+ check->prepare ? check->prepare(module) : check->instrument;
     bool changed = false;
     NewAsserts asserts;
     for (Operation *op : ops) {
       Emitter emit(op);
       emit.setListener(&asserts);
-      changed |= check->instrument(emit, op);
+      changed |= instrument(emit, op);
     }
     for (AssertOp assertion : asserts.all)
       classify(assertion, check->name, goesOn);

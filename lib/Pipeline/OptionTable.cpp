@@ -107,9 +107,14 @@ static Error setOnFailure(CompileOptions &options, StringRef value) {
 }
 
 static Error addRobustness(CompileOptions &options, StringRef value) {
-  if (value != "buffer" && value != "image")
-    return refuse(value, "one of buffer, image");
-  (value == "buffer" ? options.robust.buffers : options.robust.images) = true;
+  if (value == "buffer")
+    options.robust.buffers = true;
+  else if (value == "image")
+    options.robust.images = true;
+  else if (value == "matrix")
+    options.robust.matrices = true;
+  else
+    return refuse(value, "one of buffer, image, matrix");
   return Error::success();
 }
 
@@ -176,7 +181,8 @@ constexpr OptionInfo kOptions[] = {
      "`continue`, where a bad read gives zero and a bad write is dropped",
      setOnFailure},
     {"robust", Form::List, "KIND",
-     "The robustness that the host has enabled: `buffer`, `image` or both. An "
+     "The robustness that the host has enabled: any of `buffer`, `image` and "
+     "`matrix`. An "
      "access that it defines runs unchanged, and is a warning.",
      addRobustness},
     {"loop-limit", Form::Single, "N", "Aborts past N iterations of one loop",

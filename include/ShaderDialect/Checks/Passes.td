@@ -53,6 +53,11 @@ def InsertBoundsChecks : Shader_Pass<"insert-bounds-checks"> {
     With `continue` the check is a `shader.expect`, and the access stands in an
     `scf.if` on its result that otherwise gives zero. A robust access gets a
     `shader.expect warning`, and no guard.
+
+    With `check=bounds` it also covers fetches, levels and samples, the last
+    element of a cooperative matrix, mesh outputs and tessellation inputs. A
+    pointer that is stepped, stored or passed on takes its index and the length
+    of its array along.
   }];
   let options = [
     Option<"mode", "bounds", "::mlir::shader::BoundsMode",
@@ -65,6 +70,8 @@ def InsertBoundsChecks : Shader_Pass<"insert-bounds-checks"> {
            "An index past the end of a buffer only warns">,
     Option<"robustImages", "robust-images", "bool", "false",
            "A coordinate outside an image only warns">,
+    Option<"robustMatrices", "robust-matrices", "bool", "false",
+           "A cooperative matrix past the end of a buffer only warns">,
     Option<"nameBindings", "name-bindings", "bool", "false",
            "Give the set and binding even of a variable with a name and a line">,
     ListOption<"kinds", "check", "::mlir::shader::CheckKind",

@@ -60,6 +60,9 @@ struct Check {
   /// options. The pass is added even if the kind is not among those chosen;
   /// null adds none.
   std::unique_ptr<Pass> (*createPass)(const CheckOptions &) = nullptr;
+  /// In place of `instrument`, for a kind that looks at the module first.
+  using Instrumenter = std::function<bool(Emitter &, Operation *)>;
+  Instrumenter (*prepare)(ModuleOp) = nullptr;
 };
 
 namespace checks {

@@ -54,6 +54,8 @@ struct Robustness {
   bool buffers = false;
   /// robustImageAccess.
   bool images = false;
+  /// cooperativeMatrixRobustBufferAccess.
+  bool matrices = false;
 };
 
 /// Checks/Registry.h describes each.

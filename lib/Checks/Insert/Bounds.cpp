@@ -1,4 +1,4 @@
-#include "Bounds.h"
+#include "Checker.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/Checks/Registry.h"
@@ -39,17 +39,20 @@ struct InsertBoundsChecks
         failed(
             requireSteps(module, {Step::LowerGraphicsOps, Step::LowerMemRefs})))
       return signalPassFailure();
-    std::map<Binding, uint32_t> counts;
+    bool whole = mode != BoundsMode::Off && isOn(CheckKind::Bounds);
+    if (whole && failed(requireSteps(module, {Step::Structurize})))
+      return signalPassFailure();
+    Globals globals(module);
+    Lengths lengths{globals};
     for (StringRef text : descriptorCounts) {
       std::optional<DescriptorCount> count = parseDescriptorCount(text);
       if (!count) {
         emitError(module.getLoc()) << "'" << text << "' is not SET:BINDING=N";
         return signalPassFailure();
       }
-      counts[count->binding] = count->count;
+      lengths.descriptorCounts[count->binding] = count->count;
     }
 
-    Globals globals(module);
     std::string mark = getCheckedMark("bounds");
     BoundsMode chosen = globals.hasString(mark) ? BoundsMode::Off : mode;
     // Checks in the code that writes reports would need a second buffer.
@@ -73,25 +76,32 @@ struct InsertBoundsChecks
       splitCopies(module);
     Findings findings;
     findings.changed = checkMeshCounts(module, chosen, continues);
+    whole &= chosen != BoundsMode::Off;
+    if (whole) {
+      lengths.stages.record(globals);
+      lengths.positions.track(globals);
+    }
     for (auto function : module.getOps<FunctionOpInterface>()) {
       if (callbacks.contains(function)) {
         function.walk([&](Operation *op) {
           if (auto access = dyn_cast<AccessOp>(op);
               access && !access.getDynamicIndices().empty())
             findings.gaps[Gap::Unknown].push_back(op->getLoc());
-          checkIndices(op, {false, false}, globals, counts, findings);
+          Checker(op, {false, false}, lengths, findings).run();
         });
         continue;
       }
       Policy policy{chosen == BoundsMode::Abort,
                     chosen == BoundsMode::Clamp || goOn.contains(function),
                     continues,
-                    {robustBuffers, robustImages},
-                    nameBindings};
-      function.walk([&](Operation *op) {
-        checkIndices(op, policy, globals, counts, findings);
-      });
+                    {robustBuffers, robustImages, robustMatrices},
+                    nameBindings,
+                    whole,
+                    whole || isOn(CheckKind::Address)};
+      function.walk(
+          [&](Operation *op) { Checker(op, policy, lengths, findings).run(); });
     }
+    lengths.positions.finish();
     // A module that may come to report is marked even if it needed no check.
     auto isSite = [](Operation *op) {
       return WalkResult(failure(isa<AbortOp, AssertOp, ExpectOp, PrintOp>(op)));
@@ -117,12 +127,27 @@ struct InsertBoundsChecks
                  ? ""
                  : ": the length of an unsized uniform array is not known "
                    "without --check=bounds";
+    case Gap::Computed:
+      return isOn(CheckKind::Bounds)
+                 ? ": the array behind a computed pointer is not known"
+                 : ": the array behind a computed pointer is not known without "
+                   "--check=bounds";
     case Gap::Partial:
-      return " in full: a fetch may miss its sampled image, or a cooperative "
-             "matrix reach past its array";
+      return " in full: fetches, levels, samples and the extent of a "
+             "cooperative matrix need --check=bounds";
+    case Gap::Extent:
+      return " in full: the extent of a tensor, of a cooperative vector, or of "
+             "a cooperative matrix in an unusual layout is not known";
+    case Gap::Image:
+      return " in full: Vulkan does not tell the levels of a storage image, "
+             "the samples of an input attachment or the size of a tile";
+    case Gap::Stage:
+      return " in full: an array of a patch or a mesh is taken whole, or the "
+             "invocations of a mesh shader may set different counts";
     case Gap::Unknown:
-      return ": the length behind a computed pointer, or of a cooperative "
-             "matrix, is not known";
+      return ": the length is not known behind an untyped or untracked "
+             "pointer, of a cooperative matrix or a long vector, or in a "
+             "function that a cooperative-matrix instruction calls";
     }
     llvm_unreachable("not a gap");
   }
@@ -154,6 +179,7 @@ static std::unique_ptr<Pass> createBoundsPass(const CheckOptions &options) {
   own.goesOn = options.onFailure == OnFailure::Continue;
   own.robustBuffers = options.robust.buffers;
   own.robustImages = options.robust.images;
+  own.robustMatrices = options.robust.matrices;
   own.nameBindings = options.namesBindings;
   for (const auto &[binding, count] : options.descriptorCounts)
     own.descriptorCounts.push_back(
@@ -164,8 +190,11 @@ static std::unique_ptr<Pass> createBoundsPass(const CheckOptions &options) {
 const Check checks::kBounds{
     "bounds",
     "An index outside its own dimension of a memref, array, vector, matrix, "
-    "descriptor array or storage image. It is on by default; `--bounds=` says "
-    "what it does.",
+    "descriptor array or storage image. That much is on by default, and "
+    "`--bounds=` says "
+    "what it does. Asking for it adds fetches, levels, samples, bound ranges, "
+    "the extent of a cooperative matrix, "
+    "computed pointers, mesh counts and patches.",
     CheckPlace::Indices,
     /*isInAll=*/true,
     nullptr,

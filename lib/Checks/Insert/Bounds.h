@@ -4,8 +4,10 @@
 #define SHADERDIALECT_LIB_CHECKS_INSERT_BOUNDS_H
 
 #include "Guard.h"
+#include "PointerPositions.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Options.h"
+#include "StageCounts.h"
 
 #include <map>
 
@@ -18,15 +20,32 @@ struct Policy {
   Robustness robust = {};
   /// Whether to name a binding even where a line of source says which it is.
   bool namesBindings = false;
+  /// Whether `--check=bounds` has asked for the rest of the kind.
+  bool whole = false;
+  /// Whether to check what has a fixed length behind a device address.
+  bool followsAddresses = false;
 };
 
 /// Why an access has no check, or not a full one.
 enum class Gap : uint8_t {
+  // Another `--check=` covers these.
   Address,
   UnsizedUniform,
-  /// Fetches, and loads and stores of cooperative matrices.
+  Computed,
   Partial,
+  // Nothing covers these.
+  Extent,
+  Image,
+  Stage,
   Unknown,
+};
+
+/// The lengths that no type tells.
+struct Lengths {
+  Globals &globals;
+  std::map<Binding, uint32_t> descriptorCounts = {};
+  PointerPositions positions = {};
+  StageCounts stages = {};
 };
 
 /// What the pass finds out about the module as a whole.
@@ -36,11 +55,6 @@ struct Findings {
   SetVector<GlobalOp> uncounted;
   Taints taints;
 };
-
-/// Makes the indices that `op` uses safe. It may erase `op`.
-void checkIndices(Operation *op, Policy policy, Globals &globals,
-                  const std::map<Binding, uint32_t> &counts,
-                  Findings &findings);
 
 /// The length that an array, a matrix or a vector has in its type; else null.
 Value getDeclaredLength(Emitter &emit, Type type, const SymbolTable &symbols);

@@ -1,6 +1,5 @@
 #include "Arithmetic.h"
-#include "ShaderDialect/Grammar/Grammar.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "TestedNans.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -12,28 +11,17 @@ static StringRef getOpName(Operation *op) {
   return instr ? instr.getOpcode() : op->getName().getStringRef();
 }
 
-/// Whether `op` computes a float, as opposed to moving one.
-static bool computesFloat(Operation *op) {
-  if (op->getNumResults() != 1 ||
-      !getElementTypeOrSelf(op->getResult(0).getType()).isFloat())
-    return false;
-  if (isa<InstrOp>(op)) {
-    const grammar::Instruction &info = grammar::getInstruction(getOpcode(op));
-    return info.category == "Arithmetic" ||
-           (info.set == "GLSL.std.450" &&
-            !isOneOf(info.code, Opcode::GlslUnpackSnorm2x16,
-                     Opcode::GlslUnpackUnorm2x16, Opcode::GlslUnpackHalf2x16,
-                     Opcode::GlslUnpackSnorm4x8, Opcode::GlslUnpackUnorm4x8,
-                     Opcode::GlslUnpackDouble2x32));
-  }
-  return op->getName().getDialectNamespace() == "math" ||
-         isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
-             arith::RemFOp, vector::FMAOp, vector::ReductionOp>(op);
+static Value isNumber(Emitter &emit, Value x) {
+  return arith::CmpFOp::create(emit, arith::CmpFPredicate::ORD, x, x);
 }
 
-static bool checkNan(Emitter &emit, Operation *op) {
-  if (!computesFloat(op))
+static bool checkNan(Emitter &emit, Operation *op, const TestedNans &nans) {
+  if (!computesFloat(op) || nans.tested.contains(op->getResult(0)))
     return false;
+  SmallVector<Value> expected;
+  for (Value operand : op->getOperands())
+    if (nans.reached.contains(operand))
+      expected.push_back(operand);
   Emitter::Values shown;
   std::string message = "NaN from " + getOpName(op).str() + "(";
   for (Value operand : op->getOperands()) {
@@ -44,13 +32,26 @@ static bool checkNan(Emitter &emit, Operation *op) {
       shown.push_back(operand);
   }
   emit.setInsertionPointAfter(op);
-  Value result = op->getResult(0);
-  require(
-      emit,
-      arith::CmpFOp::create(emit, arith::CmpFPredicate::ORD, result, result),
-      message + ")", shown);
+  Value holds = isNumber(emit, op->getResult(0));
+  // A NaN that the shader tests for may spread before the test drops it.
+  while (!expected.empty()) {
+    Value operand = expected.pop_back_val();
+    if (auto matrix = dyn_cast<MatrixType>(operand.getType()))
+      for (int64_t column : llvm::seq<int64_t>(matrix.getColumns()))
+        expected.push_back(ExtractOp::create(emit, operand, column));
+    else if (getElementTypeOrSelf(operand.getType()).isFloat())
+      for (Value isClean : emit.split(isNumber(emit, operand)))
+        holds = emit.select(isClean, holds, emit.like(holds, 1));
+  }
+  require(emit, holds, message + ")", shown);
   return true;
 }
 
-const Check checks::kNan{"nan", "Arithmetic on floats whose result is NaN",
-                         CheckPlace::Results, /*isInAll=*/false, checkNan};
+static Check::Instrumenter prepareNan(ModuleOp module) {
+  return [nans = TestedNans(module)](Emitter &emit, Operation *op) {
+    return checkNan(emit, op, nans);
+  };
+}
+
+const Check checks::kNan{"nan", "Arithmetic on floats whose result is NaN, unless the shader then tests for it",
+                         CheckPlace::Results, /*isInAll=*/false, nullptr, nullptr, prepareNan};

@@ -43,12 +43,11 @@ bool bounds::hasUnprovenIndex(Value pointer) {
       type = getPartType(type, index);
     }
   }
-  // A select or a step may lead anywhere. A device address has no check in any
-  // case.
+  // A computed pointer may lead anywhere. A device address has no check here.
   auto root = dyn_cast<PointerType>(pointer.getType());
   return root &&
          root.getStorage() != spv::StorageClass::PhysicalStorageBuffer &&
-         isa_and_present<InstrOp, arith::SelectOp>(pointer.getDefiningOp());
+         !isDeclared(pointer) && !isParameter(pointer);
 }
 
 void bounds::inlineCallsWhere(
