@@ -225,6 +225,11 @@ void Binary::offerName(Id id, StringRef name) {
     instructions[definitions[id]].name = name;
 }
 
+void Binary::setDeclaration(Id variable, Id declaration) {
+  if ((*this)[variable].op == spv::Op::OpVariable)
+    instructions[definitions[variable]].declaration = declaration;
+}
+
 void Binary::collectAnnotations() {
   auto annotate = [&](Id id, Annotation annotation) {
     annotations[&(*this)[id]].push_back(annotation);
@@ -268,8 +273,12 @@ void Binary::collectAnnotations() {
     }
     if (inst.set != ExtendedSet::DebugInfo)
       continue;
-    if (inst.number == NonSemanticShaderDebugInfo100DebugGlobalVariable)
+    if (inst.number == NonSemanticShaderDebugInfo100DebugGlobalVariable) {
       offerName(inst[7], getString(inst[0]));
+      setDeclaration(inst[7], inst.result);
+    }
+    if (inst.number == NonSemanticShaderDebugInfo100DebugDeclare)
+      setDeclaration(inst[1], inst[0]);
     if (inst.number == NonSemanticShaderDebugInfo100DebugDeclare ||
         inst.number == NonSemanticShaderDebugInfo100DebugFunctionDefinition)
       offerName(inst[1], getString((*this)[inst[0]][0]));

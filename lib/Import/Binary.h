@@ -37,6 +37,8 @@ struct Inst {
   Words operands;
   /// The result's OpName.
   StringRef name;
+  /// For a variable, its DebugLocalVariable or DebugGlobalVariable.
+  Id declaration = 0;
 
   uint32_t operator[](size_t index) const {
     return index < operands.size() ? operands[index] : 0;
@@ -90,6 +92,7 @@ private:
   /// Leaves the user's line in force inside the functions of our assert.hlsl.
   void dropOwnLines();
   void offerName(Id id, StringRef name);
+  void setDeclaration(Id variable, Id declaration);
 
   std::vector<uint32_t> words;
   /// The first is the OpNop that stands for every undefined id.

@@ -241,8 +241,9 @@ void ModuleImporter::importGlobal(const Inst &inst) {
   StringAttr symbol = getSymbol(inst).getAttr();
   DictionaryAttr decorations = getDecorations(inst);
   if (!failed)
-    GlobalOp::create(builder, loc, symbol, TypeAttr::get(type), decorations,
-                     getLabel(inst, symbol), initializer, UnitAttr());
+    GlobalOp::create(builder, locations.getDeclaration(inst, loc), symbol,
+                     TypeAttr::get(type), decorations, getLabel(inst, symbol),
+                     initializer, UnitAttr());
 }
 
 void ModuleImporter::readModes(EntryOp entry, const Inst &entryPoint) {

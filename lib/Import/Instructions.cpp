@@ -223,8 +223,9 @@ void FunctionImporter::importVariable(const Inst &inst, Type type) {
   if (plainVariables.contains(&inst) && canCompute(pointer.getPointee()))
     pointer = PointerType::get(getSignless(pointer.getPointee()),
                                pointer.getStorage());
-  Value variable =
-      VariableOp::create(prologue, withName(inst.name, loc), pointer);
+  Value variable = VariableOp::create(
+      prologue, withName(inst.name, module.locations.getDeclaration(inst, loc)),
+      pointer);
   values[&inst] = variable;
   NamedAttrList decorations(module.getDecorations(inst));
   if (inst.operands.size() > 1) {

@@ -111,6 +111,15 @@ Location Locations::get(SourcePosition position, const Inst &inst) {
   return withInstruction(file, &inst - binary.getInstructions().data() + 1);
 }
 
+Location Locations::getDeclaration(const Inst &variable, Location fallback) {
+  const Inst &declaration = binary[variable.declaration];
+  uint32_t line = binary.getInteger(declaration[3]).value_or(0);
+  StringRef path = getPath(declaration[2]);
+  if (line == 0 || path.empty())
+    return fallback;
+  return getLine(path, line, binary.getInteger(declaration[4]).value_or(0));
+}
+
 //===----------------------------------------------------------------------===//
 // Embedded source
 //===----------------------------------------------------------------------===//

@@ -31,6 +31,10 @@ public:
   /// The same, or without a line the number of `inst`.
   Location get(SourcePosition position, const Inst &inst);
 
+  /// Where debug information says that `variable` is declared, or else
+  /// `fallback`.
+  Location getDeclaration(const Inst &variable, Location fallback);
+
   /// Gives `module` the binary, and the embedded source of the lines so far.
   void attachOriginal(ModuleOp module) const;
 

@@ -65,8 +65,8 @@ static void remarkOnLostVariables(const Program &program) {
                                          !object.isParameter() &&
                                          !(global && global.getInitializer()))
       lost.push_back(&object);
-  remarkOn(lost, "it may be written through a cooperative matrix, a computed "
-                 "pointer or a block that overlaps it");
+  remarkOn(lost, "it may be written through a cooperative matrix, a passed or "
+                 "computed pointer, or a block that overlaps it");
 }
 
 namespace {

@@ -300,7 +300,9 @@ void Instrumenter::check(Operation *op, const Use &use) {
     for (Tag member : group) {
       const Origin &origin = origins.get(member);
       Value number =
-          emit.i32(places.add(origin.label, origin.loc, origin.function));
+          emit.i32(origin.label.empty()
+                       ? places.add("where it starts is not known", nullptr)
+                       : places.add(origin.label, origin.loc, origin.function));
       Value matches = emit.isFrom(tag, member, doubt.origins);
       which = fails ? emit.select(matches, number, which) : number;
       fails = fails ? emit.either(fails, matches) : matches;
@@ -310,7 +312,10 @@ void Instrumenter::check(Operation *op, const Use &use) {
         shaderdialect::report::escapeMessage(subject.str() + " " +
                                              describe(use, emit.getLoc())),
         ValueRange());
-    places.attach(assertion, group.size() > 1 ? which : Value());
+    if (llvm::any_of(group, [&](Tag member) {
+          return !origins.get(member).label.empty();
+        }))
+      places.attach(assertion, group.size() > 1 ? which : Value());
     classify(assertion,
              (isLane(group.front()) ? checks::kLane : checks::kUninit).name,
              goesOn);

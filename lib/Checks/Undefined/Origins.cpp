@@ -35,19 +35,27 @@ Tag Origins::add(Origin origin, bool isOfLane) {
   return entry->second;
 }
 
+/// Null if `loc` has no line.
+static FileLineColRange getLine(Location loc) {
+  auto line = loc->findInstanceOf<FileLineColRange>();
+  return line && line.getStartLine() != 0 ? line : nullptr;
+}
+
 Tag Origins::addVariable(StringRef name, StringRef noun, Location loc,
-                         StringRef function) {
+                         FunctionOpInterface function) {
   while (auto named = dyn_cast<NameLoc>(loc))
     loc = named.getChildLoc();
   std::string quoted = name.empty() ? "the variable" : ("`" + name + "`").str();
   std::string subject = name.empty() ? noun.str() + " that was never written"
                                      : quoted + ", which was never written,";
-  auto line = loc->findInstanceOf<FileLineColRange>();
-  // A front end may give a local the line of its function, and a global none.
+  // With lines alone, a local has that of its function, and a global has none.
   std::string label = quoted + " is declared here";
-  if (!line || line.getStartLine() == 0)
-    label = quoted + " is declared without a line";
-  return add({"a value from " + subject, label, loc, function});
+  if (function && getLine(loc) == getLine(function.getLoc()))
+    label = quoted + " is declared in this function";
+  else if (!function && !getLine(loc))
+    label = quoted + " is declared outside any function";
+  return add({"a value from " + subject, label, loc,
+              function ? getFunctionName(function) : ""});
 }
 
 /// Front ends pass an `out` parameter through a variable of their own making.
@@ -62,11 +70,11 @@ Tag Origins::addLocal(VariableOp variable, const shader::CallGraph *graph) {
         continue;
       Location loc = callee.getArgument(use.getOperandNumber()).getLoc();
       if (!getNameOf(loc).empty())
-        return addVariable(getNameOf(loc), "", loc, getFunctionName(callee));
+        return addVariable(getNameOf(loc), "", loc, callee);
     }
   }
   return addVariable(name, "a local variable", variable.getLoc(),
-                     getFunctionNameAt(variable));
+                     variable->getParentOfType<FunctionOpInterface>());
 }
 
 void Origins::promote(FunctionOpInterface function) {
@@ -102,7 +110,7 @@ void Origins::addUnwritten(const Program &program) {
       objects[&object] = addVariable(
           global.getDisplayName(),
           object.isWorkgroup() ? "a workgroup variable" : "a private variable",
-          global.getLoc(), "");
+          global.getLoc(), nullptr);
   }
   auto visit = [&](Operation *op) {
     if (op->getNumResults() != 1 || sources.contains(op->getResult(0)))
@@ -121,8 +129,9 @@ void Origins::addUnwritten(const Program &program) {
     if (!isStorable(type) || program.leaves.countFolded(type) == 0)
       return;
     // An optimizer leaves these where a variable was never written.
-    Tag tag = add({"an undefined value", "the undefined value starts here",
-                   op->getLoc(), getFunctionNameAt(op)});
+    Tag tag = add({"an undefined value",
+                   getLine(op->getLoc()) ? "it starts here" : "", op->getLoc(),
+                   getFunctionNameAt(op)});
     sources[op->getResult(0)] = {tag, std::move(parts)};
   };
   for (FunctionOpInterface function : program.getFunctions())

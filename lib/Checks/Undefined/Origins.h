@@ -21,7 +21,7 @@ struct Origin {
   /// What a message says the value is, such as "a value from `sum`, which was
   /// never written,".
   std::string subject;
-  /// What the report says of `loc`; empty if that tells nothing.
+  /// What the report says of `loc`; empty if there is no place to name.
   std::string label;
   Location loc;
   StringRef function;
@@ -58,8 +58,9 @@ public:
 
 private:
   Tag add(Origin origin, bool isOfLane = false);
+  /// `function` is null for a global.
   Tag addVariable(StringRef name, StringRef noun, Location loc,
-                  StringRef function);
+                  FunctionOpInterface function);
   Tag addLocal(VariableOp variable, const CallGraph *graph);
 
   std::vector<Origin> all;

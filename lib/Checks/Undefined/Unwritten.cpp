@@ -87,6 +87,8 @@ struct Analysis {
   DenseMap<Value, Part> parts;
   /// For a loop, the objects that it accesses at computed indices.
   DenseMap<Operation *, SmallVector<const Object *>> indexed;
+  /// The loops that hold a barrier.
+  DenseSet<Operation *> withBarrier;
   /// For a barrier, what the workgroup has written. For a function, its state
   /// at the end.
   DenseMap<Operation *, BitVector> gains;
@@ -387,9 +389,12 @@ bool Run::visitLoop(scf::WhileOp loop) {
   };
   Numbers carried = getAll(loop.getInits());
   Arrival end;
-  for (bool unrolls = true; unrolls;) {
+  // Whether a barrier is passed at all may be plain from the first values.
+  bool peels = analysis.withBarrier.contains(loop);
+  for (bool unrolls = true; unrolls; peels = false) {
     // Once the loop may have ended, what it writes later proves nothing.
-    unrolls = !end.isReached && fuel > 0 && llvm::any_of(indexed, isOpen);
+    unrolls =
+        !end.isReached && fuel > 0 && (peels || llvm::any_of(indexed, isOpen));
     if (!unrolls)
       carried.assign(carried.size(), Number());
     size_t breaks = left.size();
@@ -488,6 +493,10 @@ Analysis::Analysis(const Program &program) : program(program) {
     llvm::for_each(function.getArguments(), note);
     function.walk([&](Operation *op) {
       llvm::for_each(op->getResults(), note);
+      if (isa<BarrierOp>(op))
+        for (auto loop = op->getParentOfType<scf::WhileOp>();
+             loop && withBarrier.insert(loop).second;)
+          loop = loop->getParentOfType<scf::WhileOp>();
       auto access = dyn_cast<AccessOp>(op);
       const Object *object = access && !access.getDynamicIndices().empty()
                                  ? parts.lookup(access).object
@@ -514,13 +523,15 @@ void Analysis::proveBarriers(FunctionOpInterface function,
     ++ops;
     hasBarrier |= isa<BarrierOp>(op);
   });
+  int64_t share = kWorkgroupFuel / size[0] / size[1] / size[2];
+  if (!hasBarrier || ops > share)
+    return;
   BitVector shared(globalBits);
   for (const Object &object : program.getObjects())
     if (object.global && object.isWorkgroup() && program.isFollowed(object))
       shared.set(firstBit[object.number],
                  firstBit[object.number] + countBits(object));
-  int64_t share = kWorkgroupFuel / size[0] / size[1] / size[2];
-  if (!hasBarrier || shared.none() || ops > share)
+  if (shared.none())
     return;
   DenseMap<Operation *, BitVector> barriers;
   uint32_t index = 0;
