@@ -134,7 +134,7 @@ GIVEN = ["--buffer=a=10,11,12,13", "--buffer=b=1", "--buffer=pairs=0,10,0,11,0,1
 def run(at: int, *flags: str, status: int = 0) -> tuple[float, str]:
     given = [*GIVEN, f"--buffer=io={at}", "--print=io", "--check=bounds"]
     output = tool("shader-run", "in.spv", *given, *flags, status=status)
-    assert "remark" not in output, output
+    assert "not checked:" not in output, output
     return read_buffers(output)["io"][0], output
 
 

@@ -23,7 +23,7 @@ layout(binding = 6) uniform sampler how;
 layout(binding = 7) uniform sampler2D pair[2];
 layout(binding = 8) uniform sampler3D volume;
 float fetch(sampler2D from, int x) {
-  return texelFetch(from, ivec2(x, 1), 0).x; // error: index 8 is out of bounds for dimension 0 of `from` of length 8
+  return texelFetch(from, ivec2(x, 1), 0).x; // error: index 8 is out of bounds for dimension 0 of `tex` of length 8
 }
 float get(uint which) {
   switch (which) {
@@ -54,6 +54,10 @@ stopped, went_on = shader.fails(*GIVEN, "--set=d=1")
 assert stopped["Out"] == [0] * 12 + [11], stopped
 assert went_on["Out"] == [10] * 12 + [11], went_on
 assert shader.run(*GIVEN, "--set=d=1", "--bounds=clamp", marks=[])["Out"] == [11] * 13
+
+# Only the check of descriptors inlines the function that takes an image.
+passed = [(n, text.replace("`tex`", "`from`") if n == 14 else text) for n, text in shader.marks]
+shader.run(*GIVEN, "--set=d=1", "--check=no-descriptor", marks=passed)
 
 # Without a guard both coordinates of `bare` are judged. A bad level is still one finding.
 warnings = [(line, text.replace("error", "warning")) for line, text in shader.marks]
