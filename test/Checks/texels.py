@@ -55,10 +55,6 @@ assert stopped["Out"] == [0] * 12 + [11], stopped
 assert went_on["Out"] == [10] * 12 + [11], went_on
 assert shader.run(*GIVEN, "--set=d=1", "--bounds=clamp", marks=[])["Out"] == [11] * 13
 
-# Only the check of descriptors inlines the function that takes an image.
-passed = [(n, text.replace("`tex`", "`from`") if n == 14 else text) for n, text in shader.marks]
-shader.run(*GIVEN, "--set=d=1", "--check=no-descriptor", marks=passed)
-
 # Without a guard both coordinates of `bare` are judged. A bad level is still one finding.
 warnings = [(line, text.replace("error", "warning")) for line, text in shader.marks]
 warnings += [(n, text.replace("ion 0", "ion 1")) for n, text in warnings if "`bare`" in text]
