@@ -44,6 +44,10 @@ printf_environment = (
 )
 config.substitutions += [
     ("%python", shlex.quote(sys.executable)),
+    (
+        "%debug-printf-warning",
+        f"{printf_environment},warn VK_LAYER_DEBUG_ACTION=VK_DBG_LAYER_ACTION_LOG_MSG",
+    ),
     ("%debug-printf", printf_environment),
     ("%newest-spirv-val", shlex.quote(newest_spirv_val)),
     ("%root", str(source_dir.parent)),

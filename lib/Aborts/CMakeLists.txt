@@ -21,6 +21,9 @@ add_shader_library(ShaderAborts
   Skeleton.cpp
   Stages.cpp
   Subgroups.cpp
+  Text/Digits.cpp
+  Text/Format.cpp
+  Text/Numbers.cpp
   TextStrategies.cpp
   Workgroup.cpp
   LINK ShaderCoreTransforms SPIRV-Tools

@@ -1,153 +1,21 @@
 // The strategies that hand the host a printf format: `printf` and `native`.
 
 #include "ShaderDialect/Aborts/AbortStrategy.h"
-#include "ShaderDialect/Report/Message.h"
-#include "ShaderDialect/Report/Report.h"
 #include "Sites.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "Text/Format.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using namespace mlir::shader;
-using Kind = report::ValueType::Kind;
+using text::Format;
+using text::Reader;
+using text::switchOn;
 using Values = Emitter::Values;
 
 /// A site with at most this many chains of calls has a message for each.
 constexpr uint64_t kMostChains = 16;
-/// Well below SPIR-V's limit on the cases of a switch.
-constexpr size_t kMostCases = 4096;
 
 namespace {
-/// A printf format with its arguments. Users' text stays text.
-class Format {
-public:
-  explicit Format(Emitter &emit) : emit(emit) {}
-
-  void addText(StringRef piece) {
-    // The validation layer skips the character after a specifier, and so drops
-    // a message with `%%` there. A specifier that prints nothing takes that
-    // place.
-    if (piece.starts_with("%") && hidesNext)
-      addValue("%.0u", emit.i32(0));
-    hidesNext &= piece.empty();
-    for (char c :
-         llvm::json::isUTF8(piece) ? piece.str() : llvm::json::fixUTF8(piece))
-      text += c == '%' ? "%%" : c == '\0' ? "\\0" : std::string(1, c);
-  }
-
-  void addValue(StringRef specifier, Value value) {
-    text += specifier;
-    arguments.push_back(value);
-    hidesNext = !hidesNext;
-  }
-
-  void addMessage(const report::Site &site, ArrayRef<Value> words) {
-    report::ParsedMessage parsed = report::parseMessage(site.message);
-    for (auto [index, type] : llvm::enumerate(site.values)) {
-      addText(parsed.texts[index]);
-      for (uint32_t component : llvm::seq(type.components)) {
-        if (type.components > 1)
-          addText(component == 0 ? "(" : ", ");
-        addNumber(type, parsed.placeholders[index], words);
-      }
-      if (type.components > 1)
-        addText(")");
-    }
-    addText(parsed.texts.back());
-  }
-
-  void addFrames(ArrayRef<report::Frame> frames) {
-    for (const report::Frame &frame : frames) {
-      std::string place = frame.file;
-      if (frame.line != 0)
-        place += ":" + std::to_string(frame.line);
-      if (frame.line != 0 && frame.column != 0)
-        place += ":" + std::to_string(frame.column);
-      addText("  at " + frame.function +
-              (place.empty() ? "" : " (" + place + ")") + "\n");
-    }
-  }
-
-  void addInvocation(Stage stage, ArrayRef<Value> invocation) {
-    StringRef form = report::invocationForm(static_cast<uint32_t>(stage));
-    addText("  in ");
-    for (; form.contains('#'); form = form.split('#').second) {
-      addText(form.split('#').first);
-      addValue("%u", invocation.consume_front());
-    }
-    addText(form.str() + "\n");
-  }
-
-  std::string text;
-  Values arguments;
-
-private:
-  void addNumber(const report::ValueType &type, report::Placeholder placeholder,
-                 ArrayRef<Value> &words) {
-    Value value = words.consume_front();
-    bool isWide = type.bits == 64;
-    if (isWide) {
-      Value pair =
-          ConstructOp::create(emit, VectorType::get(2, emit.getI32Type()),
-                              ValueRange{value, words.consume_front()});
-      value = emit.instr(type.kind == Kind::Float ? Type(emit.getF64Type())
-                                                  : emit.getI64Type(),
-                         Opcode::Bitcast, pair);
-    }
-    // As many digits as tell any two floats of the width apart.
-    if (type.kind == Kind::Float && isWide)
-      return addValue("%.17g", value);
-    if (type.kind == Kind::Float && type.bits == 32)
-      return addValue("%.9g", emit.reinterpret(value, emit.getF32Type()));
-    if (type.kind == Kind::Float)
-      return addValue(
-          "%.5g", emit.split(emit.instr(VectorType::get(2, emit.getF32Type()),
-                                        Opcode::GlslUnpackHalf2x16, value))[0]);
-
-    using report::Placeholder;
-    bool isSigned =
-        type.kind != Kind::Bool &&
-        (placeholder == Placeholder::Signed ||
-         (placeholder == Placeholder::Default && type.kind == Kind::Signed));
-    if (!isSigned)
-      return addValue(placeholder == Placeholder::Hex ? (isWide ? "%lx" : "%x")
-                                                      : (isWide ? "%lu" : "%u"),
-                      value);
-    if (type.bits < 32) {
-      Value spare = emit.i32(32 - type.bits);
-      value = arith::ShRSIOp::create(emit, emit.shl(value, spare), spare);
-    }
-    addValue(isWide ? "%ld" : "%d",
-             emit.reinterpret(value, emit.getIntegerType(isWide ? 64 : 32,
-                                                         /*isSigned=*/true)));
-  }
-
-  Emitter &emit;
-  bool hidesNext = false;
-};
-
-/// Runs `body` for the one of `cases` that `selector` equals.
-void switchOn(Emitter &emit, Value selector, ArrayRef<int64_t> cases,
-              function_ref<void(int64_t)> body) {
-  Value index = emit.resize(selector, emit.getIndexType());
-  for (; !cases.empty();
-       cases = cases.drop_front(std::min(cases.size(), kMostCases))) {
-    ArrayRef<int64_t> some = cases.take_front(kMostCases);
-    auto op =
-        scf::IndexSwitchOp::create(emit, TypeRange(), index, some, some.size());
-    OpBuilder::InsertionGuard guard(emit);
-    for (Region &region : op->getRegions()) {
-      emit.createBlock(&region);
-      scf::YieldOp::create(emit);
-    }
-    for (auto [number, region] : llvm::zip(some, op.getCaseRegions())) {
-      emit.setInsertionPointToStart(&region.front());
-      body(number);
-    }
-  }
-}
-
 class PrintfStrategy : public AbortStrategy {
 public:
   bool canGoOn() const override { return true; }
@@ -155,6 +23,7 @@ public:
   LogicalResult prepare(Globals &owner, report::SiteTable &table) override {
     globals = &owner;
     sites = &table;
+    sparePrints = text::kSparePrints;
     abortsIn.resize(table.functions.size());
     for (auto [index, site] : llvm::enumerate(table.sites))
       if (!site.isPrint)
@@ -163,8 +32,8 @@ public:
   }
 
   void emitPrint(Emitter &emit, size_t index, const Event &event) override {
-    Format format(emit);
-    format.addMessage(sites->sites[index], event.words);
+    Format format(emit, Reader::Layer);
+    format.addMessage(sites->sites[index], event.words, 1, sparePrints);
     format.addText("\n");
     print(emit, format);
   }
@@ -177,7 +46,7 @@ public:
     });
     if (event.goesOn && !event.words.empty())
       emit.ifThen(emit.equal(event.wordCount, emit.i32(0)), [&] {
-        Format note(emit);
+        Format note(emit, Reader::Layer);
         note.addText("note: any values in the next message were not kept\n");
         print(emit, note);
       });
@@ -188,13 +57,15 @@ public:
     emit.store(emit.i32(-1), current);
     switchOn(emit, event.site, getAborts(event), [&](int64_t number) {
       const report::Site &site = sites->sites[number - 1];
-      Format format(emit);
+      uint64_t chains = reached.at(site.function).chains;
+      Format format(emit, getAbortReader());
       format.addText(site.severity == report::Severity::Warning ? "warning: "
                                                                 : "error: ");
-      format.addMessage(site, event.words);
+      format.addMessage(site, event.words, chains <= kMostChains ? chains : 1,
+                        sparePrints);
       format.addText("\n");
       format.addFrames(site.frames);
-      if (reached.at(site.function).chains <= kMostChains)
+      if (chains <= kMostChains)
         return sendChains(emit, entry, event, format, site.function);
       emit.store(emit.i32(site.function), current);
       sendHead(emit, entry, event, format);
@@ -205,11 +76,15 @@ public:
 
 protected:
   static void print(Emitter &emit, const Format &format) {
-    SmallVector<Attribute> layout{emit.getStringAttr(format.text)};
-    layout.append(format.arguments.size(), emit.getUnitAttr());
-    InstrOp::create(emit, Type(), Opcode::DebugPrintf, format.arguments,
-                    emit.getArrayAttr(layout));
+    format.forEachSpelling([&](const text::Spelling &spelling) {
+      SmallVector<Attribute> layout{emit.getStringAttr(spelling.format)};
+      layout.append(spelling.arguments.size(), emit.getUnitAttr());
+      InstrOp::create(emit, Type(), Opcode::DebugPrintf, spelling.arguments,
+                      emit.getArrayAttr(layout));
+    });
   }
+
+  virtual Reader getAbortReader() const { return Reader::Layer; }
 
   /// Sends a whole message.
   virtual void send(Emitter &emit, const Format &format) {
@@ -228,12 +103,12 @@ protected:
                         Value current) {
     for (uint32_t function : event.functions) {
       emit.ifThen(emit.equal(emit.load(current), emit.i32(function)), [&] {
-        Format last(emit);
+        Format last(emit, Reader::Layer);
         last.addInvocation(entry.getStage(), event.invocation);
         if (reached.at(function).edges.empty())
           return print(emit, last);
         forCaller(emit, event, function, [&](const report::CallEdge &edge) {
-          Format format(emit);
+          Format format(emit, Reader::Layer);
           format.addFrames(edge.frames);
           print(emit, format);
           emit.store(emit.i32(edge.caller), current);
@@ -318,6 +193,7 @@ private:
 
   /// For each function, the numbers of its sites that abort.
   std::vector<SmallVector<int64_t>> abortsIn;
+  size_t sparePrints = 0;
 };
 
 /// Prints go through DebugPrintf, since OpAbortKHR is the only native channel.
@@ -346,9 +222,16 @@ public:
   }
 
 private:
-  /// The message is a struct of the format, as words, and its arguments.
+  Reader getAbortReader() const override { return Reader::Printf; }
+
   void send(Emitter &emit, const Format &format) override {
-    std::string bytes = format.text;
+    format.forEachSpelling(
+        [&](const text::Spelling &spelling) { abortWith(emit, spelling); });
+  }
+
+  /// The message is a struct of the format, as words, and its arguments.
+  static void abortWith(Emitter &emit, const text::Spelling &spelling) {
+    std::string bytes = spelling.format;
     bytes.resize(llvm::alignTo(bytes.size() + 1, 4));
     SmallVector<int32_t> words;
     for (size_t at = 0; at < bytes.size(); at += 4)
@@ -357,7 +240,7 @@ private:
     Values parts{createConstant(
         emit, emit.getLoc(), ArrayType::get(emit.getI32Type(), words.size(), 4),
         emit.getI32TensorAttr(words))};
-    llvm::append_range(parts, format.arguments);
+    llvm::append_range(parts, spelling.arguments);
 
     SmallVector<DictionaryAttr> offsets;
     uint64_t end = 0;
@@ -426,7 +309,7 @@ private:
     format.addText("  called from lines");
     for (Value line : lines) {
       format.addText(" ");
-      format.addValue("%u", line);
+      format.addWord(line);
     }
     format.addText("\n");
     format.addInvocation(entry.getStage(), event.invocation);

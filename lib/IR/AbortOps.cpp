@@ -1,3 +1,4 @@
+#include "ShaderDialect/IR/Printf.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "ShaderDialect/Report/Message.h"
 
@@ -25,20 +26,30 @@ static LogicalResult verifyMessage(Operation *op, StringRef message,
   report::ParsedMessage parsed = report::parseMessage(message);
   if (!parsed.error.empty())
     return op->emitOpError() << "has a bad message: " << parsed.error;
-  if (parsed.placeholders.size() != types.size())
-    return op->emitOpError()
-           << "has " << parsed.placeholders.size()
-           << " placeholders in its message, but " << types.size() << " values";
-  for (auto [placeholder, type] : llvm::zip(parsed.placeholders, types)) {
+  if (parsed.placeholders.size() != types.size()) {
+    InFlightDiagnostic error = op->emitOpError()
+                               << "has " << parsed.placeholders.size()
+                               << " placeholders in its message, but "
+                               << types.size() << " values";
+    if (parsed.placeholders.size() < types.size())
+      for (const StraySpecifier &stray : findStraySpecifiers(message))
+        error << "; write " << stray.placeholder << " in place of "
+              << stray.spelling;
+    return error;
+  }
+  for (auto [specifier, type] : llvm::zip(parsed.specifiers, types)) {
     Type element = getPrintableElement(type);
     if (!element)
       return op->emitOpError()
              << "cannot show a value of type " << type
              << "; it takes booleans, integers and floats of 8 to 64 bits, and "
                 "vectors of them";
-    if (element.isFloat() && placeholder != report::Placeholder::Default)
+    if (element.isFloat() && specifier.isForIntegers())
       return op->emitOpError() << "has an integer placeholder for a value of "
                                << "type " << type << "; write {}";
+    if (!element.isFloat() && specifier.isForFloats())
+      return op->emitOpError() << "has a float placeholder for a value of type "
+                               << type << "; write {}";
   }
   return success();
 }

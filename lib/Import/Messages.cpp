@@ -22,8 +22,37 @@ static bool isRustAbort(StringRef format) {
          (format.starts_with("]") || format.starts_with(" at "));
 }
 
+static bool isDeviceAddress(Type type) {
+  auto pointer = dyn_cast<PointerType>(type);
+  return pointer &&
+         pointer.getStorage() == spv::StorageClass::PhysicalStorageBuffer;
+}
+
+/// Whether a message can show a value of `type`.
 static bool isPrintable(Type type) {
-  return type && getElementTypeOrSelf(type).isIntOrFloat();
+  if (!type)
+    return false;
+  Type element = getElementTypeOrSelf(type);
+  return isa<IntegerType, Float16Type, Float32Type, Float64Type>(element) ||
+         isDeviceAddress(type);
+}
+
+/// `value` is signless, and had `type` in the binary.
+static PrintfArgument makeArgument(OpBuilder &builder, Location loc,
+                                   Value value, Type type) {
+  PrintfArgument argument;
+  argument.value = value;
+  // The importer gives an unsigned type no signedness.
+  Type element = getElementTypeOrSelf(type);
+  argument.isUnsigned = element.isSignlessInteger() && !element.isInteger(1);
+  argument.isPointer = value && isDeviceAddress(type);
+  // Two words need no 64-bit integers of the device.
+  if (argument.isPointer)
+    argument.value =
+        InstrOp::create(builder, loc, VectorType::get(2, builder.getI32Type()),
+                        Opcode::Bitcast, value)
+            .getResult();
+  return argument;
 }
 
 void FunctionImporter::importPrintf(const Inst &inst) {
@@ -46,13 +75,12 @@ void FunctionImporter::importPrintf(const Inst &inst) {
     PrintfArgument &argument = arguments.emplace_back();
     if (binary[id].op == spv::Op::OpString)
       argument.text = binary.getString(id);
-    else if (isPrintable(module.getType(binary[id].type)))
-      argument.value = getSignlessValue(id);
+    else if (Type type = module.getType(binary[id].type); isPrintable(type))
+      argument = makeArgument(builder, loc, getSignlessValue(id), type);
   }
-  ArrayRef<PrintfArgument> rest = arguments;
   bool panics = isRustAbort(format.ltrim());
   TranslatedMessage message =
-      translatePrintf(panics ? format.ltrim() : format, rest);
+      translatePrintf(loc, panics ? format.ltrim() : format, arguments);
   if (panics)
     AbortOp::create(builder, loc, message.text, message.values);
   else
@@ -128,18 +156,22 @@ void FunctionImporter::importAbort(const Inst &inst) {
     if (text)
       argument.text = *text;
     else if (isPrintable(member.getType()))
-      argument.value = convert(member, getSignless(member.getType()));
+      argument = makeArgument(builder, loc,
+                              convert(member, getSignless(member.getType())),
+                              member.getType());
   }
   ArrayRef<PrintfArgument> rest = arguments;
-  StringRef format = "aborted";
-  if (!rest.empty() && rest.front().text)
-    format = rest.consume_front().text.value_or("");
-  TranslatedMessage message = translatePrintf(format, rest);
-  for (const PrintfArgument &extra : rest) {
-    if (!extra.value)
-      continue;
-    message.text += " {}";
-    message.values.push_back(extra.value);
+  TranslatedMessage message{"aborted", {}};
+  if (!rest.empty() && rest.front().text) {
+    message =
+        translatePrintf(loc, rest.front().text.value_or(""), rest.drop_front());
+  } else {
+    for (const PrintfArgument &argument : rest) {
+      if (!argument.value)
+        continue;
+      message.text += argument.isPointer ? " {:p}" : " {}";
+      message.values.push_back(argument.value);
+    }
   }
   AbortOp::create(builder, loc, message.text, message.values);
 }

@@ -1,6 +1,7 @@
 add_shader_library(ShaderReport
   Decode.cpp
   Message.cpp
+  MessageValues.cpp
   Print.cpp
   SiteFile.cpp
   SiteTable.cpp

@@ -24,25 +24,6 @@ size_t wordsPerComponent(const ValueType &type) {
   return type.bits > 32 ? 2 : 1;
 }
 
-std::string formatValue(const Value &value, Placeholder placeholder) {
-  std::string text;
-  for (uint64_t bits : value.components) {
-    if (!text.empty())
-      text += ", ";
-    if (placeholder == Placeholder::Hex) {
-      std::array<char, 16> digits{};
-      char *first = digits.data();
-      text.append(first, std::to_chars(first, first + 16, bits, 16).ptr);
-    } else if (value.type.kind == Kind::Bool &&
-               placeholder != Placeholder::Default) {
-      text += bits ? '1' : '0';
-    } else {
-      text += formatScalar(bits, value.type);
-    }
-  }
-  return value.components.size() == 1 ? text : '(' + text + ')';
-}
-
 std::string formatWithoutValues(std::string_view message) {
   std::string text;
   for (const std::string &piece : parseMessage(message).texts)
@@ -273,7 +254,9 @@ private:
           bits |= uint64_t{word(at++)} << 32;
         value.components.push_back(truncateBits(bits, type.bits));
       }
-      event.message += formatValue(value, placeholder) + parsed.texts[i + 1];
+      event.message +=
+          formatValue(parsed.specifiers[i], type, value.components) +
+          parsed.texts[i + 1];
     }
     if (site.kind == "descriptor")
       event.message = explainDescriptorState(event.message);

@@ -8,6 +8,7 @@
 #include <array>
 #include <cinttypes>
 #include <cstdio>
+#include <deque>
 #include <initializer_list>
 #include <unordered_map>
 
@@ -56,7 +57,8 @@ public:
     }
     for (const Site &site : table.sites) {
       body += getSiteLetter(site);
-      add({site.function, intern(site.message)});
+      add({site.function,
+           intern(basicMessages.emplace_back(getBasicMessage(site.message)))});
       addTypes(site.values);
       endWithFrames(site.frames);
     }
@@ -91,6 +93,11 @@ private:
         body += writeTextLine(
             "other " + std::to_string(index) +
             writeNumbers({other->first, other->count, other->valueCount}));
+    // A decoder that passes over this note still prints every value.
+    for (size_t index = 0; index < table.sites.size(); ++index)
+      if (table.sites[index].message != basicMessages[index])
+        body += writeTextLine("format " + std::to_string(index) + ' ' +
+                              table.sites[index].message);
     for (const auto &[number, text] : table.disassembly)
       body += writeTextLine("code " + std::to_string(number) + ' ' + text);
     for (const auto &[place, text] : table.sourceLines)
@@ -142,6 +149,8 @@ private:
   }
 
   std::unordered_map<std::string_view, uint32_t> indices;
+  /// One for each site. They never move, since `indices` points into them.
+  std::deque<std::string> basicMessages;
   std::string texts;
   std::string body;
 };
@@ -212,6 +221,11 @@ private:
     } else if (keyword == "other") {
       return number(index) && index < table.sites.size() &&
              parseChoice(table.sites[index]);
+    } else if (keyword == "format") {
+      if (!number(index) || index >= table.sites.size() ||
+          getBasicMessage(line) != table.sites[index].message)
+        return false;
+      table.sites[index].message = line;
     } else if (keyword == "code") {
       return number(index) && table.disassembly.emplace(index, line).second;
     } else if (keyword == "source") {

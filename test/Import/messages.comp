@@ -19,11 +19,11 @@
 layout(binding = 0) buffer Data { uint word, mode; };
 
 void main() {
-  // CHECK-DAG: {7} is 100% of -7, 7 and {{(0x)?}}70
+  // CHECK-DAG: {7} is 100% of -7, 7 and 00000070
   debugPrintfEXT("{%u} is 100%% of %i, %5d and %08x\n", word, -word, word, word * 16);
-  // CHECK-DAG: 30064771072 or 30064771072; 3.5; %u and %q stay
+  // CHECK-DAG: 30064771072 or 700000000; 3.500; %u and %q stay
   debugPrintfEXT("%lu or %ul; %.3f; %u and %q stay", uint64_t(word) << 32, uint64_t(word) << 32, word / 2.0);
-  // CHECK-DAG: error: bad 7 at (-7, 1) ≥ 0.25
+  // CHECK-DAG: error: bad 7 at -7, 1 ≥ 0.250000
   // CHECK-DAG: at main ({{.*}}messages.comp:[[#@LINE+1]]
   if (mode == 1) abortEXT("bad %u at %v2d ≥ %f", word, ivec2(-word, mode), 0.25);
   // PLAIN: error: no values {here}

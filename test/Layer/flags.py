@@ -56,7 +56,7 @@ children = [shlex.join(host(f"shader {name}")) for name in ("read", "read", "pri
 script = f"cd / && ({' & '.join(children)}; wait) >/dev/null 2>&1"
 run = execute(["shader-sanitize", "--json=findings.json", "--", "sh", "-c", script], 2)
 assert [finding["count"] for finding in run.findings] == [8] and run.errors.count("error: ") == 1
-halves = sorted(2 * [f"half of {number} is {number // 2}" for number in range(8)])
+halves = sorted(2 * [f"half of {number:02} is {number / 2:.1f}" for number in range(8)])
 assert sorted(entry["message"] for entry in run.report["prints"]) == halves, run.report
 assert sorted(re.findall("half of .*", run.errors)) == halves, run.errors
 

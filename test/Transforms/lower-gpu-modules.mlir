@@ -10,7 +10,7 @@
 // CHECK-SAME: workgroup_size(8, 2, 1)
 // CHECK: memref.alloca() : memref<2xf32>
 // CHECK: vector.extract %{{.*}}[1]
-// CHECK: shader.print "{{[{][{]}}{:d}% {}"
+// CHECK: shader.print "{{[{][{]}}{:d}% {:.2f}"
 // CHECK: shader.return
 module attributes {gpu.container_module} {
   func.func @host(%a: memref<?xf32>, %x: f32, %b: memref<4xi32>) {
@@ -78,9 +78,8 @@ module attributes {gpu.container_module} {
 
 gpu.module @m {
   gpu.func @k(%c: i32) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
-    // expected-error @below {{the format shows 0 of its 1 values}}
-    // expected-note @below {{the conversions are}}
-    gpu.printf "%c", %c : i32
+    // expected-warning @below {{%f is given an integer; write %d}}
+    gpu.printf "%f", %c : i32
     gpu.return
   }
 }

@@ -10,10 +10,14 @@
 
 namespace mlir::shader {
 
-/// What follows the format. One that cannot be shown has neither field.
+/// What follows the format. One that cannot be shown has no value and no text.
 struct PrintfArgument {
   Value value;
   std::optional<StringRef> text;
+  /// Whether `value` is the two words of a device address.
+  bool isPointer = false;
+  /// Whether the source gave the integer an unsigned type.
+  bool isUnsigned = false;
 };
 
 struct TranslatedMessage {
@@ -21,8 +25,24 @@ struct TranslatedMessage {
   SmallVector<Value> values;
 };
 
-/// A specifier with nothing to show stays as text. `arguments` keeps those that
-/// no specifier took.
+/// Warns at `loc` if the format does not fit its values. No value is lost: one
+/// that does not fit prints as its type says, and any that are left over follow
+/// the text.
+TranslatedMessage translatePrintf(Location loc, StringRef format,
+                                  ArrayRef<PrintfArgument> arguments);
+
+/// A specifier of printf in a message's own text, where it prints no value.
+struct StraySpecifier {
+  /// A part of the text.
+  StringRef spelling;
+  /// The placeholder to write in its place.
+  std::string placeholder;
+};
+
+SmallVector<StraySpecifier> findStraySpecifiers(StringRef text);
+
+/// Never warns. A specifier with nothing to show stays as text. `arguments`
+/// keeps those that no specifier took.
 TranslatedMessage translatePrintf(StringRef format,
                                   ArrayRef<PrintfArgument> &arguments);
 

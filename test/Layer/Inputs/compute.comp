@@ -91,7 +91,7 @@ void main() {
 #elif defined(MANY)
   data.results[id] = calls125(id);
 #elif defined(PRINT)
-  debugPrintfEXT("half of %u is %u", id, id / 2);
+  debugPrintfEXT("half of %02u is %.1f", id, id / 2.0);
 #elif defined(DIVIDE)
   data.results[id] = 100 / id; // DIVIDE
 #elif defined(LOOP)

@@ -200,15 +200,8 @@ static LogicalResult replacePrintf(gpu::PrintfOp op) {
   SmallVector<PrintfArgument> arguments;
   for (Value value : op.getArgs())
     arguments.push_back({value, std::nullopt});
-  ArrayRef<PrintfArgument> rest = arguments;
-  TranslatedMessage message = translatePrintf(op.getFormat(), rest);
-  if (!rest.empty()) {
-    InFlightDiagnostic error = emitError(op.getLoc())
-                               << "the format shows " << message.values.size()
-                               << " of its " << arguments.size() << " values";
-    error.attachNote() << "the conversions are d, i, u, x, f, e and g";
-    return error;
-  }
+  TranslatedMessage message =
+      translatePrintf(op.getLoc(), op.getFormat(), arguments);
   IRRewriter rewriter(op);
   return verify(
       rewriter.replaceOpWithNewOp<PrintOp>(op, message.text, message.values));

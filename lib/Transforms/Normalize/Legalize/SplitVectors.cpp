@@ -339,20 +339,6 @@ LogicalResult Splitter::run() {
   return success();
 }
 
-static StringRef spell(report::Placeholder placeholder) {
-  switch (placeholder) {
-  case report::Placeholder::Default:
-    return "{}";
-  case report::Placeholder::Signed:
-    return "{:d}";
-  case report::Placeholder::Unsigned:
-    return "{:u}";
-  case report::Placeholder::Hex:
-    return "{:x}";
-  }
-  llvm_unreachable("unknown placeholder");
-}
-
 /// Gives each element of a wide vector a placeholder of its own.
 template <typename Op>
 static void splitMessage(Op op) {
@@ -360,17 +346,17 @@ static void splitMessage(Op op) {
   report::ParsedMessage parsed = report::parseMessage(op.getMessage());
   std::string message = report::escapeMessage(parsed.texts.front());
   Elements values;
-  for (auto [value, placeholder, text] :
-       llvm::zip(op.getValues(), parsed.placeholders,
-                 llvm::drop_begin(parsed.texts))) {
+  for (auto [value, specifier, text] : llvm::zip(
+           op.getValues(), parsed.specifiers, llvm::drop_begin(parsed.texts))) {
     if (isWideVector(value.getType())) {
       llvm::append_range(values, builder.unpack(value));
-      SmallVector<StringRef> all(countElements(value.getType()),
-                                 spell(placeholder));
-      message += "(" + llvm::join(all, ", ") + ")";
+      SmallVector<std::string> all(countElements(value.getType()),
+                                   specifier.spell());
+      std::string list = llvm::join(all, ", ");
+      message += specifier.isBare ? list : "(" + list + ")";
     } else {
       values.push_back(value);
-      message += spell(placeholder);
+      message += specifier.spell();
     }
     message += report::escapeMessage(text);
   }
