@@ -1,9 +1,10 @@
 // assert(condition, "message") for GLSL. assert1 to assert4 take that many
-// values for the message's printf specifiers:
+// values for the message's printf specifiers, and assertThat needs no message:
 //
 //   #extension GL_GOOGLE_include_directive : require
 //   #include "shaderdialect/assert.glsl"
 //   assert2(i < n, "item %u of %u", i, n);
+//   assertThat(i < n);
 //
 // Define NDEBUG to leave the asserts out. Define SHADERDIALECT_USE_PRINTF for a
 // compiler that claims GL_EXT_abort but should not use it.
@@ -24,6 +25,7 @@
   if (condition) {} else (debugPrintfEXT arguments, debugPrintfEXT("shaderdialect.abort"))
 #endif
 
+#define assertThat(condition) SHADERDIALECT_ASSERT(condition, ("assertion failed"))
 #define assert(condition, message) SHADERDIALECT_ASSERT(condition, (message))
 #define assert1(condition, message, a) SHADERDIALECT_ASSERT(condition, (message, a))
 #define assert2(condition, message, a, b) SHADERDIALECT_ASSERT(condition, (message, a, b))

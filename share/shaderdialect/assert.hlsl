@@ -1,8 +1,10 @@
 // assert(condition, "message") for HLSL and Slang. assert1 to assert4 take that
-// many values for the message's printf specifiers:
+// many values for the message's printf specifiers, and assertThat needs no
+// message:
 //
 //   #include "shaderdialect/assert.hlsl"
 //   assert2(i < n, "item %u of %u", i, n);
+//   assertThat(i < n);
 //
 // Define NDEBUG to leave the asserts out.
 
@@ -23,6 +25,8 @@ void assert<each T>(bool condition, NativeString message, expand each T values) 
     printf("shaderdialect.abort");
   }
 }
+[ForceInline]
+void assertThat(bool condition) { assert(condition, "assertion failed"); }
 [ForceInline]
 void assert1<A>(bool condition, NativeString message, A a) { assert(condition, message, a); }
 [ForceInline]
@@ -47,6 +51,7 @@ void assert4<A, B, C, D>(bool condition, NativeString message, A a, B b, C c, D 
   do { if (!(condition)) { printf arguments; printf("shaderdialect.abort"); } } while (false)
 #endif
 
+#define assertThat(condition) SHADERDIALECT_ASSERT(condition, ("assertion failed"))
 #define assert(condition, message) SHADERDIALECT_ASSERT(condition, (message))
 #define assert1(condition, message, a) SHADERDIALECT_ASSERT(condition, (message, a))
 #define assert2(condition, message, a, b) SHADERDIALECT_ASSERT(condition, (message, a, b))

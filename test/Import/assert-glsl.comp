@@ -6,6 +6,9 @@
 // RUN: %{compile} -DSHADERDIALECT_USE_PRINTF && not %{run} 2>&1 | FileCheck %s
 // RUN: %{compile} -DNDEBUG && %{run} | FileCheck %s --check-prefix=OFF
 // OFF: 3, 9, 2
+// DEFINE: %{bare} = not shader-run %t.spv --buffer Data=4,0,0 2>&1 | FileCheck %s --check-prefix=BARE
+// RUN: %{compile} && %{bare}
+// RUN: %{compile} -DSHADERDIALECT_USE_PRINTF && %{bare}
 
 #version 460
 #extension GL_GOOGLE_include_directive : require
@@ -14,6 +17,9 @@ layout(binding = 0) buffer Data { uint words[]; };
 
 void main() {
   if (words[0] != 0) assert(words[0] < 5, "not this one"); else words[2] = 7;
+  // BARE: error: assertion failed
+  // BARE: at main ({{.*}}assert-glsl.comp:[[#@LINE+1]]
+  assertThat(words[0] % 2 == 1);
   words[2] = 1;
   // CHECK-DAG: error: 9 is past 3
   // CHECK-DAG: at main ({{.*}}assert-glsl.comp:[[#@LINE+2]]
