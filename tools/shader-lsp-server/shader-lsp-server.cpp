@@ -8,6 +8,7 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/thread.h"
 
 using namespace mlir;
@@ -64,6 +65,9 @@ static void addAnchors(DialectRegistry &registry) {
 }
 
 int main(int argc, char **argv) {
+  llvm::cl::SetVersionPrinter([](llvm::raw_ostream &out) {
+    out << "shader-lsp-server " SHADER_VERSION "\n";
+  });
   DialectRegistry registry;
   registerDialects(registry);
   addAnchors<ShaderDialect, ReturnOp>(registry);
