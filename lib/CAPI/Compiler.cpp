@@ -90,7 +90,7 @@ void SdCompilation::run(StringRef input, StringRef name,
     return failure();
   });
 
-  OwningOpRef<ModuleOp> module = parseInput(sources, context, options.validate);
+  OwningOpRef<ModuleOp> module = parseInput(sources, context, options);
   if (!module)
     return;
   FailureOr<CompileResult> compiled = compile(*module, options);

@@ -17,6 +17,7 @@ add_shader_library(ShaderIR
   ShaderAttrs.cpp
   ShaderDialect.cpp
   ShaderTypes.cpp
+  Spelling.cpp
   StageParams.cpp
   SubgroupOps.cpp
   ValueOps.cpp

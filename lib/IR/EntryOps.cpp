@@ -1,5 +1,6 @@
 #include "EntryParams.h"
 #include "ShaderDialect/IR/Interface.h"
+#include "ShaderDialect/IR/Spelling.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -139,7 +140,14 @@ ParseResult EntryOp::parse(OpAsmParser &parser, OperationState &state) {
   properties.function_type = TypeAttr::get(builder.getFunctionType(types, {}));
   if (!params.empty())
     properties.arg_attrs = builder.getArrayAttr(params);
-  return parser.parseRegion(*state.addRegion(), arguments);
+  BareOpAdvice advice(parser.getContext());
+  Region &body = *state.addRegion();
+  if (parser.parseRegion(body, arguments))
+    return failure();
+  // The verifier then asks for a terminator, and not for a block.
+  if (body.empty())
+    body.emplaceBlock();
+  return success();
 }
 
 void EntryOp::print(OpAsmPrinter &printer) {
@@ -207,7 +215,8 @@ LogicalResult EntryOp::verify() {
     if (!getParam(index))
       return emitOpError() << "does not say what parameter " << index
                            << " stands for";
-  if (failed(verifyWorkgroupSize(*this)) || failed(verifyParams(*this)))
+  if (failed(verifyWorkgroupSize(*this)) || failed(verifyParams(*this)) ||
+      failed(verifyReturns(*this)))
     return failure();
   return verifyEnumerants([&] { return emitOpError(); }, "ExecutionMode",
                           getModesAttr());

@@ -1,5 +1,6 @@
 #include "ShaderDialect/IR/OperandList.h"
 #include "ShaderDialect/IR/ShaderTypes.h"
+#include "ShaderDialect/IR/Spelling.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -74,7 +75,9 @@ private:
       const grammar::Enumerant *enumerant = kind.find(name);
       if (!enumerant ||
           (kind.category == Category::ValueEnum && !operand.enumerants.empty()))
-        return emitError() << "unknown " << kind.name << " " << names;
+        return emitError() << "unknown " << kind.name << " " << names
+                           << (enumerant ? ""
+                                         : suggestEnumerant(kind.name, name));
       operand.value |= enumerant->value;
       operand.enumerants.push_back(enumerant);
     }
@@ -144,7 +147,8 @@ LogicalResult mlir::shader::verifyEnumerants(EmitError emitError,
     StringRef name = entry.getName().getValue();
     const grammar::Enumerant *enumerant = grammar::findEnumerant(kind, name);
     if (!enumerant)
-      return emitError() << "unknown " << kind << " '" << name << "'";
+      return emitError() << "unknown " << kind << " '" << name << "'"
+                         << suggestEnumerant(kind, name);
     for (ArrayRef<Attribute> list : splitOperandLists(entry.getValue()))
       if (failed(readOperandList([&] { return emitError() << name << ": "; },
                                  enumerant->parameters, list)))

@@ -1,5 +1,6 @@
 #include "ShaderDialect/Grammar/Grammar.h"
 #include "ShaderDialect/IR/ShaderOps.h"
+#include "ShaderDialect/IR/Spelling.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -130,7 +131,9 @@ LogicalResult ParamAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   switch (kind) {
   case ParamKind::Builtin:
     if (!builtin || !grammar::findEnumerant("BuiltIn", builtin.getValue()))
-      return emitError() << "unknown builtin " << builtin;
+      return emitError() << "unknown builtin " << builtin
+                         << (builtin ? suggestEnumerant("BuiltIn", builtin)
+                                     : "");
     return success();
   case ParamKind::Storage:
   case ParamKind::Uniform:

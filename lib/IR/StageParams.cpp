@@ -1,6 +1,7 @@
 // The parameters that pass between stages: builtins, inputs and outputs.
 
 #include "EntryParams.h"
+#include "ShaderDialect/IR/Spelling.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -199,7 +200,8 @@ LogicalResult mlir::shader::verifyBuiltin(const Param &param) {
   bool isWritten = isKnown && isAmong(stage, builtin->writers);
   if (!isRead && !isWritten)
     return param.refuse() << "is the builtin " << name << ", which a "
-                          << stringifyStage(stage) << " shader does not have";
+                          << stringifyStage(stage) << " shader does not have"
+                          << suggestEnumerant("BuiltIn", name);
   bool writes = !isRead || (isWritten && isOutput(param.attr, param.getType()));
   if (failed(param.allow(writes ? Qualifiers::Invariant : Qualifiers::None)))
     return failure();

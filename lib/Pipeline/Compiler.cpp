@@ -4,7 +4,10 @@
 #include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/IR/ModuleAttributes.h"
 #include "ShaderDialect/Transforms/Globals.h"
+#include "Warnings.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -41,9 +44,47 @@ static std::string print(ModuleOp module, const CompileOptions &options) {
   return text;
 }
 
+namespace {
+/// Looks at the module before and after its aborts are lowered.
+class Summarizer : public PassInstrumentation {
+public:
+  explicit Summarizer(CompileSummary &summary) : summary(summary) {}
+
+  void runBeforePass(Pass *pass, Operation *op) override {
+    if (pass->getArgument() != kPass)
+      return;
+    op->walk([&](Operation *inner) {
+      summary.canFail |= isa<AbortOp, AssertOp, CheckIndexOp, ExpectOp>(inner);
+    });
+    for (auto global : cast<ModuleOp>(op).getOps<GlobalOp>())
+      own.insert(global.getSymNameAttr());
+  }
+
+  void runAfterPass(Pass *pass, Operation *op) override {
+    if (pass->getArgument() != kPass)
+      return;
+    for (auto global : cast<ModuleOp>(op).getOps<GlobalOp>()) {
+      if (own.contains(global.getSymNameAttr()))
+        continue;
+      if (global.getSymName().starts_with("shader_report"))
+        summary.reportBinding = getBinding(global);
+      if (global.getSymName().starts_with("shader_tables"))
+        summary.tableBinding = getBinding(global);
+    }
+  }
+
+private:
+  static constexpr StringLiteral kPass = "shader-lower-aborts";
+  CompileSummary &summary;
+  /// The program's own globals.
+  DenseSet<StringAttr> own;
+};
+} // namespace
+
 FailureOr<CompileResult> mlir::shader::compile(ModuleOp module,
                                                const CompileOptions &options) {
   module.getContext()->loadDialect<ShaderDialect>();
+  WarningGuard guard(module.getContext(), options);
   warnIfCheckedSilently(module, options);
   if (!module.getOps<spirv::ModuleOp>().empty() && options.emit < Emit::Spirv)
     return emitError(module.getLoc(),
@@ -54,17 +95,19 @@ FailureOr<CompileResult> mlir::shader::compile(ModuleOp module,
   passes.enableVerifier(false);
 #endif
   buildPipeline(passes, options, module);
-  if (failed(passes.run(module)))
+  CompileResult result;
+  passes.addInstrumentation(std::make_unique<Summarizer>(result.summary));
+  if (failed(passes.run(module)) || guard.hasFailed())
     return failure();
 
-  CompileResult result;
   if (options.emit <= Emit::Spirv) {
     result.text = print(module, options);
     return result;
   }
   FailureOr<std::vector<uint32_t>> words =
       exportBinary(module, {options.debugInfo});
-  if (failed(words) || (options.validate && failed(validate(*words, module))))
+  if (failed(words) || guard.hasFailed() ||
+      (options.validate && failed(validate(*words, module))))
     return failure();
   result.words = std::move(*words);
   if (options.emit == Emit::SpvAsm) {

@@ -1,6 +1,7 @@
 #include "ShaderDialect/Pipeline/Files.h"
 #include "ShaderDialect/IR/Limits.h"
 #include "ShaderDialect/Transforms/Legalize.h"
+#include "Warnings.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/BuryPointer.h"
@@ -17,7 +18,8 @@ namespace {
 /// One input, from its file to its result.
 class Job {
 public:
-  void parse(StringRef path, MLIRContext &owner, bool validate) {
+  void parse(StringRef path, MLIRContext &owner,
+             const CompileOptions &options) {
     context = &owner;
     llvm::raw_string_ostream errors(file.diagnostics);
     uint64_t size = 0;
@@ -35,9 +37,10 @@ public:
     }
     sources.AddNewSourceBuffer(std::move(*buffer), SMLoc());
     SourceMgrDiagnosticHandler handler(sources, context, errors);
-    module = parseInput(sources, *context, validate);
+    WarningGuard guard(context, options);
+    module = parseInput(sources, *context, options.validate);
     // The bindings of kernels must be known before a report binding is chosen.
-    if (module && failed(lowerGPUModules(*module)))
+    if (module && (failed(lowerGPUModules(*module)) || guard.hasFailed()))
       module = nullptr;
   }
 
@@ -105,7 +108,7 @@ void mlir::shader::compileFiles(
         registry, MLIRContext::Threading::DISABLED);
     contexts[worker]->printOpOnDiagnostic(false);
     for (size_t index = next++; index < jobs.size(); index = next++) {
-      jobs[index].parse(paths[index], *contexts[worker], options.validate);
+      jobs[index].parse(paths[index], *contexts[worker], options);
       if (!waits)
         complete(index);
     }

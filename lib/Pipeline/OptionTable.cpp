@@ -248,6 +248,12 @@ constexpr OptionInfo kOptions[] = {
      "Replaces the start of source paths in the output. The last pair that "
      "matches wins.",
      addPathPrefix, /*isOfPasses=*/false},
+    {"Werror", Form::Switch, "",
+     "Makes each warning an error, so that nothing is written or run",
+     [](CompileOptions &options, StringRef value) {
+       return setFlag(options.warningsAreErrors, value);
+     },
+     /*isOfPasses=*/false},
     {"no-validate", Form::Switch, "",
      "Skips spirv-val, whose time is about quadratic in the blocks of one "
      "function",

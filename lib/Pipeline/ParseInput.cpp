@@ -1,13 +1,20 @@
+#include "ShaderDialect/IR/Interface.h"
 #include "ShaderDialect/IR/Limits.h"
+#include "ShaderDialect/IR/Printf.h"
 #include "ShaderDialect/IR/ShaderOps.h"
+#include "ShaderDialect/IR/Spelling.h"
 #include "ShaderDialect/Import/Import.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
+#include "ShaderDialect/Support/SourceLanguage.h"
+#include "Warnings.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -80,6 +87,48 @@ static void recoverNames(ModuleOp module, llvm::SourceMgr &sources) {
   });
 }
 
+/// Upstream's verifier would not say which terminator a function lacks.
+static LogicalResult verifyWritten(ModuleOp module) {
+  WalkResult result = module.walk([](Operation *op) -> WalkResult {
+    return isa<func::FuncOp, gpu::GPUFuncOp>(op) && op->getNumRegions() == 1
+               ? verifyReturns(op)
+               : success();
+  });
+  return result.wasInterrupted() ? failure() : verify(module);
+}
+
+/// A `%d` in a message is valid text, but seldom meant as such. Only ops that
+/// were written in `file` count: one that a front end generated has its text
+/// from elsewhere.
+static void warnOfStraySpecifiers(ModuleOp module, StringRef file) {
+  if (isImported(module))
+    return;
+  auto check = [&](auto op) {
+    auto place = dyn_cast<FileLineColLoc>(op.getLoc());
+    if (!place || place.getFilename() != file)
+      return;
+    StringRef message = op.getMessage();
+    for (const StraySpecifier &stray : findStraySpecifiers(message)) {
+      // "%index" and "%x = {}" name values of MLIR.
+      StringRef rest =
+          message.drop_front(stray.spelling.end() - message.begin());
+      if (!rest.empty() && (llvm::isAlnum(rest.front()) || rest.front() == '_'))
+        continue;
+      if (stray.spelling.size() == 2 && rest.ltrim(" =:").starts_with("{"))
+        continue;
+      emitWarning(op.getLoc())
+          << stray.spelling
+          << " in a message is plain text; to show a value, write "
+          << stray.placeholder << " and list the value after the message";
+      return;
+    }
+  };
+  module.walk([&](Operation *op) {
+    llvm::TypeSwitch<Operation *>(op)
+        .Case<AbortOp, AssertOp, ExpectOp, PrintOp>(check);
+  });
+}
+
 OwningOpRef<ModuleOp> mlir::shader::parseInput(llvm::SourceMgr &sources,
                                                MLIRContext &context,
                                                bool validate) {
@@ -105,10 +154,10 @@ OwningOpRef<ModuleOp> mlir::shader::parseInput(llvm::SourceMgr &sources,
   bytes.consume_front("\xEF\xBB\xBF");
   if (bytes.trim().empty())
     return refuse("the file is empty", 1, 1);
-  if (bytes.ltrim().starts_with("#version ") || bytes.starts_with("; SPIR-V"))
-    return refuse("this is neither MLIR nor a SPIR-V binary; make one with "
-                  "glslang or spirv-as first",
-                  1, 1);
+  if (std::string source = shaderdialect::describeSource(name, bytes);
+      !source.empty())
+    return refuse("this is neither MLIR nor a SPIR-V binary, but " + source, 1,
+                  1);
   llvm::SourceMgr text;
   text.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(bytes, name),
                           SMLoc());
@@ -119,8 +168,19 @@ OwningOpRef<ModuleOp> mlir::shader::parseInput(llvm::SourceMgr &sources,
                       "; the structured nesting limit is " + Twine(kMaxNesting),
                   line, column);
   }
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(text, &context);
-  if (module)
-    recoverNames(*module, text);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+      text, ParserConfig(&context, /*verifyAfterParse=*/false));
+  if (!module || failed(verifyWritten(*module)))
+    return nullptr;
+  warnOfStraySpecifiers(*module, name);
+  recoverNames(*module, text);
   return module;
+}
+
+OwningOpRef<ModuleOp> mlir::shader::parseInput(llvm::SourceMgr &sources,
+                                               MLIRContext &context,
+                                               const CompileOptions &options) {
+  WarningGuard guard(&context, options);
+  OwningOpRef<ModuleOp> module = parseInput(sources, context, options.validate);
+  return guard.hasFailed() ? nullptr : std::move(module);
 }

@@ -2,4 +2,5 @@ add_shader_library(ShaderSupport
   File.cpp
   JsonWriter.cpp
   Scalar.cpp
+  SourceLanguage.cpp
 )

@@ -13,6 +13,20 @@ from .errors import CompileError, Diagnostic
 Settings = list[tuple[str, str]]
 SEVERITIES = ("error", "warning", "remark", "note")
 
+# The compiler refuses a file of source in another language, but says what to run on it.
+SUFFIXES: tuple[str, ...] = (
+    ".mlir",
+    ".mlirbc",
+    ".spv",
+    ".spvasm",
+    ".glsl",
+    ".hlsl",
+    ".slang",
+    ".wgsl",
+    ".metal",
+)
+SUFFIXES += (".comp", ".vert", ".frag", ".geom", ".tesc", ".tese", ".task", ".mesh")
+
 
 class Options(TypedDict, total=False):
     """The flags of shader-compile, with the same defaults."""
@@ -36,6 +50,7 @@ class Options(TypedDict, total=False):
     remarks: bool
     mark_aborts: bool
     validate: bool
+    warnings_are_errors: bool
 
 
 def _spell(name: str, value: Any) -> Settings:
@@ -51,8 +66,8 @@ def _spell(name: str, value: Any) -> Settings:
             return [(flag, f"{s}:{b}={count}") for (s, b), count in value.items()]
         case "optimize" | "validate":
             return [("O0" if name == "optimize" else "no-validate", json.dumps(not value))]
-        case "debug_info":
-            return [("g", json.dumps(bool(value)))]
+        case "debug_info" | "warnings_are_errors":
+            return [("g" if name == "debug_info" else "Werror", json.dumps(bool(value)))]
     # Any other option is its flag: a switch, one value or several.
     flag = name.replace("_", "-")
     if Options.__annotations__[name] is bool:
@@ -108,14 +123,14 @@ def compile(
 ) -> Compilation:
     """Compiles MLIR text, MLIR bytecode or SPIR-V, or a file of any of them.
 
-    A string is a path if it is one line that ends in .mlir, .mlirbc or .spv. `name` is the file
-    name in locations.
+    A string is a path if it is one line that ends in .mlir, .mlirbc, .spv or the suffix of a
+    shading language. `name` is the file name in locations.
     """
     settings = [setting for key, value in options.items() for setting in _spell(key, value)]
     # As on a command line, `bounds` overrides `check`.
     settings.sort(key=lambda setting: setting[0] != "check")
     if isinstance(source, str):
-        if "\n" in source or not source.lower().endswith((".mlir", ".mlirbc", ".spv")):
+        if "\n" in source or not source.lower().endswith(SUFFIXES):
             return Compilation(source.encode(), name or "<input>", settings)
         source = Path(source)
     if isinstance(source, os.PathLike):

@@ -91,3 +91,19 @@ def test_a_path_may_end_in_capitals(tmp_path):
     path = tmp_path / "UP.MLIR"
     path.write_text(TEXT)
     assert sd.compile(str(path)).binary == sd.compile(path).binary
+
+
+def test_warnings_can_be_errors():
+    text = TEXT.replace("  shader.return", '  shader.print "%d"\n  shader.return')
+    assert [each.severity for each in sd.compile(text).diagnostics] == ["warning"]
+    with pytest.raises(sd.CompileError, match=r"plain text.*\[-Werror\]"):
+        sd.compile(text, warnings_are_errors=True)
+    assert sd.compile(TEXT, warnings_are_errors=True).binary == sd.compile(TEXT).binary
+
+
+def test_source_in_another_language_says_what_to_run(tmp_path):
+    path = tmp_path / "sum.comp"
+    path.write_text("#version 460\nvoid main() {}\n")
+    for source in (path, str(path), path.read_text()):
+        with pytest.raises(sd.CompileError, match="GLSL source; compile it first: glslang"):
+            sd.compile(source)

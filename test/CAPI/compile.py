@@ -96,3 +96,10 @@ deep = work / "deep.mlir"
 deep.write_text("module {" * 1000 + "}" * 1000)
 files = [source, inputs / "barrier.mlir", bytecode, binary, bad, deep]
 through_c("log", report, *files, threads=4, status=1)
+
+stray = work / "stray.mlir"
+stray.write_text(
+    'shader.entry compute @main() workgroup_size(1, 1, 1) {\n  shader.print "%d"\n  shader.return\n}'
+)
+assert through_c("diagnostics", {}, stray).stdout.startswith(b"warning|")
+assert through_c("diagnostics", {"Werror": "true"}, stray, status=1).stdout.startswith(b"error|")

@@ -1,4 +1,4 @@
-add_shader_tool(shader-compile shader-compile.cpp Heap.cpp LINK ShaderPipeline MLIR MLIRIR)
+add_shader_tool(shader-compile shader-compile.cpp Heap.cpp Notes.cpp LINK ShaderPipeline MLIR MLIRIR)
 target_compile_definitions(shader-compile PRIVATE SHADER_VERSION="${PROJECT_VERSION}")
 
 # Each of MLIR's thousands of vtables names a symbol of the C++ library. With that linked in, the

@@ -1,6 +1,7 @@
 // Compiles MLIR or SPIR-V files to validated SPIR-V.
 
 #include "Heap.h"
+#include "Notes.h"
 #include "ShaderDialect/Pipeline/CommandLine.h"
 #include "ShaderDialect/Pipeline/Files.h"
 #include "ShaderDialect/Support/File.h"
@@ -114,6 +115,7 @@ int main(int argc, char **argv) {
   check(verifyDistinct(inputs.front(), outputs.front(), flags));
 
   std::vector<std::string> messages(inputs.size());
+  std::vector<CompileSummary> summaries(inputs.size());
   std::atomic<bool> refused = false;
   unsigned workers = inputs.size() == 1
                          ? 1
@@ -133,10 +135,15 @@ int main(int argc, char **argv) {
         if (error) {
           messages[index] += "error: " + toString(std::move(error)) + "\n";
           refused = true;
+        } else if (options.emit == Emit::Spv) {
+          summaries[index] = file.result->summary;
         }
       },
       /*freesContexts=*/false);
   for (const std::string &text : messages)
     errs() << text;
+  bool hasAbortFlag =
+      cl::getRegisteredOptions().lookup("abort")->getNumOccurrences() != 0;
+  errs() << formatNotes(inputs, summaries, options, hasAbortFlag);
   return refused ? 1 : 0;
 }

@@ -1,10 +1,13 @@
 // An mlir-opt with the shader dialect and its passes.
 
+#include "ShaderDialect/Import/Import.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
 #include "ShaderDialect/Support/File.h"
+#include "ShaderDialect/Support/SourceLanguage.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
@@ -17,6 +20,8 @@ static int refuse(const std::string &message) {
 }
 
 int main(int argc, char **argv) {
+  llvm::cl::SetVersionPrinter(
+      [](llvm::raw_ostream &out) { out << "shader-opt " SHADER_VERSION "\n"; });
   mlir::DialectRegistry registry;
   mlir::shader::registerDialects(registry);
   mlir::shader::registerPasses();
@@ -37,6 +42,15 @@ int main(int argc, char **argv) {
   auto input = mlir::openInputFile(inputPath, &problem);
   if (!input)
     return refuse(problem);
+  std::string name = input->getBufferIdentifier().str();
+  const std::string toMlir =
+      "shader-compile --emit=shader makes MLIR of a SPIR-V binary";
+  if (mlir::shader::isSpirv(input->getBuffer()))
+    return refuse(name + ": not MLIR; " + toMlir);
+  if (std::string source =
+          shaderdialect::describeSource(name, input->getBuffer());
+      !source.empty())
+    return refuse(name + ": not MLIR, but " + source + "\nnote: " + toMlir);
   std::string text;
   llvm::raw_string_ostream stream(text);
   bool isDone =

@@ -4,6 +4,7 @@
 #include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Report/Sources.h"
 #include "ShaderDialect/Support/File.h"
+#include "ShaderDialect/Support/SourceLanguage.h"
 
 #include <iostream>
 #include <iterator>
@@ -31,6 +32,7 @@ static Result<report::Report> decodeFiles(std::vector<std::string> paths) {
   std::string notes;
   for (const std::string &path : paths) {
     SHADER_TRY_LET(bytes, readFile(path, 256));
+    SHADER_TRY(refuseSource(path, bytes));
     SHADER_TRY_LET(found, report::readSiteTables(bytes).about(path));
     // A stage that cannot abort has no table, which matters only if the dump
     // turns out to need one.

@@ -6,6 +6,7 @@
 #include "ShaderDialect/Report/Sources.h"
 #include "ShaderDialect/Run/Run.h"
 #include "ShaderDialect/Support/File.h"
+#include "ShaderDialect/Support/SourceLanguage.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
@@ -168,6 +169,7 @@ int printDevices() {
 
 Result<Binary> readBinary(const std::string &path, bool validate) {
   SHADER_TRY_LET(bytes, readFile(path, 256));
+  SHADER_TRY(refuseSource(path, bytes));
   SHADER_TRY_LET(words, report::readSpirvWords(bytes).about(path));
   if (validate)
     SHADER_TRY(runner::validate(words).about(path));

@@ -46,7 +46,17 @@ struct CompileOptions {
   Robustness robust;
   /// Where the host's table of a set describes a binding, if not at its number.
   std::vector<DescriptorCount> bindingSlots;
+  /// Whether a warning is reported as an error, and fails the compilation.
   bool warningsAreErrors = false;
+};
+
+/// What a user should know of a result, from the stage `Scf` on.
+struct CompileSummary {
+  /// Whether any check, assert or abort was left to lower.
+  bool canFail = false;
+  /// Where this compilation declared the report buffer and the host's tables.
+  std::optional<Binding> reportBinding;
+  std::optional<Binding> tableBinding;
 };
 
 struct CompileResult {
@@ -54,6 +64,7 @@ struct CompileResult {
   std::vector<uint32_t> words;
   /// The stage as text, for all but Emit::Spv.
   std::string text;
+  CompileSummary summary = {};
 };
 
 /// Adds every dialect that a program may use. They load only when it does.
@@ -72,6 +83,10 @@ void buildPipeline(OpPassManager &passes, const CompileOptions &options,
 /// Reads the main buffer of `sources`: MLIR text, MLIR bytecode or SPIR-V.
 OwningOpRef<ModuleOp> parseInput(llvm::SourceMgr &sources, MLIRContext &context,
                                  bool validate = true);
+
+/// The same, under the `validate` and `warningsAreErrors` of `options`.
+OwningOpRef<ModuleOp> parseInput(llvm::SourceMgr &sources, MLIRContext &context,
+                                 const CompileOptions &options);
 
 /// Lowers `module`, which must verify, in place, and returns the stage that
 /// `options` asks for.

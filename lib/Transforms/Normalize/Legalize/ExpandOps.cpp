@@ -1,4 +1,5 @@
 #include "Expansions.h"
+#include "ShaderDialect/IR/Spelling.h"
 #include "ShaderDialect/Report/Message.h"
 #include "ShaderDialect/Transforms/Legalize.h"
 #include "SupportedTypes.h"
@@ -126,7 +127,8 @@ static LogicalResult expand(Operation *op) {
     expandSubgroupOp(op);
   else
     return emitError(op->getLoc())
-           << "'" << op->getName() << "' cannot be compiled for Vulkan";
+           << "'" << op->getName() << "' cannot be compiled for Vulkan"
+           << suggestForGPUOp(op);
   return success();
 }
 
