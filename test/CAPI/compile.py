@@ -61,13 +61,10 @@ for stage in ("shader", "scf", "spirv", "spvasm"):
     assert through_c("text", options, source).stdout == through_tool(options, source).stdout
 
 # A refused option changes nothing.
+kinds = run("shader-compile", "--help").stdout.decode().split("The kinds are ")[1].split(".")[0]
 for name, value, message in [
     ("bounds", "wrap", "bounds: 'wrap' is not one of abort, clamp, off"),
-    (
-        "check",
-        "div-zero,typo",
-        "check: 'typo' is not one of div-zero, overflow, shift, nan, bounds, all",
-    ),
+    ("check", "div-zero,typo", f"check: 'typo' is not one of {kinds}, all"),
     ("loop-limit", "-1", "loop-limit: '-1' is not a number below 2^32"),
     ("target-env", "vulkan1.5", "target-env: 'vulkan1.5' is not one of vulkan1.0 to vulkan1.4"),
     ("report-binding", "3", "report-binding: '3' is not SET:BINDING"),
