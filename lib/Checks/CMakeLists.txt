@@ -8,8 +8,10 @@ add_shader_library(ShaderChecks
   InsertChecks.cpp
   Registry.cpp
   ${kinds}
+  Barrier/Findings.cpp
   Barrier/InsertBarrierChecks.cpp
   Barrier/Plan.cpp
+  Barrier/Rewrite.cpp
   Insert/AbortEndlessLoops.cpp
   Insert/Checker.cpp
   Insert/Images.cpp

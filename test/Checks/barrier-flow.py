@@ -28,6 +28,7 @@ shared uint own[3];
 SETTINGS = {
     "plain": ["--bounds=off"],
     "checked": [],
+    "spirv-opt": [],
     "unoptimized": ["-O0"],
     "full": ["-O0", "--workgroup-memory-limit=12"],
 }
@@ -124,6 +125,8 @@ with tempfile.TemporaryDirectory() as folder:
         paths = {seed: Path(folder, f"{seed}.spv") for seed in sources}
         for seed, path in paths.items():
             path.write_bytes(compile_glsl(sources[seed], 2))
+            if setting == "spirv-opt":
+                tools.optimize(path).replace(path)
         flags = [*flags, "--check=barrier", "--abort=report", tools.REPORT_BINDING]
         failures = tools.compile_all([*paths.values()], Path(folder, setting), flags)
         for seed, path in paths.items():
