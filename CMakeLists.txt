@@ -10,6 +10,7 @@ option(SHADER_WERROR "Treat compiler warnings as errors" OFF)
 option(SHADER_FUZZ "Build for libFuzzer, under ASan and UBSan" OFF)
 option(SHADER_ASAN "Build under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SHADER_TSAN "Build under ThreadSanitizer" OFF)
+option(SHADER_COVERAGE "Count the lines that run, for scripts/coverage; needs Clang" OFF)
 option(SHADER_BUILD_TESTS "Build and register the tests" ${PROJECT_IS_TOP_LEVEL})
 # A wheel has install rules of its own.
 include(CMakeDependentOption)
@@ -41,6 +42,13 @@ endif()
 if(SHADER_TSAN)
   add_compile_options(-fsanitize=thread)
   add_link_options(-fsanitize=thread)
+endif()
+if(SHADER_COVERAGE)
+  # The path is built in, since some tests clear the environment. `%4m` has the processes of each
+  # program add up their counts in four files.
+  set(profiles -fprofile-instr-generate=${PROJECT_BINARY_DIR}/profiles/%4m.profraw)
+  add_compile_options(${profiles} -fcoverage-mapping)
+  add_link_options(${profiles})
 endif()
 
 if(SHADER_DECODER_ONLY)

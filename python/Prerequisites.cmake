@@ -11,17 +11,17 @@ if(spirv_header)
   endif()
 endif()
 
-find_program(micromamba micromamba NO_CACHE)
-if(NOT micromamba)
+find_program(conda NAMES micromamba mamba conda NO_CACHE)
+if(NOT conda)
   message(FATAL_ERROR "ShaderDialect needs SPIRV-Headers 1.4.350, SPIRV-Tools and the Vulkan "
-    "headers. Set CMAKE_PREFIX_PATH or VULKAN_SDK to them, or put micromamba on PATH to have "
-    "them installed from conda-forge.")
+    "headers. Set CMAKE_PREFIX_PATH or VULKAN_SDK to them, or put micromamba, mamba or conda "
+    "on PATH to have them installed from conda-forge.")
 endif()
 file(STRINGS ${PROJECT_SOURCE_DIR}/scripts/vulkan-packages.txt packages
   REGEX "^(spirv-|libvulkan-|zlib)")
 set(prefix ${PROJECT_BINARY_DIR}/khronos)
 if(NOT EXISTS ${prefix}/include/spirv)
-  execute_process(COMMAND ${micromamba} create -y -q -p ${prefix}
+  execute_process(COMMAND ${conda} create -y -q -p ${prefix}
     --override-channels -c conda-forge ${packages} COMMAND_ERROR_IS_FATAL ANY)
 endif()
 list(PREPEND CMAKE_PREFIX_PATH ${prefix})
