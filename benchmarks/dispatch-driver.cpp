@@ -145,6 +145,9 @@ Status Session::dispatch() {
   SHADER_TRY_LET(arguments, Arguments::create(kernel->pipeline));
   for (uint32_t index : reflection.entryPoints.front().bindings) {
     const reflection::Binding &binding = reflection.bindings[index];
+    // The runner makes the tables itself.
+    if (binding.isTables)
+      continue;
     bool isGiven =
         !binding.isReport && binding.set == 0 && binding.binding < count;
     SHADER_TRY(arguments.bind({binding.set, binding.binding}, 0,

@@ -29,6 +29,7 @@ REPORT_BYTES = 2**16
 # As a float it is about 1e38, far from any result.
 UNWRITTEN = 0x7EADBEEF
 WARM_UP_SECONDS = 0.1
+RACE_FLAGS = ["--abort=report", "--bounds=off", "--check=race", "--on-failure=continue"]
 
 
 class Form(NamedTuple):
@@ -56,6 +57,7 @@ SUITES = [
             "ours": Form(0, ["--abort=report", "--bounds=abort"]),
             "ours-O0": Form(0, ["--abort=report", "--bounds=abort", "-O0"]),
             "ours-off": Form(0, ["--abort=report", "--bounds=off"]),
+            "race": Form(0, RACE_FLAGS),
         },
     ),
     Suite(
@@ -66,6 +68,7 @@ SUITES = [
             "no-assert": Form(0),
             "ours": Form(2, ["--abort=report", "--bounds=off"]),
             "ours-exit": Form(2, ["--abort=exit", "--bounds=off"]),
+            "race": Form(0, RACE_FLAGS),
         },
     ),
 ]

@@ -1,8 +1,9 @@
-# Runs the examples of the docs. An `mlir` block is the file that its first line names. In a
-# `console` block each command is followed by its output, where `...` stands for any lines.
+# Runs the examples of the docs. An `mlir` or `glsl` block is the file that its first line names.
+# In a `console` block each command is followed by its output, where `...` stands for any lines.
 # RUN: rm -rf %t && mkdir %t && cd %t
 # RUN: %python %s %root/docs/tutorial.md
 # RUN: %python %s %root/docs/language.md
+# RUN: %python %s %root/docs/races.md
 
 import re
 import shlex
@@ -12,10 +13,11 @@ from pathlib import Path
 
 commands = 0
 for kind, block in re.findall(r"^```(\w*)\n(.*?)^```", Path(sys.argv[1]).read_text(), re.M | re.S):
-    if kind == "mlir":
+    if kind in ("mlir", "glsl"):
         name = block.split()[1]
         Path(name).write_text(block)
-        subprocess.run(["shader-compile", name, "-o", "block.spv"], check=True)
+        if kind == "mlir":
+            subprocess.run(["shader-compile", name, "-o", "block.spv"], check=True)
         continue
     assert kind == "console", block
     for example in re.split(r"^\$ ", block, flags=re.M)[1:]:

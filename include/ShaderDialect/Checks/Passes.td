@@ -95,6 +95,8 @@ def InsertRaceChecks : Shader_Pass<"insert-race-checks"> {
                               %v = shader.load %p
     ```
   }];
+  let dependentDialects = ["::mlir::shader::ShaderDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::func::FuncDialect"];
   let options = [
     Option<"goesOn", "continue", "bool", "false", "Go on after a failed check">,
     Option<"mayOverrun", "may-overrun", "bool", "false",

@@ -47,6 +47,8 @@ static StringRef explain(Gap gap) {
     return ": the value has too many parts, or their places are not known";
   case Gap::Instruction:
     return ": which bytes the instruction touches is not known";
+  case Gap::Callback:
+    return ": a cooperative matrix calls their function";
   case Gap::TooMany:
     return ": an entry point has room for 4096 that are not proven safe";
   }
@@ -63,7 +65,8 @@ static LogicalResult inlineCalls(EntryOp entry, const shader::CallGraph &graph,
                                  const DenseSet<Operation *> &relevant) {
   DenseMap<Operation *, uint64_t> added;
   for (FunctionOpInterface function : graph.getCalleesFirst()) {
-    if (!relevant.contains(function) || (isa<EntryOp>(function) && function != entry))
+    if (!relevant.contains(function) ||
+        (isa<EntryOp>(function) && function != entry))
       continue;
     uint64_t ops = isa<EntryOp>(function) ? 0 : countOps(function);
     for (func::CallOp call : graph.getCallsIn(function))
@@ -104,6 +107,25 @@ static void splitCopies(EntryOp entry, const SymbolTable &symbols) {
   });
 }
 
+static void remarkOn(Gap gap, ArrayRef<Operation *> ops) {
+  emitRemark(ops.front()->getLoc())
+      << ops.size() << (ops.size() == 1 ? " access is" : " accesses are")
+      << " not checked for races" << explain(gap);
+}
+
+static void remarkOnCallbacks(ModuleOp module, const shader::CallGraph &graph,
+                              const SymbolTable &symbols) {
+  SmallVector<Operation *> ops;
+  for (Operation &function : module.getOps())
+    if (graph.getCallbacks().contains(&function))
+      function.walk([&](Operation *op) {
+        if (touchesSharedMemory(op, symbols))
+          ops.push_back(op);
+      });
+  if (!ops.empty())
+    remarkOn(Gap::Callback, ops);
+}
+
 /// Makes up for what a record cannot say, always towards fewer reports.
 static void weaken(EntryOp entry, Access &access) {
   // Whether an exchange has written is known only after it, too late for a
@@ -124,8 +146,9 @@ struct InsertRaceChecks : shader::impl::InsertRaceChecksBase<InsertRaceChecks> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (failed(requireSteps(module, {Step::ExpandOps, Step::Structurize,
-                                     Step::LowerInterface, Step::LowerMemRefs})))
+    if (failed(
+            requireSteps(module, {Step::ExpandOps, Step::Structurize,
+                                  Step::LowerInterface, Step::LowerMemRefs})))
       return signalPassFailure();
     Globals globals(module);
     std::string mark = getCheckedMark(checks::kRace.name);
@@ -159,6 +182,7 @@ struct InsertRaceChecks : shader::impl::InsertRaceChecksBase<InsertRaceChecks> {
     }
     if (changed)
       globals.addString(mark);
+    remarkOnCallbacks(module, graph, symbols);
     eraseUnreachableFunctions(module);
   }
 
@@ -178,18 +202,15 @@ struct InsertRaceChecks : shader::impl::InsertRaceChecksBase<InsertRaceChecks> {
     findRivals(entry, symbols, order, accesses);
     size_t kept = 0;
     llvm::erase_if(accesses.all, [&](const Access &access) {
-      if (access.leaves.empty() && !access.matrix)
-        return true;
-      bool isScattered = findRuns(access).size() > kMostRuns;
-      if (!isScattered && ++kept <= kMostPlaces)
+      size_t runs = access.matrix ? 1 : findRuns(access).size();
+      bool hasShape = runs != 0 && runs <= kMostRuns;
+      if (hasShape && ++kept <= kMostPlaces)
         return false;
-      accesses.gaps[isScattered ? Gap::Shape : Gap::TooMany].insert(access.op);
+      accesses.gaps[hasShape ? Gap::TooMany : Gap::Shape].insert(access.op);
       return true;
     });
     for (const auto &[gap, ops] : accesses.gaps)
-      emitRemark(ops.front()->getLoc())
-          << ops.size() << (ops.size() == 1 ? " access is" : " accesses are")
-          << " not checked for races" << explain(gap);
+      remarkOn(gap, ops.getArrayRef());
     if (accesses.all.empty())
       return false;
     instrument(entry, globals, layout, shadow, order, accesses,

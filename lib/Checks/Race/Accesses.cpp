@@ -2,7 +2,6 @@
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -45,8 +44,8 @@ std::optional<uint64_t> race::getNumber(OpFoldResult value) {
 
 /// Whether another check has added `global` for its own use.
 static bool isOurs(GlobalOp global) {
-  return
-         global.getDisplayName().starts_with("shader_") && isa<UnknownLoc>(global.getLoc());
+  return global.getDisplayName().starts_with("shader_") &&
+         isa<UnknownLoc>(global.getLoc());
 }
 
 static std::optional<Space> getSpace(Value pointer,
@@ -134,6 +133,11 @@ static uint64_t findUsedComponents(Value value) {
   return used == 0 ? kAll : used;
 }
 
+static bool entersRowMajorMatrix(const Descent &step) {
+  return isa<MatrixType>(step.holder.type) && step.holder.member &&
+         step.holder.member.contains("RowMajor");
+}
+
 namespace {
 class Collector {
 public:
@@ -193,10 +197,10 @@ private:
       return describeMatrix(access);
     if (!isAtomic && !isa<LoadOp, StoreOp>(access.op))
       return Gap::Instruction;
-    // The address of a part of a row-major matrix is not a number.
-    if ((isAddress && access.part.componentStride != 0) ||
-        !layout.findLeaves(access.part, access.leaves))
-      return Gap::Shape;
+    // The address of a part of a row-major matrix is not that of its bytes.
+    if (isAddress && llvm::any_of(access.steps, entersRowMajorMatrix))
+      return std::nullopt;
+    layout.findLeaves(access.part, access.leaves);
     if (isa<LoadOp>(access.op) && isa<VectorType>(access.part.type)) {
       uint64_t used = findUsedComponents(access.op->getResult(0));
       llvm::erase_if(access.leaves, [&](const Leaf &leaf) {

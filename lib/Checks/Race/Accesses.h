@@ -66,7 +66,8 @@ struct Access {
   GlobalOp global;
   SmallVector<Descent> steps;
   Part part;
-  /// The scalars that it touches, by offset. A cooperative access has none.
+  /// The scalars that it touches, by offset; none if they are not known, and
+  /// for a cooperative access.
   SmallVector<Leaf, 4> leaves;
   /// The matrix of a cooperative load or store.
   GenericType matrix;
@@ -87,6 +88,7 @@ enum class Gap : uint8_t {
   Pointer,
   Shape,
   Instruction,
+  Callback,
   TooMany,
 };
 

@@ -23,7 +23,8 @@ constexpr uint32_t kFirstMark = kShadowHeaderWords / 2;
 
 static StringRef getNoun(const Access &access) {
   if (access.matrix)
-    return access.kind == Kind::Write ? "cooperative store" : "cooperative load";
+    return access.kind == Kind::Write ? "cooperative store"
+                                      : "cooperative load";
   constexpr std::array<StringRef, 4> kNouns{"write", "read", "atomic write",
                                             "atomic read"};
   return kNouns[static_cast<size_t>(access.kind)];
@@ -121,8 +122,8 @@ private:
     Value length = HostLengthOp::create(emit, emit.getI32Type(), kShadowTable);
     Value records = emit.div(emit.sub(emit.max(length, header), header),
                              emit.i32(int64_t{2} * kShadowRecordWords));
-    mask = emit.sub(
-        emit.shl(one, findHighestBit(emit, emit.max(records, one))), one);
+    positionBits = findHighestBit(emit, emit.max(records, emit.i32(2)));
+    mask = emit.sub(emit.shl(one, positionBits), one);
 
     Value stamp;
     Value isAlone = emit.boolean(false);
@@ -136,6 +137,7 @@ private:
       // A workgroup without a stamp is a dispatch of its own.
       Value own = emit.either(emit.shl(ticket, one), one);
       dispatch = emit.select(isAlone, own, emit.shl(stamp, one));
+      dispatchStart = mix(emit, mix(emit, dispatch));
     }
     placeWorkgroupMemory(emit);
     identify(emit);
@@ -158,9 +160,9 @@ private:
         bytes = emit.max(bytes,
                          layout.emitSize(emit, {variable.getType().getPointee(),
                                                 memory.isExplicit}));
-      Value last = emit.either(emit.div(emit.sub(bytes, emit.i32(1)),
-                                        emit.i32(own.granuleBytes)),
-                               emit.i32(kGranulesPerBlock - 1));
+      Value last = emit.either(
+          emit.div(emit.sub(bytes, emit.i32(1)), emit.i32(own.granuleBytes)),
+          emit.i32(kGranulesPerBlock - 1));
       own.start = total;
       total = emit.add(total, emit.mul(emit.add(last, emit.i32(1)),
                                        emit.i32(own.format.getSlotCount())));
@@ -255,14 +257,18 @@ private:
       if (buffer)
         key = emit.add(key, emit.mul(buffer, emit.i32(0x10127)));
       visit.tag = emit.differ(dispatch, emit.shl(key, emit.i32(16)));
-      Value hash = mix(emit, emit.add(mix(emit, dispatch), key));
-      visit.start =
-          emit.both(mix(emit, hash), emit.i32(-int64_t{kGranulesPerBlock}));
+      // The highest bits of such a product keep the first few keys far apart.
+      Value product = emit.mul(key, emit.i32(kMultiplier));
+      Value high = emit.shr(product, emit.sub(emit.i32(32), positionBits));
+      Value start = emit.add(high, emit.shl(product, positionBits));
+      visit.start = emit.both(emit.add(start, dispatchStart),
+                              emit.i32(-int64_t{kGranulesPerBlock}));
     }
-    visit.who = emit.either(
-        who, emit.i32(place << kPlaceShift | (access.matrix ? kCooperative : 0) |
-                      (access.released.near ? kReleasedNear : 0) |
-                      (access.released.far ? kReleasedFar : 0)));
+    visit.who =
+        emit.either(who, emit.i32(place << kPlaceShift |
+                                  (access.matrix ? kCooperative : 0) |
+                                  (access.released.near ? kReleasedNear : 0) |
+                                  (access.released.far ? kReleasedFar : 0)));
     uint32_t shift = own.format.getClockShift();
     Value count = emit.load(barriers);
     visit.era = emit.shr(count, emit.i32(32 - shift));
@@ -395,7 +401,8 @@ private:
                             emit.i32(kMostPlaces - 1));
     auto check = [&](Verdict verdict, const Twine &text) {
       Value holds = emit.unequal(outcome.verdict, emit.i32(verdict));
-      std::string message = ("data race on " + element + ": " + text + ending).str();
+      std::string message =
+          ("data race on " + element + ": " + text + ending).str();
       Operation *op = nullptr;
       if (verdict == kRace && !policy.goesOn)
         op = AssertOp::create(emit, holds, message, values);
@@ -405,7 +412,8 @@ private:
       places.attach(op, place, other);
     };
     StringRef noun = getNoun(access);
-    if (access.kind == Kind::Write)
+    if (access.kind == Kind::Write &&
+        (access.rivals & getBit(Kind::Write)) != 0)
       check(kSameValue, "two invocations write the same value, in no order");
     if (order.hasWeakBarrier(access.memory->space))
       check(kNoMemoryBarrier,
@@ -431,7 +439,8 @@ private:
   bool hasSubgroups = false;
 
   /// What the prologue computes.
-  Value mask, ticket, dispatch, invocation, who, group, hasRows;
+  Value positionBits, mask, ticket, dispatch, dispatchStart, invocation, who,
+      group, hasRows;
   Values size, groupId;
   std::array<Value, 3> groupBits;
   /// Variables.

@@ -11,43 +11,17 @@ static bool isScalar(Type type) {
   return type.isIntOrIndexOrFloat() || isa<PointerType>(type);
 }
 
-static uint32_t getDecoration(DictionaryAttr decorations, StringRef name) {
-  return decorations ? getNumber(decorations.get(name)).value_or(0) : 0;
-}
-
-static bool isRowMajor(const Part &matrix) {
-  return matrix.isExplicit && matrix.member &&
-         matrix.member.contains("RowMajor");
-}
-
-uint32_t race::getScalarBytes(Type type) {
-  if (isa<PointerType>(type))
-    return 8;
-  return type.isIndex() ? 4 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
-}
-
 Part Part::enter(uint64_t index) const {
   Part inner = *this;
   auto structType = dyn_cast<StructType>(type);
-  inner.type = getPartType(type, structType ? static_cast<int64_t>(index) : 0);
-  if (structType && inner.type)
+  auto position = static_cast<int64_t>(structType ? index : 0);
+  inner.type = getPartType(type, position);
+  if (!inner.type)
+    return inner;
+  inner.bytes = bytes.getPart(position);
+  if (structType)
     inner.member = structType.getMemberDecorations()[index];
-  if (isa<MatrixType>(type) && isRowMajor(*this))
-    inner.componentStride = getDecoration(member, "MatrixStride");
   return inner;
-}
-
-/// Of an array, a matrix or a vector with an explicit layout.
-static uint32_t getStride(const Part &holder) {
-  if (auto array = dyn_cast<ArrayType>(holder.type))
-    return array.getStride();
-  if (auto matrix = dyn_cast<MatrixType>(holder.type))
-    return isRowMajor(holder)
-               ? getScalarBytes(matrix.getColumn().getElementType())
-               : getDecoration(holder.member, "MatrixStride");
-  return holder.componentStride != 0
-             ? holder.componentStride
-             : getScalarBytes(cast<VectorType>(holder.type).getElementType());
 }
 
 std::optional<uint64_t> Layout::countScalars(Type type) {
@@ -74,8 +48,7 @@ std::optional<uint64_t> Layout::countScalars(Type type) {
 std::optional<uint64_t> Layout::getOffset(const Part &holder, uint64_t index) {
   auto structType = dyn_cast<StructType>(holder.type);
   if (holder.isExplicit)
-    return structType ? getDecoration(holder.enter(index).member, "Offset")
-                      : index * getStride(holder);
+    return holder.bytes.getOffset(static_cast<int64_t>(index));
   if (structType)
     return countScalars(StructType::get(
         holder.type.getContext(), structType.getMembers().take_front(index)));
@@ -100,13 +73,12 @@ void Layout::addLeaves(const Part &part, Leaf at,
   }
 }
 
-bool Layout::findLeaves(const Part &part, SmallVectorImpl<Leaf> &leaves) {
+void Layout::findLeaves(const Part &part, SmallVectorImpl<Leaf> &leaves) {
   if (countScalars(part.type).value_or(UINT64_MAX) > kMostLeaves)
-    return false;
+    return;
   addLeaves(part, {0, 0, {}}, leaves);
-  llvm::sort(
-      leaves, [](const Leaf &a, const Leaf &b) { return a.offset < b.offset; });
-  return true;
+  llvm::sort(leaves,
+             [](const Leaf &a, const Leaf &b) { return a.offset < b.offset; });
 }
 
 Value Layout::emitWord(Emitter &emit, OpFoldResult value) const {
@@ -130,19 +102,16 @@ Value Layout::emitSize(Emitter &emit, const Part &part) {
     for (size_t index : llvm::seq(structType.getMembers().size())) {
       Value start = size;
       if (part.isExplicit)
-        start = emit.i32(getDecoration(part.enter(index).member, "Offset"));
+        start = emitOffset(emit, part,
+                           emit.getI64IntegerAttr(static_cast<int64_t>(index)));
       size = emit.max(size, emit.add(start, emitSize(emit, part.enter(index))));
     }
     return size;
   }
   if (auto array = dyn_cast<ArrayType>(part.type); array && array.getLength())
     return emitOffset(emit, part, emitWord(emit, array.getLength()));
-  // No matrix has more than four rows or columns.
-  if (isa<MatrixType>(part.type))
-    return emit.i32(int64_t{4} * getDecoration(part.member, "MatrixStride"));
-  if (auto vector = dyn_cast<VectorType>(part.type))
-    return emit.i32(vector.getNumElements() * getStride(part));
-  return emit.i32(isScalar(part.type) ? getScalarBytes(part.type) : 1);
+  return emit.i32(part.isExplicit ? static_cast<int64_t>(part.bytes.getExtent())
+                                  : 1);
 }
 
 Value Layout::emitOffset(Emitter &emit, const Part &holder,
@@ -152,11 +121,11 @@ Value Layout::emitOffset(Emitter &emit, const Part &holder,
           number ? getOffset(holder, *number) : std::nullopt)
     return emit.i32(static_cast<int64_t>(*offset));
   if (auto structType = dyn_cast<StructType>(holder.type))
-    return emitSize(
-        emit, {StructType::get(emit.getContext(),
-                               structType.getMembers().take_front(
-                                   number.value_or(0)))});
-  Value stride = holder.isExplicit ? emit.i32(getStride(holder))
-                                   : emitSize(emit, holder.enter(0));
+    return emitSize(emit, {StructType::get(emit.getContext(),
+                                           structType.getMembers().take_front(
+                                               number.value_or(0)))});
+  Value stride = holder.isExplicit
+                     ? emit.i32(static_cast<int64_t>(holder.bytes.getStride()))
+                     : emitSize(emit, holder.enter(0));
   return emit.mul(emitWord(emit, index), stride);
 }

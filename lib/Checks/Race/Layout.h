@@ -7,6 +7,7 @@
 #ifndef SHADERDIALECT_LIB_CHECKS_RACE_LAYOUT_H
 #define SHADERDIALECT_LIB_CHECKS_RACE_LAYOUT_H
 
+#include "ShaderDialect/Analysis/ByteLayout.h"
 #include "ShaderDialect/Transforms/Emitter.h"
 
 namespace mlir::shader::race {
@@ -20,8 +21,7 @@ struct Part {
   bool isExplicit = false;
   /// The decorations of the innermost struct member that holds it.
   DictionaryAttr member = {};
-  /// For a column of a row-major matrix, or a component of one; otherwise 0.
-  uint32_t componentStride = 0;
+  LaidOutType bytes{type};
 };
 
 struct Leaf {
@@ -33,9 +33,9 @@ class Layout {
 public:
   explicit Layout(const SymbolTable &symbols) : symbols(symbols) {}
 
-  /// Appends the scalars of `part` by offset. Fails if they are very many, or
-  /// if a specialization constant decides how many.
-  bool findLeaves(const Part &part, SmallVectorImpl<Leaf> &leaves);
+  /// Appends the scalars of `part` by offset. Appends none if they are very
+  /// many, or if a specialization constant decides how many.
+  void findLeaves(const Part &part, SmallVectorImpl<Leaf> &leaves);
 
   /// At least the bytes that `part` takes.
   Value emitSize(Emitter &emit, const Part &part);
@@ -56,7 +56,9 @@ private:
 };
 
 /// The real size of a number or a device address.
-uint32_t getScalarBytes(Type type);
+inline uint32_t getScalarBytes(Type type) {
+  return LaidOutType(type).getExtent();
+}
 
 } // namespace mlir::shader::race
 

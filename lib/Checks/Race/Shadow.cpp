@@ -10,9 +10,6 @@ using namespace mlir::shader::race;
 using namespace shaderdialect::report;
 using Values = Emitter::Values;
 
-/// 2^32 divided by the golden ratio.
-constexpr uint32_t kMultiplier = 0x9E3779B1;
-
 enum RecordWord : uint8_t { kTag, kWho, kClock, kCheck, kGroup };
 static_assert(kGroup + 1 == kShadowRecordWords);
 
@@ -42,9 +39,9 @@ Value race::mix(Emitter &emit, Value word) {
 
 static SmallVector<Value *> getFields(Visit &visit) {
   SmallVector<Value *> fields{
-      &visit.mask,       &visit.start,  &visit.tag,  &visit.who,
-      &visit.group,      &visit.clock,  &visit.era,  &visit.weakBarriers,
-      &visit.granule,    &visit.count,  &visit.lane, &visit.lanes,
+      &visit.mask,       &visit.start, &visit.tag,  &visit.who,
+      &visit.group,      &visit.clock, &visit.era,  &visit.weakBarriers,
+      &visit.granule,    &visit.count, &visit.lane, &visit.lanes,
       &visit.lineLength, &visit.stride};
   for (Value &value : visit.values)
     fields.push_back(&value);
@@ -71,7 +68,8 @@ public:
     } else if (access.matrix) {
       forEach(visit.lane, visit.lanes, [&](Value index) {
         Value line = emit.div(index, visit.lineLength);
-        Value skipped = emit.mul(line, emit.sub(visit.stride, visit.lineLength));
+        Value skipped =
+            emit.mul(line, emit.sub(visit.stride, visit.lineLength));
         visitGranule(emit.add(emit.add(visit.granule, index), skipped),
                      visit.values[0]);
       });
@@ -162,8 +160,8 @@ private:
     // Any invocation of the subgroup may do any part of a cooperative access.
     kinship.sameInvocation =
         agree(old[kWho], visit.who,
-              kCooperative | (access.matrix ? ~0U << kSubgroupShift
-                                            : kInvocationMask));
+              kCooperative |
+                  (access.matrix ? ~0U << kSubgroupShift : kInvocationMask));
     return kinship;
   }
 
@@ -219,10 +217,10 @@ private:
   /// `old` is no record of this granule. Was it of this dispatch, or of a
   /// workgroup that started later and so may be running?
   void noteCrowding(ArrayRef<Value> old, Value isValid) {
-    Value isInUse =
-        isBuffer ? agree(old[kTag], visit.tag, 0xffff)
-                 : emit.compare(Emitter::Predicate::sgt,
-                                emit.sub(old[kTag], visit.tag), word(0));
+    Value isInUse = isBuffer
+                        ? agree(old[kTag], visit.tag, 0xffff)
+                        : emit.compare(Emitter::Predicate::sgt,
+                                       emit.sub(old[kTag], visit.tag), word(0));
     Value isLost = without(isInUse, isValid);
     emit.store(emit.select(isLost, word(1), emit.load(worst.crowded)),
                worst.crowded);
@@ -256,8 +254,8 @@ private:
       own.push_back(visit.group);
     if (writes) {
       Value folded = emit.differ(value, emit.shr(value, word(16)));
-      Value hash = emit.shr(emit.mul(folded, word(kMultiplier)),
-                            word(32 - kValueBits));
+      Value hash =
+          emit.shr(emit.mul(folded, word(kMultiplier)), word(32 - kValueBits));
       own[kClock] = emit.either(visit.clock, hash);
     }
     own[kCheck] = computeCheck(own, seed);
@@ -342,13 +340,15 @@ Outcome Shadow::visit(Emitter &emit, const Format &format, const Access &access,
   for (Value *field : getFields(visit))
     arguments.push_back(*field ? *field : emit.i32(0));
   auto type = VectorType::get(4, emit.getI32Type());
-  auto bits = [](bool low, bool high) { return (low ? 1U : 0) + (high ? 2 : 0); };
-  func::FuncOp &function = functions[{
-      static_cast<uint32_t>(format.space), format.kinds,
-      bits(format.hasSubgroups, format.hasSubgroupBarriers),
-      bits(format.hasWeakBarriers, isSingle), getBit(access.kind), access.rivals,
-      bits(access.acquired.near, access.acquired.far),
-      access.matrix ? 1U : 0}];
+  auto bits = [](bool low, bool high) {
+    return (low ? 1U : 0) + (high ? 2 : 0);
+  };
+  func::FuncOp &function =
+      functions[{static_cast<uint32_t>(format.space), format.kinds,
+                 bits(format.hasSubgroups, format.hasSubgroupBarriers),
+                 bits(format.hasWeakBarriers, isSingle), getBit(access.kind),
+                 access.rivals, bits(access.acquired.near, access.acquired.far),
+                 access.matrix ? 1U : 0}];
   if (!function) {
     Emitter inner(emit.getUnknownLoc(), emit.getContext());
     function = globals.createFunction(inner.getLoc(), "shader_visit",

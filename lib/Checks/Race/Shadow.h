@@ -1,8 +1,8 @@
 // The shadow memory, and the code that compares an access with it.
 //
-// A memory is cut into *granules* as small as its smallest scalar. A granule has
-// a *slot* for its last write. For each other kind of access it has one for the
-// last, and one for an earlier access by another invocation, by another
+// A memory is cut into *granules* as small as its smallest scalar. A granule
+// has a *slot* for its last write. For each other kind of access it has one for
+// the last, and one for an earlier access by another invocation, by another
 // subgroup and by another workgroup. So whoever writes finds a reader that is
 // not itself, if there was one.
 //
@@ -15,9 +15,9 @@
 //   group   for a buffer, the workgroup
 //
 // The table is a cache: nothing clears it, slots of different granules may
-// coincide, and two invocations may each write a part of a record. In every such
-// case the tag or the check disagrees, and the record counts as none. That can
-// lose a race, but makes none up.
+// coincide, and two invocations may each write a part of a record. In every
+// such case the tag or the check disagrees, and the record counts as none. That
+// can lose a race, but makes none up.
 //
 // An access first exchanges its own record, and then reads the slots of its
 // rivals. So of two that run at once, at least one sees the other.
@@ -112,6 +112,9 @@ private:
   Globals &globals;
   std::map<std::array<uint32_t, 8>, func::FuncOp> functions;
 };
+
+/// 2^32 divided by the golden ratio.
+constexpr uint32_t kMultiplier = 0x9E3779B1;
 
 /// A bijection that spreads each bit of `word` over the others.
 Value mix(Emitter &emit, Value word);
