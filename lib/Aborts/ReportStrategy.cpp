@@ -23,6 +23,13 @@ static bool differs(const AbortOptions &options, const SiteTable &table) {
           *options.reportBinding != Binding(table.set, table.binding));
 }
 
+/// Whether the first release could write such a site.
+static bool hasReleasedKind(const Site &site) {
+  return llvm::is_contained<StringRef>({"", "assert", "bounds", "loop-limit",
+                                        "div-zero", "overflow", "shift", "nan"},
+                                       StringRef(site.kind));
+}
+
 /// A module that reports already stays as it is.
 static LogicalResult keepReports(ModuleOp module, const AbortOptions &options,
                                  const SiteTable &added) {
@@ -77,7 +84,8 @@ public:
       table.shaderHash = options.shaderHash;
     version = getVersion(table);
     // Such a table gets no notes, and so stays as the first release wrote it.
-    if (!isFromBinary && !table.shaderHash && version == kFormatVersion) {
+    if (!isFromBinary && !table.shaderHash && version == kFormatVersion &&
+        llvm::all_of(table.sites, hasReleasedKind)) {
       for (Site &site : table.sites) {
         site.kind.clear();
         site.instruction = 0;

@@ -30,7 +30,10 @@ FRAGMENT = findings.glsl("a.frag", "layout(location = 0) out vec4 c; void main()
 
 
 def find(task, mesh, groups, status):
-    stages = [findings.glsl("a.task", HEAD + TASK % task), findings.glsl("a.mesh", HEAD + MESH % mesh)]
+    stages = [
+        findings.glsl("a.task", HEAD + TASK % task),
+        findings.glsl("a.mesh", HEAD + MESH % mesh),
+    ]
     flags = ("--check=race", "--table-binding=0:8")
     outcome = findings.run([*stages, FRAGMENT], f"--groups={groups}", flags=flags, status=status)
     return outcome.report["aborts"]
@@ -39,7 +42,9 @@ def find(task, mesh, groups, status):
 assert not find("barrier();", "barrier();", 1, 0)
 races = find("", "", 1, 2)
 assert {each["stage"] for each in races} == {"task", "mesh"}, races
-assert all("`tile[" in each["message"] and "(local invocations " in each["message"] for each in races)
+assert all(
+    "`tile[" in each["message"] and "(local invocations " in each["message"] for each in races
+)
 [race] = find("barrier();", "barrier();", 2, 0)
 assert (race["stage"], race["severity"]) == ("task", "warning"), race
 assert race["invocation"][0] + race["other"]["invocation"][0] == 1, race
