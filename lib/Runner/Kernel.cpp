@@ -184,7 +184,9 @@ Result<std::optional<report::Report>> Kernel::State::readReport() const {
   SHADER_TRY(reportBuffer->buffer.read(0, dump.data(), dump.size()));
   SHADER_TRY(clearReport());
   SHADER_TRY_LET(decoded, report::decode(dump, shader.reflection.siteTables));
-  device.nameBuffers(decoded);
+  // The numbers in the caller's own tables are not the device's.
+  if (!arguments.state->tables.areGiven)
+    device.nameBuffers(decoded);
   return std::optional(std::move(decoded));
 }
 
