@@ -223,7 +223,10 @@ Status execute(Job &job, const Device &device) {
     SHADER_TRY(prepareDraw(job, device, pipeline));
     SHADER_TRY(commands.draw(arguments, job.draw, job.pushConstants));
   }
-  SHADER_TRY(commands.run());
+  job.options.onRunning(true);
+  Status ran = commands.run();
+  job.options.onRunning(false);
+  SHADER_TRY(ran);
   SHADER_TRY_LET(coverage, arguments.describeCoverage());
   if (!coverage.empty())
     job.outcome.warnings.push_back(coverage);

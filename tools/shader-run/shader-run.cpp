@@ -14,6 +14,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <csignal>
+#include <unistd.h>
 
 namespace cl = llvm::cl;
 using namespace shaderdialect;
@@ -209,6 +210,21 @@ getCompileOptions(const mlir::shader::CompileFlags &flags) {
   return checked;
 }
 
+/// A CPU driver runs the shader in this process, so an access that no check
+/// stopped raises SIGSEGV here.
+void explainFaults(bool isRunning) {
+  static void (*usual)(int) = SIG_DFL;
+  auto explain = [](int) {
+    constexpr std::string_view text =
+        "error: the driver crashed while it ran the shader\n"
+        "note: a bad access that is not checked can do that; --remarks names "
+        "those, and --no-compile and --bounds=off leave all unchecked\n";
+    std::ignore = write(STDERR_FILENO, text.data(), text.size());
+    _exit(1);
+  };
+  usual = std::signal(SIGSEGV, isRunning ? explain : usual);
+}
+
 int runBinaries(std::vector<Binary> binaries, const run::Options &options) {
   Result<run::Outcome> outcome = run::run(std::move(binaries), options);
   if (!outcome)
@@ -279,5 +295,6 @@ int main(int argc, char **argv) {
     options.pipeline.descriptorCounts[slot] = count;
   for (const auto &[slot, number] : compileOptions->bindingSlots)
     options.pipeline.bindingSlots[slot] = number;
+  options.onRunning = explainFaults;
   return runBinaries(std::move(binaries), options);
 }

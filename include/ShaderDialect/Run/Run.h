@@ -8,6 +8,7 @@
 #include "ShaderDialect/Report/Report.h"
 #include "ShaderDialect/Runner/Pipeline.h"
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,6 +47,9 @@ struct Options {
   std::vector<std::string> ranges = {};
   std::vector<std::string> levels = {};
   std::vector<std::string> samples = {};
+
+  /// Is told true just before the device runs the shader, and false after.
+  std::function<void(bool)> onRunning = [](bool) {};
 };
 
 struct Outcome {
