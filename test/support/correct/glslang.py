@@ -55,8 +55,8 @@ def _load() -> tuple[ctypes.CDLL, int]:
     return library, limits.glslang_default_resource()
 
 
-def compile_glsl(source: str, vulkan_minor: int) -> bytes:
-    """The binary of `glslang -V -S comp --target-env vulkan1.N`."""
+def compile_glsl(source: str, vulkan_minor: int, file: str = "") -> bytes:
+    """The binary of `glslang -V -S comp --target-env vulkan1.N`; with lines, given a `file`."""
     library, limits = _load()
     request = _Input(
         language=_GLSL,
@@ -80,7 +80,10 @@ def compile_glsl(source: str, vulkan_minor: int) -> bytes:
         library.glslang_program_add_shader(program, shader)
         if not library.glslang_program_link(program, _SPIRV_AND_VULKAN_RULES):
             raise ToolError(library.glslang_program_get_info_log(program).decode())
-        library.glslang_program_SPIRV_generate(program, _COMPUTE)
+        library.glslang_program_set_source_file(program, _COMPUTE, file.encode())
+        # glslang_spv_options_t is switches: for debug information, to strip it, not to optimize...
+        options = (ctypes.c_bool * 32)(bool(file), False, True)
+        library.glslang_program_SPIRV_generate_with_options(program, _COMPUTE, options)
         size = 4 * library.glslang_program_SPIRV_get_size(program)
         return ctypes.string_at(library.glslang_program_SPIRV_get_ptr(program), size)
     finally:

@@ -1,0 +1,1 @@
+"""Random programs that chase device addresses and index arrays of descriptors."""
