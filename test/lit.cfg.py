@@ -46,7 +46,9 @@ config.substitutions += [
     ("%python", shlex.quote(sys.executable)),
     (
         "%debug-printf-warning",
-        f"{printf_environment},warn VK_LAYER_DEBUG_ACTION=VK_DBG_LAYER_ACTION_LOG_MSG",
+        f"{printf_environment},warn VK_LAYER_DEBUG_ACTION=VK_DBG_LAYER_ACTION_LOG_MSG"
+        # lavapipe takes long to optimize many prints.
+        " GALLIVM_PERF=nopt",
     ),
     ("%debug-printf", printf_environment),
     ("%newest-spirv-val", shlex.quote(newest_spirv_val)),

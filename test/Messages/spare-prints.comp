@@ -2,7 +2,7 @@
 
 // RUN: glslang --quiet -V --target-env vulkan1.2 %s -o %t.spv
 // RUN: shader-compile %t.spv --abort=printf --emit=spvasm | grep 'OpString "row' | count 67
-// RUN: %debug-printf shader-run %t.spv --abort=printf --buffer In=-3,171 | FileCheck %s
+// RUN: %debug-printf GALLIVM_PERF=nopt shader-run %t.spv --abort=printf --buffer In=-3,171 | FileCheck %s
 
 #version 450
 #extension GL_EXT_debug_printf : require

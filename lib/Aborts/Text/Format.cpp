@@ -165,9 +165,9 @@ static Spelling protectText(Emitter &emit, const Spelling &spelling) {
     skipsNext = !isText && !skipsNext;
     if (skipsNext && rest.starts_with("%%"))
       safe.addValue("%.0u", emit.i32(0));
-    // An `l` would give the value 64 bits. A zero-width space goes between.
+    // An `l` would give the value 64 bits.
     if (!isText && rest.starts_with("l"))
-      safe.addText("\xE2\x80\x8B");
+      safe.addText(kZeroWidthSpace);
   }
   return safe;
 }

@@ -16,6 +16,9 @@ namespace report = shaderdialect::report;
 /// than their number.
 constexpr size_t kSparePrints = 64;
 
+/// Keeps a specifier apart from the text after it, where nothing else can.
+constexpr StringLiteral kZeroWidthSpace = "\xE2\x80\x8B";
+
 /// Who reads a format.
 enum class Reader : uint8_t {
   /// A printf that knows all of C's flags and conversions.

@@ -202,6 +202,10 @@ private:
   Value close(Form form, SmallVectorImpl<Spelling> &spellings) {
     bool isOpen = number.mustEndInText && form.endsInSpecifier();
     if (!isOpen || form.last.conversion == 0) {
+      // The layer would warn of this form even if it never ran, and it serves
+      // only the floats that the forms of `%f` and `%e` cannot hold.
+      if (isOpen && hasDecimalForms(Digits::getCapacity(number.words.size())))
+        form.addText(kZeroWidthSpace);
       spellings.push_back(form);
       return {};
     }
