@@ -17,6 +17,8 @@ typedef enum SdDescriptorState {
   SdDescriptorUsable,
   SdDescriptorNeverWritten,
   SdDescriptorDestroyed,
+  /// VK_NULL_HANDLE, on a device that enables nullDescriptor.
+  SdDescriptorNull,
 } SdDescriptorState;
 
 typedef struct SdDescriptor {

@@ -14,6 +14,8 @@ static uint32_t unwrap(const SdDescriptor &descriptor) {
     return report::kNeverWritten;
   if (descriptor.state == SdDescriptorDestroyed)
     return report::kDestroyed;
+  if (descriptor.state == SdDescriptorNull)
+    return report::kNullDescriptor;
   return descriptor.range == 0 ? report::kUsable
                                : report::getRangeState(descriptor.range);
 }

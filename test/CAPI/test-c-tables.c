@@ -55,6 +55,16 @@ int main(int argc, char **argv) {
 
   for (int next = 2; next < argc; ++next)
     launch(kernel, tables, address, (uint32_t)strtoul(argv[next], NULL, 10));
+
+  // The same tables say what is wrong with the result's descriptor.
+  const SdDescriptor states[] = {{SdDescriptorUsable, 2},
+                                 {SdDescriptorNeverWritten, 0},
+                                 {SdDescriptorDestroyed, 0},
+                                 {SdDescriptorNull, 0}};
+  for (size_t i = 0; i < sizeof(states) / sizeof(states[0]); ++i)
+    if (sdTablesSetDescriptors(tables, 0, 0, &states[i], 1))
+      launch(kernel, tables, address, 0);
+
   sdTablesDestroy(tables);
   sdBufferDestroy(pool);
   sdKernelDestroy(kernel);

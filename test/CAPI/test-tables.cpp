@@ -1,4 +1,5 @@
-// test-tables FILE.spv INDEX...: what test-c-tables.c does, in C++.
+// test-tables FILE.spv INDEX...: the launches with which test-c-tables.c
+// starts, in C++.
 
 #include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Report/TableWriter.h"
