@@ -37,6 +37,7 @@ add_shader_library(ShaderChecks
   Optimize/OptimizeChecks.cpp
   Optimize/Spans.cpp
   Optimize/SureUse.cpp
+  Optimize/VersionEntries.cpp
   Optimize/VersionLoops.cpp
   Race/Accesses.cpp
   Race/Footprint.cpp

@@ -20,6 +20,8 @@ constexpr size_t kMostFacts = 4;
 constexpr unsigned kMostIterations = 64;
 constexpr int64_t kFuelPerOp = 8;
 constexpr int64_t kSpareFuel = 20000;
+/// Vulkan allows no more.
+constexpr uint64_t kLargestSubgroup = 128;
 
 static bool isTracked(Value value) {
   return value.getType().isSignlessInteger();
@@ -81,16 +83,69 @@ std::optional<ConstantIntRanges> Facts::inferFromSource(Operation *op) const {
     uint32_t stride = cast<ArrayType>(buffer.getMembers().back()).getStride();
     return upTo(UINT32_MAX / std::max(stride, 1U));
   }
-  if (workgroupSize.empty() || !op->getResult(0).getType().isInteger(32))
+  if (!op->getResult(0).getType().isInteger(32))
     return std::nullopt;
   auto [name, component] = matchBuiltin(op->getResult(0), symbols);
+  if (name == "SubgroupLocalInvocationId")
+    return upTo(kLargestSubgroup - 1);
+  if (workgroupSize.empty())
+    return std::nullopt;
   if (name == "LocalInvocationId")
     return upTo(workgroupSize[component] - 1);
   uint64_t total = llvm::SaturatingMultiply<uint64_t>(
       uint64_t{workgroupSize[0]} * workgroupSize[1], workgroupSize[2]);
-  if (name == "LocalInvocationIndex" && llvm::isUInt<32>(total))
+  if ((name == "LocalInvocationIndex" || name == "SubgroupId") &&
+      llvm::isUInt<32>(total))
     return upTo(total - 1);
   return std::nullopt;
+}
+
+/// How many of the lowest bits of `value` are always zero.
+unsigned Facts::countLowZeros(Value value, unsigned depth) const {
+  if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
+    return constant.countr_zero();
+  if (depth++ == kDeepestProof)
+    return 0;
+  auto least = [&](Value a, Value b) {
+    unsigned zeros = countLowZeros(a, depth);
+    return zeros == 0 ? 0 : std::min(zeros, countLowZeros(b, depth));
+  };
+  if (std::optional<Recurrence> recurrence = matchRecurrence(value))
+    return recurrence->saturation ? 0
+                                  : least(recurrence->first, recurrence->step);
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::OrIOp>(op))
+    return least(op->getOperand(0), op->getOperand(1));
+  // A remainder by zero may be anything.
+  if (isa_and_present<arith::RemUIOp>(op) &&
+      matchConstant(op->getOperand(1)).value_or(0) != 0)
+    return least(op->getOperand(0), op->getOperand(1));
+  if (!isa_and_present<arith::MulIOp, arith::AndIOp, arith::ShLIOp>(op))
+    return 0;
+  unsigned width = value.getType().getIntOrFloatBitWidth();
+  unsigned zeros = countLowZeros(op->getOperand(0), depth);
+  if (isa<arith::ShLIOp>(op)) {
+    uint64_t amount = matchConstant(op->getOperand(1)).value_or(width);
+    return amount < width ? std::min<unsigned>(zeros + amount, width) : 0;
+  }
+  unsigned more = countLowZeros(op->getOperand(1), depth);
+  return isa<arith::AndIOp>(op) ? std::max(zeros, more)
+                                : std::min(zeros + more, width);
+}
+
+/// A multiple of 16 that is below 64 is at most 48.
+ConstantIntRanges Facts::align(Value value,
+                               const ConstantIntRanges &range) const {
+  unsigned zeros =
+      std::min(countLowZeros(value), range.umax().getBitWidth() - 1);
+  if (zeros == 0)
+    return range;
+  APInt umax = range.umax();
+  APInt smax = range.smax();
+  umax.clearLowBits(zeros);
+  smax.clearLowBits(zeros);
+  ConstantIntRanges aligned(range.umin(), umax, range.smin(), smax);
+  return isEmpty(aligned) ? range : aligned;
 }
 
 /// A guard may come after the values that it bounds were computed, above all
@@ -115,7 +170,7 @@ void Facts::infer(Operation *op) {
   if (!range)
     range = inferArithmetic(op, kDeepestRefinement);
   if (range)
-    defined.insert_or_assign(op->getResult(0), *range);
+    defined.insert_or_assign(op->getResult(0), align(op->getResult(0), *range));
 }
 
 std::optional<ConstantIntRanges> Facts::inferArithmetic(Operation *op,
@@ -273,6 +328,7 @@ void Facts::narrow(Value value, const ConstantIntRanges &range) {
               ConstantIntRanges::fromUnsigned(next.umin(), next.umax()));
   if (isEmpty(next))
     return;
+  next = align(value, next);
   bool wasNarrowed = narrowed.contains(value);
   narrowed.insert_or_assign(value, next);
   undoLog.emplace_back([this, value, old, wasNarrowed] {

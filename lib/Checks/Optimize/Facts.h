@@ -50,6 +50,8 @@ private:
   void enterBody(scf::WhileOp loop);
   void visitCheck(Operation *check);
   void infer(Operation *op);
+  unsigned countLowZeros(Value value, unsigned depth = 0) const;
+  ConstantIntRanges align(Value value, const ConstantIntRanges &range) const;
   std::optional<ConstantIntRanges> inferArithmetic(Operation *op,
                                                    unsigned depth) const;
   ConstantIntRanges refine(Value value, unsigned depth) const;

@@ -41,36 +41,6 @@ static bool readsQuietMemory(LoadOp load, const SymbolTable &symbols) {
          isPlain(load, symbols);
 }
 
-/// Finds the silent tests that make up `condition`, and the ops that join them.
-static bool findSilentTests(Value condition, Operation *place,
-                            SmallVectorImpl<Operation *> &ops) {
-  if (isDefinedOutside(condition, place))
-    return true;
-  Operation *op = condition.getDefiningOp();
-  auto test = dyn_cast_if_present<ExpectOp>(op);
-  bool mayMove =
-      test ? test.getSilent() && isDefinedOutside(test.getCondition(), place)
-           : isa_and_present<arith::AndIOp>(op) &&
-                 llvm::all_of(op->getOperands(), [&](Value part) {
-                   return findSilentTests(part, place, ops);
-                 });
-  if (mayMove)
-    ops.push_back(op);
-  return mayMove;
-}
-
-/// A load from a descriptor that may be bad must not leave its guard behind.
-static void hoistWithGuard(scf::IfOp guard, Operation *place,
-                           function_ref<bool(Operation *)> isInvariantGuard) {
-  SmallVector<Operation *> tests;
-  if (!findSilentTests(guard.getCondition(), place, tests))
-    return;
-  for (Operation *test : tests)
-    test->moveBefore(place);
-  if (isInvariantGuard(guard))
-    guard->moveBefore(place);
-}
-
 static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
   bool hasCheck = false;
   bool writes = false;
@@ -136,10 +106,9 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
         !sure.isBoundFor(op).is(true))
       continue;
     auto guard = dyn_cast<scf::IfOp>(op->getParentOp());
-    if (isa<LoadOp>(op) && getUsedDescriptor(op, symbols) && guard &&
-        isGuardCondition(guard.getCondition()))
-      hoistWithGuard(guard, place, isInvariantGuard);
-    else
+    // The descriptor of a load that has a guard may be bad.
+    if (!isa<LoadOp>(op) || !getUsedDescriptor(op, symbols) || !guard ||
+        !isGuardCondition(guard.getCondition()))
       hoist(op, loop, place);
   }
 }

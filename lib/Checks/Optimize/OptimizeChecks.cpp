@@ -102,9 +102,10 @@ static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
   DenseSet<std::tuple<Location, StringAttr, StringRef>> told;
   module.walk([&](Operation *op) {
     auto test = dyn_cast<ExpectOp>(op);
-    StringRef reason = isCheck(op) && !(test && test.getSilent())
-                           ? reasons.lookup_or(op, otherwise)
-                           : "";
+    StringRef reason =
+        isCheck(op) && !(test && test.getSilent()) && !isInColdEntry(op)
+            ? reasons.lookup_or(op, otherwise)
+            : "";
     if (reason.empty())
       return;
     auto name = StringAttr::get(op->getContext(), getName(op));
@@ -136,6 +137,10 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
     inlineIntoLoops(module, SymbolTable(module));
 
     Globals globals(module);
+    if (versionEntries(globals))
+      for (auto function : module.getOps<FunctionOpInterface>())
+        if (!function.isExternal())
+          foldFunction(function, globals.getSymbols());
     const SymbolTable &symbols = globals.getSymbols();
     shader::CallGraph graph(module);
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
@@ -164,20 +169,17 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
       Facts facts(symbols, sizes[function]);
       facts.removeProvenChecks(function);
       // A builtin belongs to an entry point, so it must be clear to which.
-      auto loadWorkgroupId = [&](Emitter &emit) -> Value {
+      auto loadBuiltin = [&](Emitter &emit, StringRef name,
+                             Type type) -> Value {
         auto entries = module.getOps<EntryOp>();
         auto entry = llvm::hasSingleElement(entries)
                          ? *entries.begin()
                          : dyn_cast<EntryOp>(*function);
-        return entry
-                   ? globals.loadBuiltin(emit, entry, "WorkgroupId",
-                                         VectorType::get(3, emit.getI32Type()))
-                   : Value();
+        return entry ? globals.loadBuiltin(emit, entry, name, type) : Value();
       };
-      versionLoops(function,
-                   {facts, graph, convergent,
-                    uniformity ? &*uniformity : nullptr, loadWorkgroupId,
-                    goOn.contains(function), reasons, coldLoops});
+      versionLoops(function, {facts, graph, convergent,
+                              uniformity ? &*uniformity : nullptr, loadBuiltin,
+                              goOn.contains(function), reasons, coldLoops});
     }
     if (remarks)
       remarkOnChecks(module, reasons,

@@ -1,5 +1,6 @@
 #include "Spans.h"
 #include "ShaderDialect/Analysis/Pointers.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -21,9 +22,9 @@ static bool includesBound(Predicate predicate) {
 }
 
 Spans::Spans(Emitter &emit, scf::WhileOp loop, const Facts &facts,
-             const Uniformity *uniformity, WorkgroupIdLoader loadWorkgroupId)
+             const Uniformity *uniformity, BuiltinLoader loadBuiltin)
     : emit(emit), loop(loop), facts(facts), uniformity(uniformity),
-      loadWorkgroupId(loadWorkgroupId),
+      loadBuiltin(loadBuiltin),
       sure(&*emit.getInsertionPoint(), facts.symbols, &emit,
            [this](Value value) { return getWitness(value); }) {}
 
@@ -123,25 +124,9 @@ Spans::Found Spans::compute(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value))
     return isOutside ? std::nullopt : computeCarried(argument);
 
-  if (auto [name, component] = matchBuiltin(value, facts.symbols);
-      isOutside && name == "GlobalInvocationId" &&
-      !facts.workgroupSize.empty() && value.getType().isSignlessInteger(32)) {
-    int64_t size = facts.workgroupSize[component];
-    // Both give the same number, but a driver sees only the first to be
-    // uniform, and makes every barrier under the test pay for the second.
-    Value group = loadWorkgroupId(emit);
-    return Span{group ? emit.mul(ExtractOp::create(emit, group, component),
-                                 emit.i32(size))
-                      : emit.sub(value, emit.rem(value, emit.i32(size))),
-                emit.i32(size - 1),
-                static_cast<uint64_t>(size) - 1,
-                {}};
-  }
+  if (Found builtin = isOutside ? computeBuiltin(value) : std::nullopt)
+    return builtin;
   Operation *op = value.getDefiningOp();
-  if (auto test = dyn_cast<ExpectOp>(op); test && test.getSilent())
-    return find(test.getCondition());
-  if (auto branch = dyn_cast<scf::IfOp>(op); branch && op->getNumResults() == 1)
-    return computeGuarded(branch);
   if (op->getNumRegions() != 0 || op->getNumResults() != 1)
     return std::nullopt;
   if (Found fixed = computeFixed(op))
@@ -149,24 +134,40 @@ Spans::Found Spans::compute(Value value) {
   return value.getType().isSignlessInteger(32) ? computeOp(op) : std::nullopt;
 }
 
-/// A load that is skipped if its descriptor is bad.
-Spans::Found Spans::computeGuarded(scf::IfOp branch) {
-  auto load = branch.thenYield().getOperand(0).getDefiningOp<LoadOp>();
-  if (!load || load->getParentOp() != branch ||
-      !getUsedDescriptor(load, facts.symbols))
+/// The values that a builtin takes within one workgroup.
+Spans::Found Spans::computeBuiltin(Value value) {
+  auto [name, component] = matchBuiltin(value, facts.symbols);
+  if (!value.getType().isSignlessInteger(32))
     return std::nullopt;
-  Found condition = find(branch.getCondition());
-  Found span = condition && !condition->extent
-                   ? computeFixed(load, condition->base)
-                   : std::nullopt;
-  if (span)
-    llvm::append_range(span->conditions, condition->conditions);
-  return span;
+  if (name == "SubgroupId" || name == "SubgroupLocalInvocationId") {
+    Value count = loadBuiltin(
+        emit, name == "SubgroupId" ? "NumSubgroups" : "SubgroupSize",
+        value.getType());
+    if (!count)
+      return std::nullopt;
+    return Span{emit.i32(0),
+                emit.sub(count, emit.i32(1)),
+                facts.getRange(value).umax().getZExtValue(),
+                {}};
+  }
+  if (name != "GlobalInvocationId" || facts.workgroupSize.empty())
+    return std::nullopt;
+  int64_t size = facts.workgroupSize[component];
+  // Both give the same number, but a driver sees only the first to be
+  // uniform, and makes every barrier under the test pay for the second.
+  Value group =
+      loadBuiltin(emit, "WorkgroupId", VectorType::get(3, emit.getI32Type()));
+  return Span{group ? emit.mul(ExtractOp::create(emit, group, component),
+                               emit.i32(size))
+                    : emit.sub(value, emit.rem(value, emit.i32(size))),
+              emit.i32(size - 1),
+              static_cast<uint64_t>(size) - 1,
+              {}};
 }
 
 /// An op on fixed values that could not be hoisted, as a division or a read
 /// through a descriptor that may be unbound cannot.
-Spans::Found Spans::computeFixed(Operation *op, Value guard) {
+Spans::Found Spans::computeFixed(Operation *op) {
   bool divides =
       isa<arith::DivUIOp, arith::RemUIOp, arith::DivSIOp, arith::RemSIOp>(op) &&
       op->getResult(0).getType().isSignlessInteger(32);
@@ -189,8 +190,6 @@ Spans::Found Spans::computeFixed(Operation *op, Value guard) {
     operands[1] = emit.select(isSafe, operands[1], emit.i32(1));
   }
   Truth isBound = sure.isBoundFor(op);
-  if (guard && !isBound.is(false))
-    isBound.value = isBound.value ? emit.both(isBound.value, guard) : guard;
   Type type = op->getResult(0).getType();
   if (isBound.is(false) || (isBound.value && !isStorable(type)))
     return std::nullopt;
@@ -456,6 +455,45 @@ Spans::Found Spans::computeCarried(BlockArgument argument) {
   return sum(*first, recurrence->subtracts ? negated(moved) : moved);
 }
 
+/// The constant that `value` folds to; null if there is none.
+Attribute Spans::evaluate(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (Attribute number; matchPattern(value, m_Constant(&number)))
+    return number;
+  if (auto found = constants.find(value); found != constants.end())
+    return found->second;
+  if (!op || !isa<arith::ArithDialect>(op->getDialect()) ||
+      op->getNumResults() != 1 || depth == kDeepestSearch)
+    return {};
+  ++depth;
+  SmallVector<Attribute> operands;
+  for (Value operand : op->getOperands())
+    if (!operands.emplace_back(evaluate(operand)))
+      break;
+  SmallVector<OpFoldResult> results;
+  Attribute result;
+  if (!llvm::is_contained(operands, Attribute())) {
+    // A fold may change the op, so it gets a copy.
+    Operation *copy = op->clone();
+    if (succeeded(copy->fold(operands, results)) && !results.empty())
+      result = isa<Value>(results[0]) ? evaluate(cast<Value>(results[0]))
+                                      : cast<Attribute>(results[0]);
+    copy->erase();
+  }
+  --depth;
+  return constants[value] = result;
+}
+
+bool Spans::adoptUnlessFalse(ArrayRef<Value> conditions) {
+  if (llvm::any_of(conditions, [&](Value condition) {
+        auto holds = dyn_cast_if_present<BoolAttr>(evaluate(condition));
+        return holds && !holds.getValue();
+      }))
+    return false;
+  required.insert_range(conditions);
+  return true;
+}
+
 Value Spans::getFixed(Value value) {
   Found span = find(value);
   if (!span || span->extent)
@@ -474,11 +512,11 @@ bool Spans::requireBelow(Value index, Value length) {
   Value limit = span ? getFixed(length) : Value();
   if (!limit)
     return false;
-  adopt(*span);
-  add(emit.below(span->base, limit));
+  SmallVector<Value, 2> conditions = span->conditions;
+  conditions.push_back(emit.below(span->base, limit));
   if (span->extent)
-    add(emit.below(span->extent, emit.sub(limit, span->base)));
-  return true;
+    conditions.push_back(emit.below(span->extent, emit.sub(limit, span->base)));
+  return adoptUnlessFalse(conditions);
 }
 
 bool Spans::require(Value condition) {

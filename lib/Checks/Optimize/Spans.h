@@ -10,8 +10,8 @@
 
 namespace mlir::shader {
 
-/// Emits a load of the WorkgroupId builtin, or gives null if it cannot.
-using WorkgroupIdLoader = function_ref<Value(Emitter &)>;
+/// Emits a load of a builtin, or gives null if it cannot.
+using BuiltinLoader = function_ref<Value(Emitter &, StringRef name, Type)>;
 
 /// Bounds each i32 of a loop nest by a *span*: the value is base + d, modulo
 /// 2^32, for some d from 0 to extent. Bases may wrap as the program's own
@@ -22,7 +22,7 @@ public:
   /// invocations get the same answer.
   /// `emit` stands before the loop.
   Spans(Emitter &emit, scf::WhileOp loop, const Facts &facts,
-        const Uniformity *uniformity, WorkgroupIdLoader loadWorkgroupId);
+        const Uniformity *uniformity, BuiltinLoader loadBuiltin);
 
   /// Adds to the test that `index` is always below `length`, if that can be
   /// said.
@@ -69,12 +69,15 @@ private:
   Found find(Value value);
   Found compute(Value value);
   Found computeOp(Operation *op);
-  Found computeFixed(Operation *op, Value guard = {});
-  Found computeGuarded(scf::IfOp branch);
+  Found computeFixed(Operation *op);
   Found computeCounter(const Counter &counter);
   Found computeCarried(BlockArgument argument);
   Found computeCapped(Operation *op);
   Found computeFromRange(Value value);
+  Found computeBuiltin(Value value);
+
+  Attribute evaluate(Value value);
+  bool adoptUnlessFalse(ArrayRef<Value> conditions);
 
   Value getWitness(Value value);
   Value readIf(Truth isBound, Type type, function_ref<Value()> read);
@@ -91,9 +94,10 @@ private:
   scf::WhileOp loop;
   const Facts &facts;
   const Uniformity *uniformity;
-  WorkgroupIdLoader loadWorkgroupId;
+  BuiltinLoader loadBuiltin;
   SureUse sure;
   DenseMap<Value, Found> known;
+  DenseMap<Value, Attribute> constants;
   unsigned depth = 0;
   SetVector<Value> required;
 };

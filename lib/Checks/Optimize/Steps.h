@@ -4,6 +4,7 @@
 #define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_STEPS_H
 
 #include "CheckOps.h"
+#include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Regions.h"
 #include "Spans.h"
 
@@ -11,6 +12,13 @@ namespace mlir::shader {
 
 /// Why each check is still there, for --remarks.
 using Reasons = DenseMap<Operation *, StringRef>;
+
+/// Gives entry points a copy without the checks that depend only on the host's
+/// tables, and one test that picks it. Says whether it did.
+bool versionEntries(Globals &globals);
+
+/// Whether `op` is in the other copy, which runs only if that test fails.
+bool isInColdEntry(Operation *op);
 
 /// Takes the integers that indices are made of out of vectors and structs.
 void exposeScalars(FunctionOpInterface function, const SymbolTable &symbols);
@@ -29,7 +37,7 @@ struct LoopContext {
   const DenseSet<Operation *> &convergent;
   /// There is one if any function is convergent.
   const Uniformity *uniformity;
-  WorkgroupIdLoader loadWorkgroupId;
+  BuiltinLoader loadBuiltin;
   /// Whether a failed invocation goes on, and so indices are clamped already.
   bool goesOn;
   Reasons &reasons;
@@ -42,6 +50,12 @@ struct LoopContext {
 /// there even the checks outside loops are worth a copy without them. Says
 /// whether it did.
 bool wrapBodyWithBarriers(FunctionOpInterface function);
+
+/// Asks the driver not to unroll `loop`, which saves it the time.
+inline void forbidUnrolling(scf::WhileOp loop) {
+  getDialect(loop).getControlAttrHelper().setAttr(
+      loop, Builder(loop).getStrArrayAttr({"DontUnroll"}));
+}
 
 /// Gives loops a copy without checks, and a test that picks it.
 void versionLoops(FunctionOpInterface function, const LoopContext &context);

@@ -56,6 +56,19 @@ static bool onlyFeedsStores(LoadOp load) {
   return true;
 }
 
+/// Whether `loop` indexes a local array by a value. A driver keeps such an
+/// array in registers only if it unrolls every loop that does so.
+static bool indexesRegisters(scf::WhileOp loop) {
+  return loop
+      .walk([](Operation *op) {
+        auto access = dyn_cast<AccessOp>(op);
+        return WalkResult(failure(isa<func::CallOp>(op) ||
+                                  (access && !isShared(access.getType()) &&
+                                   !access.getDynamicIndices().empty())));
+      })
+      .wasInterrupted();
+}
+
 namespace {
 /// An index of a load that a replayed loop keeps below `length`.
 struct Clamp {
@@ -70,7 +83,7 @@ public:
       : loop(loop), whole(getWhole(loop)), context(context), emit(whole),
         spans(emit, loop, context.facts,
               mustBeUniform ? context.uniformity : nullptr,
-              context.loadWorkgroupId),
+              context.loadBuiltin),
         mustBeUniform(mustBeUniform) {}
 
   /// Returns how many copies of the loop it made.
@@ -94,6 +107,10 @@ public:
     IRMapping mapping;
     Operation *exact = OpBuilder(whole->getContext()).clone(*whole, mapping);
     context.coldLoops.insert(exact);
+    exact->walk([](scf::WhileOp inner) {
+      if (!indexesRegisters(inner))
+        forbidUnrolling(inner);
+    });
     for (Operation *check : checks)
       context.reasons[mapping.lookup(check)] = "";
     for (Operation *check : tested) {
@@ -375,8 +392,10 @@ void mlir::shader::versionLoops(FunctionOpInterface function,
                                 const LoopContext &context) {
   // Outer loops come first, since a test there serves the whole nest.
   SmallVector<scf::WhileOp> loops;
-  function.walk<WalkOrder::PreOrder>(
-      [&](scf::WhileOp loop) { loops.push_back(loop); });
+  function.walk<WalkOrder::PreOrder>([&](scf::WhileOp loop) {
+    if (!isInColdEntry(loop))
+      loops.push_back(loop);
+  });
   size_t budget =
       loops.empty() ? 0 : kMostGrowth * countOps(function) + kLargestLoop;
   for (scf::WhileOp loop : loops) {
