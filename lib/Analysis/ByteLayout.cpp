@@ -116,7 +116,8 @@ static bool follow(BytePlace &place, Operation *step) {
       place.terms.push_back(
           {step->getOperand(1), stride, Type(), step, place.offset});
     llvm::append_range(indices, step->getOperands().drop_front(2));
-  } else if (getOpcode(step) == Opcode::Bitcast) {
+  } else if (step->getOperand(0).getType() != step->getResult(0).getType()) {
+    // A cast, or a copy that spells out a recursive type.
     place.pointee = LaidOutType(
         cast<PointerType>(step->getResult(0).getType()).getPointee());
   }
