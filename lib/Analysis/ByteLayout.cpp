@@ -92,12 +92,13 @@ static bool descend(BytePlace &place, OpFoldResult index, Operation *step) {
   auto array = dyn_cast<ArrayType>(whole);
   // An array of descriptors has no stride.
   if (!array || array.getStride() != 0) {
-    place.isInOpenArray |= array && array.isRuntime();
+    if (array && array.isRuntime())
+      place.openArray = {index, place.offset, array.getStride()};
     if (known)
       advance(place, place.pointee.getOffset(*known));
     else
-      place.terms.push_back({cast<Value>(index), place.pointee.getStride(),
-                             whole, step, place.offset});
+      place.terms.push_back(
+          {cast<Value>(index), place.pointee.getStride(), whole, step});
   }
   place.pointee = place.pointee.getPart(known.value_or(0));
   return true;
@@ -113,8 +114,7 @@ static bool follow(BytePlace &place, Operation *step) {
     if (std::optional<int64_t> known = getKnown(step->getOperand(1)))
       advance(place, *known * stride);
     else
-      place.terms.push_back(
-          {step->getOperand(1), stride, Type(), step, place.offset});
+      place.terms.push_back({step->getOperand(1), stride, Type(), step});
     llvm::append_range(indices, step->getOperands().drop_front(2));
   } else if (step->getOperand(0).getType() != step->getResult(0).getType()) {
     // A cast, or a copy that spells out a recursive type.

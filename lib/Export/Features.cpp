@@ -377,6 +377,16 @@ static bool onlyMoves(spv::Op opcode, Type type) {
                             opcode);
 }
 
+/// For a cast, spirv-val counts the numbers that a pointer leads to as its own.
+static uint8_t findNarrowBehind(Type pointer) {
+  uint8_t narrow = 0;
+  pointer.walk([&](Type type) {
+    narrow |= (type.isInteger(8) ? kInt8 : 0) |
+              (type.isInteger(16) ? kInt16 : 0) | (type.isF16() ? kFloat16 : 0);
+  });
+  return narrow;
+}
+
 void Features::addInstruction(const GenericForm &form, const ValueInfo &result,
                               ArrayRef<ValueInfo> operands) {
   const grammar::Instruction &instruction = *form.instruction;
@@ -387,6 +397,8 @@ void Features::addInstruction(const GenericForm &form, const ValueInfo &result,
        llvm::concat<const ValueInfo>(ArrayRef(result), operands))
     if (value.type.narrow != 0 && !onlyMoves(opcode, value.type.type))
       addArithmetic(value.type);
+    else if (opcode == spv::Op::OpBitcast && value.type.holdsAddress)
+      addArithmetic({0, {}, findNarrowBehind(value.type.type)});
   if (operands.empty())
     return;
 

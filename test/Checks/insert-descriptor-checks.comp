@@ -25,7 +25,7 @@
 // SLOT: shader.host_word 4[%c20_i32
 // SLOT: only {:u} bytes are bound
 
-// The guard of `shape.stride` does not keep the index that it gives from being tested ahead.
+// The copy for good descriptors has no guard, so the index that `shape.stride` gives is tested ahead.
 // LOOP:     scf.while
 // LOOP-NOT: scf.if
 // LOOP:     } else {

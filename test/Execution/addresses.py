@@ -114,3 +114,39 @@ check(
     ['the write of 4 bytes at `to` is out of bounds, at offset 2 of buffer "b", which has 4 bytes'],
     ["b = [9]"],
 )
+
+# The shader only stores bytes, and a cast of their address must still be valid.
+narrow = glsl(
+    "narrow.comp",
+    """#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_shader_8bit_storage : require
+layout(buffer_reference, buffer_reference_align = 1) buffer Bytes { uint8_t at[]; };
+layout(push_constant) uniform Push { Bytes bytes; uint index; };
+void main() { bytes.at[index] = uint8_t(index); }""",
+)
+check(narrow, ["--memory=a:u8=9,9,9,9", "--set=bytes=&a", "--set=index=3"], says=["[9, 9, 9, 3]"])
+
+matrix = glsl(
+    "matrix.comp",
+    """#extension GL_EXT_buffer_reference : require
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+layout(local_size_x = 8) in;
+layout(buffer_reference) buffer Floats { float at[]; };
+layout(push_constant) uniform Push { Floats floats; uint stride; };
+void main() {
+  coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> ones = coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator>(1);
+  coopMatStore(ones, floats.at, 0, stride, gl_CooperativeMatrixLayoutRowMajor);
+}""",
+    target="vulkan1.3",
+)
+BOUND = ["--memory=a:f32=zeros:64", "--set=floats=&a"]
+check(matrix, [*BOUND, "--set=stride=8"], says=["a = [1, 1", "1, 1]"])
+check(
+    matrix,
+    [*BOUND, "--set=stride=12"],
+    [
+        'the last element of a cooperative matrix at `floats.at[]` is out of bounds, at offset 364 of buffer "a", which has 256 bytes'
+    ],
+    ["a = [0, 0"],
+)

@@ -5,6 +5,7 @@ import os
 import re
 
 import numpy as np
+
 from support.hosts import glsl, tool
 
 os.environ["GALLIVM_PERF"] = "nopt"
@@ -112,3 +113,35 @@ void main() { result = 1 + table.rows[which].y; }""",
 )
 output = tool("shader-compile", unsized, "--check=bounds", "--abort=report", "--emit=spvasm")
 assert "remark" not in output and "only {:u} bytes are bound" in output, output
+
+# Each invocation has the length of its own buffer, though lavapipe gives all the first one's.
+uneven = glsl(
+    "uneven.comp",
+    """#extension GL_EXT_nonuniform_qualifier : require
+layout(local_size_x = 2) in;
+layout(binding = 0) buffer Row { uint head; uint tail[]; } rows[2];
+void main() { rows[nonuniformEXT(gl_LocalInvocationIndex)].tail[2] = 7; }""",
+)
+for short in [0, 1]:
+    check(
+        uneven,
+        [f"--buffer=rows[{short}]=zeros:2", f"--buffer=rows[{1 - short}]=zeros:3"],
+        ["index 2 is out of bounds for `rows[].tail` (set 0, binding 0) of length 2"],
+        [f"in invocation ({short}, 0, 0)\n", "tail: [0, 0, 7]"],
+    )
+
+# The copy that a bad descriptor picks has the same frames, and still does the rest of the work.
+looping = glsl(
+    "looping.comp",
+    """layout(binding = 0) buffer Out { uint result; };
+layout(binding = 1) buffer Maybe { uint at[]; } maybe;
+uint sum() { uint all = 0; for (int k = 0; k < 3; ++k) all += 10 + maybe.at[k]; return all; }
+void main() { result = sum(); }""",
+)
+check(looping, ["--buffer=maybe=1,2,3"], says=["Out = 36"])
+check(
+    looping,
+    ["--buffer=maybe=unwritten"],
+    ["the descriptor of `maybe` (set 0, binding 1) was never written"],
+    ["Out = 30", "at sum (", "at main ("],
+)

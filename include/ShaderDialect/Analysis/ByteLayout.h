@@ -39,9 +39,8 @@ struct BytePlace {
     uint64_t stride;
     /// The array, matrix or vector that it indexes; null for a pointer's step.
     Type indexed;
-    /// The op that has the index, and `offset` as it was there.
+    /// The op that has the index.
     Operation *step;
-    int64_t offsetBefore;
   };
 
   /// Follows accesses, copies, steps and casts back from `pointer`. In an array
@@ -52,8 +51,13 @@ struct BytePlace {
   LaidOutType pointee;
   int64_t offset = 0;
   SmallVector<Term, 2> terms = {};
-  /// Whether it lies in a runtime array.
-  bool isInOpenArray = false;
+  /// The runtime array that it lies in, if any.
+  struct OpenArray {
+    OpFoldResult index;
+    int64_t start;
+    uint64_t stride;
+  };
+  std::optional<OpenArray> openArray = std::nullopt;
 };
 
 } // namespace mlir::shader

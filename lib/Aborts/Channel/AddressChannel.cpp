@@ -135,11 +135,13 @@ private:
     return zerosUnless(emit, isNonNull(emit, root), [&] {
       Value start = loadAddress(emit, root, entry + kTableLow);
       Value given = loadWord(emit, root, emit.i32(entry + kTableWords));
-      Value length = emit.select(isNonNull(emit, start), given, emit.i32(0));
+      Value hasStart = isNonNull(emit, start);
+      Value length = emit.select(hasStart, given, emit.i32(0));
       Value hasWords = emit.unequal(length, emit.i32(0));
       WordPair own = WordPair::split(emit, start);
+      // On the branch's own condition, a driver would fold this choice.
       Value valid =
-          own.orElse(emit, hasWords, WordPair::split(emit, root)).join(emit);
+          own.orElse(emit, hasStart, WordPair::split(emit, root)).join(emit);
       return zerosUnless(emit, hasWords, [&] { return body(valid, length); });
     });
   }

@@ -1,6 +1,7 @@
 // Checks each access through a device address against the host's buffers.
 
 #include "AddressFastPath.h"
+#include "MatrixExtents.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/Checks/Registry.h"
@@ -59,18 +60,24 @@ static uint32_t getAlignment(Operation *op, size_t position,
 /// One that takes part in synchronization stays whole.
 static void splitCopy(InstrOp copy) {
   ArrayAttr list = copy.getLayoutAttr();
-  if (getOpcode(copy) != Opcode::CopyMemory || !list || copy->getNumOperands() != 2 ||
-      getCoherence(list) != Coherence::Plain || !llvm::any_of(copy->getOperandTypes(), isAddress) ||
+  if (getOpcode(copy) != Opcode::CopyMemory || !list ||
+      copy->getNumOperands() != 2 || getCoherence(list) != Coherence::Plain ||
+      !llvm::any_of(copy->getOperandTypes(), isAddress) ||
       !llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<PointerType>))
     return;
   // The target's mask comes first. Without a second, it is the source's too.
-  ArrayRef<Attribute> masks = list.getValue().drop_while(llvm::IsaPred<UnitAttr>);
+  ArrayRef<Attribute> masks =
+      list.getValue().drop_while(llvm::IsaPred<UnitAttr>);
   if (masks.empty())
     return;
-  ArrayRef<Attribute> second = masks.drop_front().drop_until(llvm::IsaPred<StringAttr>);
+  ArrayRef<Attribute> second =
+      masks.drop_front().drop_until(llvm::IsaPred<StringAttr>);
   Emitter emit(copy);
-  Value value = LoadOp::create(emit, copy->getOperand(1), emit.getArrayAttr(second.empty() ? masks : second));
-  StoreOp::create(emit, value, copy->getOperand(0), emit.getArrayAttr(masks.drop_back(second.size())));
+  Value value =
+      LoadOp::create(emit, copy->getOperand(1),
+                     emit.getArrayAttr(second.empty() ? masks : second));
+  StoreOp::create(emit, value, copy->getOperand(0),
+                  emit.getArrayAttr(masks.drop_back(second.size())));
   copy.erase();
 }
 
@@ -82,7 +89,7 @@ struct InsertAddressChecks
   void runOnOperation() override {
     ModuleOp module = getOperation();
     module.walk(splitCopy);
- SmallVector<Operation *> users;
+    SmallVector<Operation *> users;
     module.walk([&](Operation *op) {
       if (llvm::any_of(op->getOperandTypes(), isAddress) &&
           isa<LoadOp, StoreOp, InstrOp>(op) && !getSemantics(op).isPure())
@@ -109,6 +116,8 @@ struct InsertAddressChecks
         continue;
       if (callbacks.contains(op->getParentOfType<FunctionOpInterface>())) {
         inCallbacks.push_back(op->getLoc());
+      } else if (checkMatrix(op, accesses, globals.getSymbols())) {
+        changed = true;
       } else if (!hasKnownBytes(op, semantics)) {
         unsized.push_back(op->getLoc());
       } else {
@@ -152,6 +161,58 @@ struct InsertAddressChecks
     setFindingKind(op->getParentOp(), kKind);
   }
 
+  /// The first and the last element of a cooperative matrix must lie in the
+  /// buffer of its pointer. Says whether `op` moves one whose extent is known.
+  bool checkMatrix(Operation *op,
+                   ArrayRef<std::pair<size_t, MemoryAccess>> accesses,
+                   const SymbolTable &symbols) {
+    Emitter emit(getAccessLocation(op), op);
+    std::optional<MatrixExtent> extent =
+        loadsOrStoresMatrix(op) && !accesses.empty()
+            ? measureMatrix(emit, op, symbols)
+            : std::nullopt;
+    if (!extent)
+      return false;
+    Value pointer = op->getOperand(0);
+    Value base = getAddressWords(emit, BytePlace::find(pointer).base);
+    Value first = getAddressWords(emit, pointer);
+    Value lastLine =
+        emit.mul(emit.sub(extent->lines, emit.i32(1)), extent->stride);
+    Value elements = emit.add(lastLine, emit.sub(extent->width, emit.i32(1)));
+    Value bytes = emit.mul(elements, emit.i32(extent->elementBytes));
+    Value last = WordPair::split(emit, first).plus(emit, bytes).join(emit);
+    auto judgeEnd = [&](Value address, StringRef end) {
+      return Values{judge(emit, base, address, extent->elementBytes, 1,
+                          ("the " + end + " element of a cooperative matrix" +
+                           describePlace(pointer, symbols))
+                              .str())};
+    };
+    skipUnless(op, emit.ifElse(
+                       judgeEnd(first, "first")[0],
+                       [&] { return judgeEnd(last, "last"); },
+                       [&] { return Values{emit.boolean(false)}; })[0]);
+    return true;
+  }
+
+  static std::string describePlace(Value pointer, const SymbolTable &symbols) {
+    std::string name = Place(pointer, symbols).getName().str();
+    return name.empty() ? "" : " at `" + escapeMessage(name) + "`";
+  }
+
+  /// Reports unless the access is good, and gives whether it is.
+  Value judge(Emitter &emit, Value base, Value address, uint32_t size,
+              uint32_t alignment, const std::string &subject) {
+    Value verdict = JudgeAccessOp::create(emit, base, address, size, alignment);
+    Value isGood =
+        emit.equal(ExtractOp::create(emit, verdict, int64_t{kVerdictFault}),
+                   emit.i32(kNoFault));
+    classify(AssertOp::create(emit, isGood,
+                              subject + std::string(kVerdictLead) + "{:u}",
+                              verdict),
+             kKind, goesOn);
+    return isGood;
+  }
+
   Value checkAccess(Emitter &emit, Operation *op, size_t position,
                     const MemoryAccess &access, const SymbolTable &symbols) {
     Value pointer = op->getOperand(access.operand);
@@ -159,28 +220,19 @@ struct InsertAddressChecks
     uint32_t size =
         std::clamp<uint64_t>(place.pointee.getExtent(), 1, INT32_MAX);
     uint32_t alignment = getAlignment(op, position, access, size);
-    std::string name = Place(pointer, symbols).getName().str();
-    std::string message =
-        "the " + describeAccess(access, size) +
-        (name.empty() ? "" : " at `" + escapeMessage(name) + "`") +
-        std::string(kVerdictLead) + "{:u}";
-
-    auto judge = [&] {
+    auto judgeInFull = [&] {
       Value base = getAddressWords(emit, place.base);
-      Value verdict = JudgeAccessOp::create(
-          emit, base, getAddressWords(emit, pointer), size, alignment);
-      Value isGood =
-          emit.equal(ExtractOp::create(emit, verdict, int64_t{kVerdictFault}),
-                     emit.i32(kNoFault));
-      classify(AssertOp::create(emit, isGood, message, verdict), kKind, goesOn);
-      return Values{isGood};
+      return Values{judge(emit, base, getAddressWords(emit, pointer), size,
+                          alignment,
+                          "the " + describeAccess(access, size) +
+                              describePlace(pointer, symbols))};
     };
     Value fits = writeFastTest(emit, place, alignment);
     if (!fits)
-      return judge().front();
+      return judgeInFull().front();
     return emit.ifElse(
         testSilently(emit, fits, kKind),
-        [&] { return Values{emit.boolean(true)}; }, judge)[0];
+        [&] { return Values{emit.boolean(true)}; }, judgeInFull)[0];
   }
 };
 } // namespace

@@ -46,7 +46,7 @@ BlockAccess::find(Operation *op, const MemoryAccess &access, GlobalOp global) {
       global.getType().getStorage() == spv::StorageClass::Uniform &&
       block.getDecorations().contains("Block");
   if (!place.base.getDefiningOp<AddressOfOp>() ||
-      (place.isInOpenArray && !isUniform))
+      (place.openArray && !isUniform))
     return std::nullopt;
   auto [first, end] = getUsedBytes(op, place.pointee);
   if (place.offset < 0 || place.offset + end > kFurthest || end == first)
@@ -67,7 +67,7 @@ BlockAccess::Test BlockAccess::write(Emitter &emit, Value state) const {
     furthest += count ? (*count - 1) * term.stride : kFurthest;
     if (!index.getType().isInteger(64))
       index = emit.resize(index, emit.getI32Type(), /*isSigned=*/true);
-    if (place.isInOpenArray && !count)
+    if (place.openArray && !count)
       index = emit.min(
           index,
           emit.like(index, kFurthest / std::max<uint64_t>(term.stride, 1)));
@@ -87,4 +87,14 @@ BlockAccess::Test BlockAccess::write(Emitter &emit, Value state) const {
       emit.sub(emit.max(bound, emit.i32(size - 1)), emit.i32(size - 1));
   limit = emit.select(holdsAll, emit.i32(UINT32_MAX), limit);
   return {emit.below(offset, limit), offset, bound};
+}
+
+Value mlir::shader::getBoundLength(Emitter &emit,
+                                   const BytePlace::OpenArray &array,
+                                   Value state) {
+  Value start = emit.i32(array.start + kEmptyRange);
+  Value length =
+      emit.div(emit.sub(emit.max(state, start), start), emit.i32(array.stride));
+  return emit.select(emit.below(state, emit.i32(kEmptyRange)),
+                     emit.i32(UINT32_MAX), length);
 }

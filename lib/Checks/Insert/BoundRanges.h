@@ -31,6 +31,11 @@ private:
   uint32_t size = 0;
 };
 
+/// The length of `array`, by the state of its buffer's descriptor. It is
+/// 2^32 - 1 if the state has no range.
+Value getBoundLength(Emitter &emit, const BytePlace::OpenArray &array,
+                     Value state);
+
 } // namespace mlir::shader
 
 #endif // SHADERDIALECT_LIB_CHECKS_INSERT_BOUNDRANGES_H

@@ -138,6 +138,9 @@ private:
     Value state = use.choice ? checkElement(use) : checkSingle(use);
     for (const auto &[access, bytes] : accesses)
       checkRange(access, bytes, state);
+    if (options.ranges && !options.robustBuffers && !options.clamps &&
+        accesses.empty() && isChosenByEach(use))
+      checkOwnLength(use, state);
   }
 
   Value loadSlot(SlotWord word) {
@@ -168,11 +171,15 @@ private:
            subject + StringRef(kStateLead) + "{:u}", all);
   }
 
-  std::string describeVariable(const DescriptorUse &use, StringRef noun) {
-    auto address = emit.addressOf(use.global);
-    std::string text = describe(address, noun);
+  Place getPlace(const DescriptorUse &use) {
+    Value address = emit.addressOf(use.global);
+    Place place(address, symbols);
     address.getDefiningOp()->erase();
-    return text;
+    return place;
+  }
+
+  std::string describeVariable(const DescriptorUse &use, StringRef noun) {
+    return getPlace(use).describe(noun, emit.getLoc(), options.nameBindings);
   }
 
   /// Its state is the same at every use, so only the first is reported.
@@ -284,6 +291,44 @@ private:
            options.robustBuffers && !options.clamps);
     if (!options.robustBuffers)
       guards.push_back(test.fits);
+  }
+
+  static bool isChosenByEach(const DescriptorUse &use) {
+    AccessOp choice = use.choice;
+    return choice && (isNonUniform(choice) ||
+                      llvm::any_of(choice.getOperands(), isNonUniform));
+  }
+
+  /// Lavapipe gives all invocations the length of the buffer that the first one
+  /// chose, which may hide another's bad index. The table has each one's own.
+  void checkOwnLength(const DescriptorUse &use, Value state) {
+    Value pointer = op->getOperand(use.operand);
+    if (isa<ArrayLengthOp>(op) || !isa<PointerType>(pointer.getType()))
+      return;
+    std::optional<BytePlace::OpenArray> array =
+        BytePlace::find(pointer).openArray;
+    if (!array)
+      return;
+    std::optional<int64_t> known = getConstantIntValue(array->index);
+    Value index = known ? emit.i32(*known) : cast<Value>(array->index);
+    if (!index.getType().isSignlessInteger(32) ||
+        getAddressing(use.global, index) != Addressing::Elements)
+      return;
+    GlobalOp global = use.global;
+    auto buffers = cast<ArrayType>(global.getType().getPointee());
+    auto block = cast<StructType>(buffers.getElement());
+    Place place = getPlace(use);
+    place.enter(buffers, 0);
+    place.enter(block, static_cast<int64_t>(block.getMembers().size()) - 1);
+    Value length = getBoundLength(emit, *array, state);
+    // Without a known length, even -1 is left to the usual check.
+    Value fits = emit.either(emit.below(index, length),
+                             emit.equal(length, emit.i32(UINT32_MAX)));
+    report(fits, "bounds",
+           getIndexMessage(
+               place.describe("an array", emit.getLoc(), options.nameBindings)),
+           {index, length});
+    guards.push_back(fits);
   }
 
   /// Makes the op's descriptors anew just before it, from the chosen elements.
