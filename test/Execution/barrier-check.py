@@ -67,6 +67,17 @@ outcome = compute(
 )
 assert outcome.buffers["D"] == [lane % 3 + 1 + 10 * (lane < 5) for lane in range(16)] * 2
 
+# All leave by a uniform jump, just before a test on which they might part.
+outcome = compute(
+    """void main() { uint x = 0, lane = gl_LocalInvocationIndex;
+  for (uint k = 0; k < 2; ++k) { uint i = 0;
+    do { barrier(); if (gl_WorkGroupID.x == k) break; } while (++i < lane / 16 + 2);
+    barrier(); x += (i + 1) << k; }
+  d[G * 16 + L] = x; }""",
+    status=0,
+)
+assert outcome.buffers["D"] == [7] * 16 + [5] * 16, outcome.buffers
+
 # One that has aborted is not missed at the barrier.
 aborts = "void main() { if (L != 3) barrier(); else\n d[99] = 1; d[L] = 1; }"
 outcome = compute(aborts, ("--check=barrier", "--on-failure=abort"))

@@ -191,6 +191,9 @@ private:
     Depth head = std::min(away, heads.lookup_or(loop, kNobody));
     plan.steps[loop].countsFirst = head != kNobody;
     count(head);
+    // The test becomes one more jump of the last segment.
+    if (plan.steps[loop].isDoubtful)
+      plan.steps[loop.getConditionOp()].mayPart = true;
     Depth atTest = visit(*loop.getBeforeBody(), head);
     mustSplit(loop, loop.getConditionOp().getCondition(), atTest);
     Depth atEnd = visit(*loop.getAfterBody(), std::min(atTest, own));

@@ -269,6 +269,8 @@ private:
   BlockOp defer(Operation *jump, BlockOp segment) {
     auto toBlock = dyn_cast<BreakOp>(jump);
     BlockOp end = toBlock ? toBlock.getTarget() : blocks.front();
+    assert((end == blocks.front() || plan.steps.at(end).rejoins) &&
+           "nobody would come back");
     int64_t number = numbers.lookup(jump);
     numbers.erase(jump);
     if (!number)
