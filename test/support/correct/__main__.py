@@ -39,8 +39,6 @@ EXTRA_FLAGS: tuple[tuple[str, ...], ...] = (
     (LOOP_LIMIT,),
 )
 """None of these checks can fail either."""
-DOUBT = "only part of a workgroup may reach this barrier"
-"""The one fair warning: the compiler cannot know that all read the same from written memory."""
 
 
 @dataclass
@@ -81,8 +79,7 @@ def _compile(cases: list[Case], level: str, compiler: str) -> None:
         text=True,
         timeout=tools.TIMEOUT_SECONDS,
     )
-    warnings = [line for line in done.stderr.splitlines() if "warning:" in line]
-    if not done.returncode and all(DOUBT in line for line in warnings):
+    if not done.returncode and "warning:" not in done.stderr:
         return
     if len(cases) > 1:
         _compile(cases[: len(cases) // 2], level, compiler)
