@@ -1,6 +1,10 @@
-# Runs the examples of the docs. An `mlir` or `glsl` block is the file that its first line names.
+# Runs the examples of the docs. An `mlir`, `glsl` or `text` block is the file that its first line names.
 # In a `console` block each command is followed by its output, where `...` stands for any lines.
 # RUN: rm -rf %t && mkdir %t && cd %t
+# RUN: ln -s %root/share share
+# RUN: %python %s %root/docs/guides/shader-bug.md
+# RUN: %python %s %root/docs/guides/ci.md
+# RUN: %python %s %root/docs/guides/ship-asserts.md
 # RUN: %python %s %root/docs/tutorial.md
 # RUN: %python %s %root/docs/language.md
 # RUN: %python %s %root/docs/races.md
@@ -13,7 +17,7 @@ from pathlib import Path
 
 commands = 0
 for kind, block in re.findall(r"^```(\w*)\n(.*?)^```", Path(sys.argv[1]).read_text(), re.M | re.S):
-    if kind in ("mlir", "glsl"):
+    if kind in ("mlir", "glsl", "text"):
         name = block.split()[1]
         Path(name).write_text(block)
         if kind == "mlir":
