@@ -210,9 +210,10 @@ static void pushWithTemplate(VkCommandBuffer handle,
 static void pushWithTemplate2(VkCommandBuffer handle,
                               const VkPushDescriptorSetWithTemplateInfo *info) {
   Call call(handle);
-  call.device.next.CmdPushDescriptorSetWithTemplate2(handle, info);
+  // The validation layer writes its own handles into `info`.
   pushData(call, info->descriptorUpdateTemplate, info->layout, info->pNext,
            info->set, info->pData);
+  call.device.next.CmdPushDescriptorSetWithTemplate2(handle, info);
 }
 
 void addBindingHooks(Hooks &hooks) {

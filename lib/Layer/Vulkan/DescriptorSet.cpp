@@ -128,8 +128,9 @@ DescriptorSet::Contents DescriptorSet::read(const Update &update,
     return value;
   };
   auto find = [&](ResourceKey key) {
-    if (key.handle == 0 && !allowsNull)
-      contents.state = report::kNeverWritten;
+    if (key.handle == 0)
+      contents.state =
+          allowsNull ? report::kNullDescriptor : report::kNeverWritten;
     Resource *resource = resources.find(key);
     return resource && resource->hasEnded ? Part{nullptr, true}
                                           : Part{resource, false};

@@ -1,6 +1,7 @@
 #include "Vulkan/Reader.h"
 #include "ShaderDialect/Report/Format.h"
 #include "ShaderDialect/Report/Sources.h"
+#include "ShaderDialect/Report/TableWriter.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -94,12 +95,8 @@ void Reader::read(Recording &recording, ReportBuffer &buffer,
     send(std::move(entry));
   }
 
-  for (report::Abort &abort : decoded->aborts)
-    if (abort.kind == "address")
-      abort.message =
-          report::nameBuffer(std::move(abort.message), [&](uint32_t number) {
-            return addresses.getName(number);
-          });
+  report::nameBuffers(
+      *decoded, [&](uint32_t number) { return addresses.getName(number); });
   readFailures(*decoded, recording, buffer, submission, isIdle);
   if (!isIdle)
     return;

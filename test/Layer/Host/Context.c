@@ -19,6 +19,23 @@ void own(Context *c, const char *destroy, uint64_t handle) {
   c->owned[c->ownedCount++].handle = handle;
 }
 
+void destroyNow(Context *c, uint64_t handle) {
+  size_t index = c->ownedCount;
+  do
+    REQUIRE(index-- != 0);
+  while (c->owned[index].handle != handle);
+  c->owned[index].destroy(c->device, handle, NULL);
+  c->owned[index].handle = 0;
+}
+
+void runTwins(Context *c, const Twins *list) {
+  for (; !is(list->name); ++list)
+    REQUIRE(list[1].name);
+  list->run(c, false);
+  memset(c->data.words, 0, sizeof(uint32_t) * kResults);
+  list->run(c, true);
+}
+
 static uint32_t countNames(const char *const *names) {
   uint32_t count = 0;
   while (names[count])
@@ -144,6 +161,17 @@ VkDescriptorSet makeSet(Context *c, VkDescriptorSetLayout layout,
              .descriptorType = size.type, .pBufferInfo = &data),
         0, NULL);
   return set;
+}
+
+void bindAllData(Context *c) {
+  vkUpdateDescriptorSets(
+      c->device, 1,
+      INFO(WriteDescriptorSet, WRITE_DESCRIPTOR_SET, .dstSet = c->set,
+           .descriptorCount = 1,
+           .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+           .pBufferInfo =
+               &(VkDescriptorBufferInfo){c->data.buffer, 0, VK_WHOLE_SIZE}),
+      0, NULL);
 }
 
 VkPipelineLayout makeLayout(Context *c, VkDescriptorSetLayout setLayout,
@@ -301,9 +329,10 @@ int main(int argc, char **argv) {
   shaderFolder = argv[1];
   if (argc > 3)
     argument = argv[3];
-  const Scenario *lists[] = {commandScenarios,  graphicsScenarios,
-                             pipelineScenarios, rayTracingScenarios,
-                             troubleScenarios,  NULL};
+  const Scenario *lists[] = {
+      addressScenarios,    descriptorScenarios, commandScenarios,
+      graphicsScenarios,   pipelineScenarios,   raceScenarios,
+      rayTracingScenarios, troubleScenarios,    NULL};
   for (const Scenario **list = lists; *list; ++list) {
     for (const Scenario *scenario = *list; scenario->name; ++scenario) {
       if (strcmp(scenario->name, argv[2]) != 0)

@@ -75,7 +75,7 @@ typedef struct {
   struct {
     Destroy destroy;
     uint64_t handle;
-  } owned[128];
+  } owned[256];
   size_t ownedCount;
 } Context;
 
@@ -84,9 +84,16 @@ typedef struct {
   void (*run)(Context *c);
 } Scenario;
 
+/// A planted fault and its correct twin.
+typedef struct {
+  const char *name;
+  void (*run)(Context *c, bool isPlanted);
+} Twins;
+
 /// Each list ends in a null name.
-extern const Scenario commandScenarios[], graphicsScenarios[],
-    pipelineScenarios[], rayTracingScenarios[], troubleScenarios[];
+extern const Scenario addressScenarios[], descriptorScenarios[],
+    commandScenarios[], graphicsScenarios[], pipelineScenarios[],
+    raceScenarios[], rayTracingScenarios[], troubleScenarios[];
 
 /// That of the command line, or an empty string.
 extern const char *argument;
@@ -94,6 +101,11 @@ bool is(const char *text);
 
 _Noreturn void fail(const char *what, const char *file, int line);
 void own(Context *c, const char *destroy, uint64_t handle);
+/// Destroys an object that the context owns.
+void destroyNow(Context *c, uint64_t handle);
+
+/// Runs the twin that the argument names, and then its fault.
+void runTwins(Context *c, const Twins *list);
 
 void start(Context *c, Needs needs);
 void stop(Context *c);
@@ -104,6 +116,8 @@ VkDescriptorSetLayout makeSetLayout(Context *c, uint32_t count,
 /// Each of its `count` descriptors is the context's data.
 VkDescriptorSet makeSet(Context *c, VkDescriptorSetLayout layout,
                         uint32_t count);
+/// Makes the context's set show all of its data.
+void bindAllData(Context *c);
 VkPipelineLayout makeLayout(Context *c, VkDescriptorSetLayout setLayout,
                             uint32_t rangeCount,
                             const VkPushConstantRange *ranges);

@@ -20,11 +20,19 @@ HALF = "10 11 12 13 0 0 0 0\n"
 """What the shader `read` gives when its bad reads give zero."""
 WHOLE = "10 11 12 13 10 11 12 13\n"
 """What the shader `clean` gives."""
+ALL = "10 11 12 13 14 15 16 17\n"
+"""What the shaders of tables.comp give."""
 
 
-def compile_compute(name, *flags):
-    source = inputs / "compute.comp"
-    subprocess.run(["glslang", "--quiet", "-V", *flags, source, "-o", f"{name}.spv"], check=True)
+def compile_compute(name, *flags, source="compute.comp"):
+    command = ["glslang", "--quiet", "-V", *flags, inputs / source, "-o", f"{name}.spv"]
+    subprocess.run(command, check=True)
+
+
+def compile_tables(*variants):
+    for name in variants:
+        flags = ["-g", "--target-env", "vulkan1.2", f"-D{name.upper()}"]
+        compile_compute(name, *flags, source="tables.comp")
 
 
 def compile_stages(*stages):
@@ -39,8 +47,8 @@ compile_compute("read", "-g")
 compile_compute("clean", "-g", "-DCLEAN")
 
 
-def line_of(mark):
-    lines = (inputs / "compute.comp").read_text().splitlines()
+def line_of(mark, source="compute.comp"):
+    lines = (inputs / source).read_text().splitlines()
     return 1 + next(index for index, line in enumerate(lines) if line.endswith(f"// {mark}"))
 
 
@@ -72,6 +80,15 @@ def below(fault):
         "VK_LAYER_PATH": f"{work / 'below.json'}:{os.environ['VK_LAYER_PATH']}",
         "VK_INSTANCE_LAYERS": f"{layer['name']}:{os.environ['VK_INSTANCE_LAYERS']}",
     }
+
+
+def allowing(rule):
+    """The environment in which the validation layer passes over that rule."""
+    return {"VK_LAYER_MESSAGE_ID_FILTER": rule}
+
+
+LATE_EVENT = allowing("VUID-vkSetEvent-event-09543")
+"""Lets the host set an event for which work already waits, as Vulkan long did."""
 
 
 @dataclass
@@ -121,4 +138,17 @@ def find_one(scenario, *flags, output=HALF, count=4, at="FETCH", environment=Non
     assert run.errors.count("error: ") == 1, (scenario, run.errors)
     assert run.errors.index("error: ") < run.errors.index("waited"), (scenario, run.errors)
     assert run.output == output, (scenario, run.output)
+    return run
+
+
+def find_planted(scenario, kind, at, says, *flags, twin=ALL, output=HALF, count=4, **options):
+    """The scenario runs a correct twin, and then a fault in tables.comp that is its one error."""
+    run = sanitize(scenario, *flags, **options)
+    assert len(run.findings) == 1 and not run.skipped, (scenario, run)
+    (finding,) = run.findings
+    assert (finding["kind"], finding["count"]) == (kind, count), (scenario, finding)
+    assert finding["frames"][0]["line"] == line_of(at, "tables.comp"), (scenario, finding)
+    assert says in finding["message"], (scenario, finding)
+    assert run.errors.startswith("waited\nerror: "), (scenario, run.errors)
+    assert run.output == twin + output, (scenario, run.output)
     return run
