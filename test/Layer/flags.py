@@ -60,6 +60,10 @@ halves = sorted(2 * [f"half of {number:02} is {number / 2:.1f}" for number in ra
 assert sorted(entry["message"] for entry in run.report["prints"]) == halves, run.report
 assert sorted(re.findall("half of .*", run.errors)) == halves, run.errors
 
+compile_compute("misfit", "-g", "-DMISFIT")
+(note,) = sanitize("shader misfit", status=0).report["notes"]
+assert note.startswith(f"in {hash_of('misfit')}: ") and "format" in note, note
+
 run = sanitize("shader read", "--log", "größe.log")
 assert run.errors == "waited\n" and Path("größe.log").read_text().startswith("error: "), run
 run = sanitize("shader read", "--log=/dev/full")

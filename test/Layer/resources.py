@@ -7,10 +7,11 @@ compile_compute("last-set", "-g", "-DSET=7")
 assert "set 7, binding 0" in find_one("every-set").errors
 find_one("push-descriptors")
 find_one("push-descriptors template")
-find_one("descriptor-buffer")
+(gap,) = find_one("descriptor-buffer").report["shaders"]["gaps"]
+assert "set 0 is in a descriptor buffer" in gap["reason"], gap
 compile_compute("array", "-g", "-DARRAY")
 find_one("descriptor-array", at="ARRAY", kind="descriptor")
-for kinds in "descriptor", "no-descriptor,all":
+for kinds in "no-bounds", "descriptor", "no-all,descriptor", "no-descriptor,all":
     find_one("descriptor-array", f"--check={kinds}", at="ARRAY", kind="descriptor")
 sanitize("descriptor-array", "--check=no-descriptor", status=0)
 find_one("shader read", "--check=no-descriptor")

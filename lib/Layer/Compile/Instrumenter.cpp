@@ -1,15 +1,12 @@
 #include "Compile/Instrumenter.h"
 #include "Findings/Patterns.h"
 #include "ShaderDialect/Report/SiteFile.h"
-#include "ShaderDialect/Report/Tables.h"
 #include "Wire.h"
 
 #include "spirv/unified1/spirv.hpp11"
 
 #include <algorithm>
 #include <cstdlib>
-#include <iterator>
-#include <sstream>
 
 namespace shaderdialect::layer {
 
@@ -54,19 +51,6 @@ static std::vector<std::string> findNames(const std::vector<uint32_t> &words) {
     at += size;
   }
   return names;
-}
-
-/// The compiler's mark is the last string of its kind.
-static std::vector<uint32_t> findHostTables(const std::vector<uint32_t> &code) {
-  std::vector<uint32_t> numbers;
-  for (const std::string &name : findNames(code)) {
-    std::istringstream text(name);
-    std::string mark;
-    uint32_t version = 0;
-    if (text >> mark >> version && mark == report::kTablesMark)
-      numbers.assign(std::istream_iterator<uint32_t>(text), {});
-  }
-  return numbers;
 }
 
 bool Instrumenter::isWanted(const Binary &binary,
@@ -129,7 +113,6 @@ Instrumenter::instrument(const std::shared_ptr<const Binary> &binary,
     else
       static_cast<Reply &>(*shader) = {tables.error().message};
   }
-  shader->hostTables = findHostTables(shader->code);
   for (const report::SiteTable &table : shader->tables)
     for (const report::Site &site : table.sites)
       shader->prints |= site.isPrint;

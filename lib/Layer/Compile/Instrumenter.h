@@ -28,8 +28,6 @@ struct Shader : Reply {
   std::shared_ptr<const Binary> original;
   std::vector<report::SiteTable> tables;
   bool prints = false;
-  /// The numbers of the host's tables that it reads.
-  std::vector<uint32_t> hostTables;
 };
 
 /// Any thread may use it.

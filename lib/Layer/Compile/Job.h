@@ -32,7 +32,7 @@ struct Request {
   std::vector<LayoutBinding> bindings;
   /// Options of shader-compile, as NAME=VALUE.
   std::vector<std::string> flags;
-  /// The features and extensions that the layer has enabled.
+  /// The features, extensions and subgroup operations that checks may use.
   std::vector<std::string> granted;
 };
 
@@ -46,6 +46,9 @@ struct Reply {
   uint32_t declarations = 0;
   /// The accesses that have no check.
   std::vector<std::string> gaps = {};
+  std::vector<std::string> warnings = {};
+  /// The numbers of the host's tables that the code reads.
+  std::vector<uint32_t> hostTables = {};
 };
 
 template <typename Archive>
@@ -66,7 +69,8 @@ void fields(Archive &archive, Request &request) {
 
 template <typename Archive>
 void fields(Archive &archive, Reply &reply) {
-  archive(reply.refusal, reply.code, reply.declarations, reply.gaps);
+  archive(reply.refusal, reply.code, reply.declarations, reply.gaps,
+          reply.warnings, reply.hostTables);
 }
 
 } // namespace shaderdialect::layer

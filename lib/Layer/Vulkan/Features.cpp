@@ -39,7 +39,7 @@ DeviceRequest::DeviceRequest(const Instance &instance,
     abilities.widensLayouts = false;
     return;
   }
-  // The last two are part of Vulkan 1.1. A stage that cannot store is never
+  // The last three are part of Vulkan 1.1. A stage that cannot store is never
   // compiled.
   abilities.granted = {"bufferDeviceAddress",
                        "fragmentStoresAndAtomics",
@@ -47,20 +47,12 @@ DeviceRequest::DeviceRequest(const Instance &instance,
                        "vulkanMemoryModelDeviceScope",
                        "VK_KHR_buffer_device_address",
                        "VK_KHR_device_group",
+                       "VK_KHR_maintenance3",
                        "VK_KHR_storage_buffer_storage_class"};
   enableCore(instance, physical);
-  enableNarrowTypes(instance, physical);
+  enableOptional(instance, physical);
+  readProperties(instance, physical);
   readRobustness();
-  if (auto *mesh = find<VkPhysicalDeviceMeshShaderFeaturesEXT>(
-          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT))
-    abilities.repeatsMeshes = mesh->multiviewMeshShader;
-  if (enables(VK_EXT_MESH_SHADER_EXTENSION_NAME)) {
-    abilities.mesh.sType =
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT;
-    VkPhysicalDeviceProperties2 all{
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &abilities.mesh, {}};
-    instance.next.GetPhysicalDeviceProperties2(physical, &all);
-  }
   // With these, the program describes its push constants, or has the driver
   // rely on them, in places that the layer does not rewrite.
   for (const char *name : {VK_EXT_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME,
@@ -204,9 +196,13 @@ void DeviceRequest::enableCore(const Instance &instance,
   enabled->vertexPipelineStoresAndAtomics |=
       offered.vertexPipelineStoresAndAtomics;
   enabled->fragmentStoresAndAtomics |= offered.fragmentStoresAndAtomics;
-  enabled->shaderInt16 |= offered.shaderInt16;
-  if (offered.shaderInt16)
-    abilities.granted.emplace_back("shaderInt16");
+  using Core = VkPhysicalDeviceFeatures;
+  for (auto [name, member] : {std::pair("shaderInt16", &Core::shaderInt16),
+                              std::pair("shaderInt64", &Core::shaderInt64)}) {
+    enabled->*member |= offered.*member;
+    if (offered.*member)
+      abilities.granted.emplace_back(name);
+  }
   VkShaderStageFlags &stages = abilities.stages = VK_SHADER_STAGE_COMPUTE_BIT;
   if (offered.vertexPipelineStoresAndAtomics)
     stages |= VK_SHADER_STAGE_ALL_GRAPHICS & ~VK_SHADER_STAGE_FRAGMENT_BIT;
@@ -220,14 +216,13 @@ void DeviceRequest::enableCore(const Instance &instance,
     stages |= kRayTracingStages;
 }
 
-/// A shader may only load and store 8 or 16 bits, without the features to
-/// compute with them. The zero that stands in for a bad read needs those.
-void DeviceRequest::enableNarrowTypes(const Instance &instance,
-                                      VkPhysicalDevice physical) {
-  constexpr auto kType =
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES;
-  using Features = VkPhysicalDeviceShaderFloat16Int8Features;
-  const char *extension = VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME;
+/// Enables those of `wanted` that the device has. `added` joins the chain if
+/// the program has no structure for them.
+template <typename Features>
+void DeviceRequest::enablePromoted(
+    const Instance &instance, VkPhysicalDevice physical, const char *extension,
+    VkStructureType type, Features &added,
+    std::initializer_list<Promoted<Features>> wanted) {
   if (std::min(instance.apiVersion, abilities.properties.apiVersion) <
           VK_API_VERSION_1_2 &&
       !enables(extension)) {
@@ -235,24 +230,72 @@ void DeviceRequest::enableNarrowTypes(const Instance &instance,
       return;
     extensions.push_back(extension);
   }
-  narrowTypes = queryFeatures<Features>(instance, physical, kType);
-  auto enableIn = [&](auto *own) {
-    if (own) {
-      own->shaderFloat16 |= narrowTypes.shaderFloat16;
-      own->shaderInt8 |= narrowTypes.shaderInt8;
-    }
-    return own != nullptr;
-  };
-  if (!enableIn(find<VkPhysicalDeviceVulkan12Features>(
-          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)) &&
-      !enableIn(find<Features>(kType)))
-    narrowTypes.pNext =
-        const_cast<void *>(std::exchange(info.pNext, &narrowTypes));
   abilities.granted.emplace_back(extension);
-  if (narrowTypes.shaderFloat16)
-    abilities.granted.emplace_back("shaderFloat16");
-  if (narrowTypes.shaderInt8)
-    abilities.granted.emplace_back("shaderInt8");
+  auto *core = find<VkPhysicalDeviceVulkan12Features>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+  auto *own = find<Features>(type);
+  if (!core && !own) {
+    own = &added;
+    added.sType = type;
+    added.pNext = const_cast<void *>(std::exchange(info.pNext, &added));
+  }
+  auto offered = queryFeatures<Features>(instance, physical, type);
+  for (const Promoted<Features> &feature : wanted) {
+    if (!(offered.*feature.own))
+      continue;
+    (core ? core->*feature.core : own->*feature.own) = VK_TRUE;
+    abilities.granted.emplace_back(feature.name);
+  }
+}
+
+void DeviceRequest::enableOptional(const Instance &instance,
+                                   VkPhysicalDevice physical) {
+#define SHADER_FEATURE(own, name)                                              \
+  {#name, &decltype(own)::name, &VkPhysicalDeviceVulkan12Features::name}
+  // A shader may only load and store 8 or 16 bits, without the features to
+  // compute with them. The zero that stands in for a bad read needs those.
+  enablePromoted(instance, physical, VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME,
+                 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES,
+                 narrowTypes,
+                 {SHADER_FEATURE(narrowTypes, shaderFloat16),
+                  SHADER_FEATURE(narrowTypes, shaderInt8)});
+  // Behind a check, an index that was uniform may no longer be.
+  enablePromoted(
+      instance, physical, VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES, indexing,
+      {SHADER_FEATURE(indexing, shaderUniformBufferArrayNonUniformIndexing),
+       SHADER_FEATURE(indexing, shaderSampledImageArrayNonUniformIndexing),
+       SHADER_FEATURE(indexing, shaderStorageBufferArrayNonUniformIndexing),
+       SHADER_FEATURE(indexing, shaderStorageImageArrayNonUniformIndexing),
+       SHADER_FEATURE(indexing, shaderInputAttachmentArrayNonUniformIndexing),
+       SHADER_FEATURE(indexing,
+                      shaderUniformTexelBufferArrayNonUniformIndexing),
+       SHADER_FEATURE(indexing,
+                      shaderStorageTexelBufferArrayNonUniformIndexing)});
+#undef SHADER_FEATURE
+}
+
+void DeviceRequest::readProperties(const Instance &instance,
+                                   VkPhysicalDevice physical) {
+  auto subgroups = describe<VkPhysicalDeviceSubgroupProperties>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
+  if (enables(VK_EXT_MESH_SHADER_EXTENSION_NAME)) {
+    abilities.mesh.sType =
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT;
+    subgroups.pNext = &abilities.mesh;
+  }
+  VkPhysicalDeviceProperties2 all{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &subgroups, {}};
+  instance.next.GetPhysicalDeviceProperties2(physical, &all);
+  // These are in the order of VkSubgroupFeatureFlagBits.
+  VkSubgroupFeatureFlags bit = 1;
+  for (const char *name : {"basic", "vote", "arithmetic", "ballot", "shuffle",
+                           "shuffle_relative", "clustered", "quad"})
+    if (subgroups.supportedOperations & std::exchange(bit, bit << 1))
+      abilities.granted.emplace_back(name);
+  if (auto *mesh = find<VkPhysicalDeviceMeshShaderFeaturesEXT>(
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT))
+    abilities.repeatsMeshes = mesh->multiviewMeshShader;
 }
 
 void DeviceRequest::readRobustness() {
@@ -263,6 +306,13 @@ void DeviceRequest::readRobustness() {
   if (auto *first = find<VkPhysicalDeviceImageRobustnessFeatures>(
           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES))
     images |= first->robustImageAccess;
+  bool &matrices = abilities.robustness.matrices;
+  if (auto *common = find<VkPhysicalDeviceCooperativeMatrixFeaturesKHR>(
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR))
+    matrices |= common->cooperativeMatrixRobustBufferAccess;
+  if (auto *nvidia = find<VkPhysicalDeviceCooperativeMatrixFeaturesNV>(
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV))
+    matrices |= nvidia->cooperativeMatrixRobustBufferAccess;
   // robustBufferAccess2 requires robustBufferAccess.
   if (auto *second = find<VkPhysicalDeviceRobustness2FeaturesEXT>(
           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT)) {

@@ -13,6 +13,7 @@ namespace shaderdialect::layer {
 struct Robustness {
   bool buffers = false;
   bool images = false;
+  bool matrices = false;
 };
 
 /// What the layer can count on in a device.
@@ -26,8 +27,8 @@ struct Abilities {
   VkShaderStageFlags stages = 0;
   /// Whether the layer may add a push constant to the program's layouts.
   bool widensLayouts = true;
-  /// The features and extensions that checks may use, whether or not the
-  /// program's own shader does.
+  /// The features, extensions and subgroup operations that checks may use,
+  /// whether or not the program's own shader does.
   std::vector<std::string> granted;
   Robustness robustness;
   /// Whether a descriptor may be null.
@@ -54,13 +55,27 @@ private:
   std::string enableAddresses(const Instance &instance,
                               VkPhysicalDevice physical);
   void enableCore(const Instance &instance, VkPhysicalDevice physical);
-  void enableNarrowTypes(const Instance &instance, VkPhysicalDevice physical);
+  void enableOptional(const Instance &instance, VkPhysicalDevice physical);
+  void readProperties(const Instance &instance, VkPhysicalDevice physical);
   void readRobustness();
 
   template <typename Info>
   Info *find(VkStructureType type) {
     return const_cast<Info *>(findInChain<Info>(info.pNext, type));
   }
+
+  /// A feature of an extension that became a part of Vulkan 1.2.
+  template <typename Features>
+  struct Promoted {
+    const char *name;
+    VkBool32 Features::*own;
+    VkBool32 VkPhysicalDeviceVulkan12Features::*core;
+  };
+  template <typename Features>
+  void enablePromoted(const Instance &instance, VkPhysicalDevice physical,
+                      const char *extension, VkStructureType type,
+                      Features &added,
+                      std::initializer_list<Promoted<Features>> wanted);
 
   /// Room for any structure that extends VkDeviceCreateInfo.
   union Link {
@@ -72,6 +87,7 @@ private:
   VkPhysicalDeviceFeatures features{};
   VkPhysicalDeviceBufferDeviceAddressFeatures addresses{};
   VkPhysicalDeviceShaderFloat16Int8Features narrowTypes{};
+  VkPhysicalDeviceDescriptorIndexingFeatures indexing{};
 };
 
 } // namespace shaderdialect::layer

@@ -87,7 +87,8 @@ static Robustness getRobustness(Robustness device, const void *pipelineChain,
   return {isRobust(info->storageBuffers) || isRobust(info->uniformBuffers),
           info->images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT
               ? device.images
-              : info->images != VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED};
+              : info->images != VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED,
+          device.matrices};
 }
 
 /// The stage's binary is null if it names none.

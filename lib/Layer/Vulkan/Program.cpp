@@ -61,6 +61,8 @@ static Request makeRequest(const Device &device, const Layout &layout,
     request.flags.emplace_back("robust=buffer");
   if (stage.robustness.images)
     request.flags.emplace_back("robust=image");
+  if (stage.robustness.matrices && stage.robustness.buffers)
+    request.flags.emplace_back("robust=matrix");
   return request;
 }
 
@@ -92,6 +94,9 @@ const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage) {
     return refuse(shader->refusal);
   for (const std::string &gap : shader->gaps)
     outcomes.emplace_back(Entry::Type::Gap, hash, gap);
+  std::string lead = "in " + hash + ": ";
+  for (const std::string &warning : shader->warnings)
+    outcomes.emplace_back(Entry::Type::Note, hash, lead + warning);
   if (shader->code.empty()) {
     outcomes.emplace_back(Entry::Type::Checked, hash);
     return nullptr;

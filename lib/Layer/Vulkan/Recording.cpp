@@ -77,8 +77,10 @@ Block Recording::takeWords(uint32_t count) {
 static void writeTableEntry(Block root, size_t number, Block table) {
   uint32_t *entry =
       root.words + report::kRootTables + number * report::kRootTableWords;
-  entry[report::kTableLow] = static_cast<uint32_t>(table.address);
-  entry[report::kTableHigh] = table.address >> 32;
+  // Lavapipe may load a word in a branch that no invocation takes.
+  VkDeviceAddress address = table ? table.address : root.address;
+  entry[report::kTableLow] = static_cast<uint32_t>(address);
+  entry[report::kTableHigh] = address >> 32;
   entry[report::kTableWords] = table.wordCount;
 }
 

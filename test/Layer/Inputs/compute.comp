@@ -92,6 +92,8 @@ void main() {
   data.results[id] = calls125(id);
 #elif defined(PRINT)
   debugPrintfEXT("half of %02u is %.1f", id, id / 2.0);
+#elif defined(MISFIT)
+  debugPrintfEXT("%u and %u", id);
 #elif defined(DIVIDE)
   data.results[id] = 100 / id; // DIVIDE
 #elif defined(LOOP)

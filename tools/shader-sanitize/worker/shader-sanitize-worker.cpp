@@ -57,7 +57,8 @@ static Status verifyNeeds(const Request &request,
                           const reflection::Requirements &own,
                           const reflection::Requirements &needs) {
   for (auto part : {&reflection::Requirements::features,
-                    &reflection::Requirements::extensions})
+                    &reflection::Requirements::extensions,
+                    &reflection::Requirements::subgroupOperations})
     for (const std::string &name : needs.*part)
       if ((own.*part).count(name) == 0 &&
           !llvm::is_contained(request.granted, name))
@@ -86,6 +87,8 @@ static Result<Reply> instrument(const Request &request, MLIRContext &context) {
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Remark)
       reply.gaps.push_back(describe(diagnostic));
+    else if (diagnostic.getSeverity() == DiagnosticSeverity::Warning)
+      reply.warnings.push_back(describe(diagnostic));
     else if (diagnostic.getSeverity() == DiagnosticSeverity::Error &&
              firstError.empty())
       firstError = describe(diagnostic);
@@ -113,6 +116,7 @@ static Result<Reply> instrument(const Request &request, MLIRContext &context) {
     return reply;
   SHADER_TRY(verifyNeeds(request, input.requirements, output.requirements));
   reply.code = std::move(result->words);
+  reply.hostTables.assign(output.tables.begin(), output.tables.end());
   reply.declarations = shaderdialect::layer::countDeclarations(code);
   return reply;
 }
