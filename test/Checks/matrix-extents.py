@@ -47,15 +47,9 @@ assert shader.run(*GIVEN, "--set=d=1", "--bounds=clamp", marks=[]) == went_on
 
 # robustBufferAccess does not cover matrices; their own feature covers those in buffers.
 shader.run(*GIVEN, "--set=d=1", "--robust=buffer", marks=shader.marks)
-text = tool(
-    "shader-compile",
-    "a.comp.spv",
-    "--check=bounds",
-    "--robust=matrix",
-    "--emit=spvasm",
-    "--abort=report",
-)
-assert "remark" not in text
+line, text = shader.marks[0]
+first = [flag.replace("--groups=7", "--groups=1") for flag in GIVEN]
+shader.run(*first, "--set=d=1", "--robust=matrix", marks=[(line, text.replace("error", "warning"))])
 
 # Shapes that the device here lacks. A 16x8 matrix of halves has rows of 4 words and columns of 8.
 for extension, matrix, load, store in [

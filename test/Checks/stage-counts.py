@@ -44,6 +44,10 @@ for mode, draws in [("abort", False), ("continue", True)]:
 mesh.run(*DRAW, "--set=d=1", "--bounds=clamp", marks=[])
 assert is_drawn()
 
+early = MESH.replace("  SetMesh", "  if (d == 0) uv[0] = vec2(0); SetMesh")
+output = tool("shader-run", glsl("b.mesh", early), FRAGMENT, *DRAW, status=2)
+assert "index 0 is out of bounds for `uv` of length 0" in output, output
+
 # Only the first invocation's counts are taken, so another's smaller ones prove nothing.
 first = glsl("b.mesh", MESH.replace("3 + more, 2", "i == 0 ? 3 : 0, i == 0 ? 2 : 0"))
 text = tool("shader-compile", first, "--check=bounds", "--abort=report", "-o", "out.spv")

@@ -10,16 +10,19 @@ using namespace mlir::shader;
 using namespace mlir::shader::bounds;
 using spv::StorageClass;
 
+/// As an unsigned count, one that no index reaches.
+constexpr int32_t kNotKnown = -1;
+
 static bool readsPatch(EntryOp entry) {
   return entry.getStage() == Stage::TessControl ||
          entry.getStage() == Stage::TessEval;
 }
 
-static GlobalOp createCount(Globals &globals, StringRef name) {
+static GlobalOp createCount(Globals &globals, StringRef name, int32_t initial) {
   Builder builder(globals.getModule());
   GlobalOp count = globals.create(builder.getUnknownLoc(), name,
                                   builder.getI32Type(), StorageClass::Private);
-  count.setInitializerAttr(builder.getI32IntegerAttr(-1));
+  count.setInitializerAttr(builder.getI32IntegerAttr(initial));
   return count;
 }
 
@@ -48,8 +51,14 @@ void StageCounts::record(Globals &globals) {
       sets.push_back(set);
     mayBeUnknown |= !isUniform || uniformity.findDivergentControl(set);
   });
-  vertices = createCount(globals, "mesh_vertices");
-  primitives = createCount(globals, "mesh_primitives");
+  // No output exists before the counts are set. But an invocation may miss a
+  // call that sets them for all.
+  bool isSetByAll = !mayBeUnknown && llvm::all_of(sets, [](Operation *set) {
+    return bool(set->getParentOfType<EntryOp>());
+  });
+  vertices = createCount(globals, "mesh_vertices", isSetByAll ? 0 : kNotKnown);
+  primitives =
+      createCount(globals, "mesh_primitives", isSetByAll ? 0 : kNotKnown);
   for (Operation *set : sets) {
     Emitter emit(set);
     for (auto [count, global] :
@@ -61,7 +70,7 @@ void StageCounts::record(Globals &globals) {
 GlobalOp StageCounts::getPatchSize(Globals &globals) {
   if (patchSize)
     return patchSize;
-  patchSize = createCount(globals, "patch_size");
+  patchSize = createCount(globals, "patch_size", kNotKnown);
   for (auto entry : globals.getModule().getOps<EntryOp>()) {
     if (!readsPatch(entry))
       continue;

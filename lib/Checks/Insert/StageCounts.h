@@ -1,7 +1,6 @@
 // The arrays whose length only a draw decides: the outputs of a mesh shader,
 // and the inputs of the tessellation stages. Each length lies in a private
-// variable, where every function can read it. It starts as the largest number,
-// which no index reaches.
+// variable, where every function can read it.
 
 #ifndef SHADERDIALECT_LIB_CHECKS_INSERT_STAGECOUNTS_H
 #define SHADERDIALECT_LIB_CHECKS_INSERT_STAGECOUNTS_H
