@@ -53,6 +53,8 @@ DeviceRequest::DeviceRequest(const Instance &instance,
   enableOptional(instance, physical);
   readProperties(instance, physical);
   readRobustness();
+  abilities.mapsDescriptors =
+      enables(VK_VALVE_DESCRIPTOR_SET_HOST_MAPPING_EXTENSION_NAME);
   // With these, the program describes its push constants, or has the driver
   // rely on them, in places that the layer does not rewrite.
   for (const char *name : {VK_EXT_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME,

@@ -33,6 +33,8 @@ struct Abilities {
   Robustness robustness;
   /// Whether a descriptor may be null.
   bool allowsNull = false;
+  /// Whether the program may write descriptors without a call.
+  bool mapsDescriptors = false;
   /// Whether one draw may run its task and mesh shaders once for each view.
   bool repeatsMeshes = false;
   VkPhysicalDeviceProperties properties{};

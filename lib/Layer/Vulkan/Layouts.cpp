@@ -74,8 +74,12 @@ static VkResult createSetLayout(VkDevice handle,
   Device &device = getDevice(handle);
   VkResult result =
       device.next.CreateDescriptorSetLayout(handle, info, allocator, layout);
-  if (result == VK_SUCCESS)
-    device.setLayouts.insert(*layout, std::make_shared<SetLayout>(*info));
+  if (result != VK_SUCCESS)
+    return result;
+  auto known = std::make_shared<SetLayout>(*info);
+  if (device.abilities.mapsDescriptors)
+    known->hiddenBy = "may be written through a mapping";
+  device.setLayouts.insert(*layout, std::move(known));
   return result;
 }
 
