@@ -15,7 +15,8 @@ constexpr size_t kLongestInstruction = 200;
 /// this many it shows numbers.
 constexpr size_t kMostNames = 4096;
 
-static void addDisassembly(ArrayRef<uint32_t> words, report::SiteTable &table) {
+std::vector<std::string> mlir::shader::disassembleOriginal(ModuleOp module) {
+  ArrayRef<uint32_t> words = Original::get(module).words;
   constexpr size_t kHeaderWords = 5;
   size_t count = 0;
   size_t names = 0;
@@ -31,23 +32,29 @@ static void addDisassembly(ArrayRef<uint32_t> words, report::SiteTable &table) {
   std::string text;
   if (!spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6)
            .Disassemble(words.data(), words.size(), &text, options))
-    return;
+    return {};
   // Only a string can span lines, and those come before the functions. So the
   // last lines are the last instructions.
   SmallVector<StringRef> lines;
   StringRef(text).rtrim('\n').split(lines, '\n');
   if (lines.size() < count)
-    return;
-  ArrayRef<StringRef> instructions = ArrayRef(lines).take_back(count);
+    return {};
+  std::vector<std::string> instructions;
+  for (StringRef line : ArrayRef(lines).take_back(count))
+    instructions.emplace_back(line.take_front(kLongestInstruction));
+  return instructions;
+}
+
+static void addDisassembly(ArrayRef<std::string> instructions,
+                           report::SiteTable &table) {
   for (const report::Site &site : table.sites) {
     if (site.instruction <= report::kInstructionsBefore)
       continue;
-    size_t last =
-        std::min(count, size_t{site.instruction} + report::kInstructionsAfter);
+    size_t last = std::min(instructions.size(), size_t{site.instruction} +
+                                                    report::kInstructionsAfter);
     for (size_t number = site.instruction - report::kInstructionsBefore;
          number <= last; ++number)
-      table.disassembly.try_emplace(
-          number, instructions[number - 1].take_front(kLongestInstruction));
+      table.disassembly.try_emplace(number, instructions[number - 1]);
   }
 }
 
@@ -79,5 +86,5 @@ void mlir::shader::describeOriginal(ModuleOp module, report::SiteTable &table) {
   if (llvm::any_of(table.sites, [](const report::Site &site) {
         return site.instruction != 0;
       }))
-    addDisassembly(original.words, table);
+    addDisassembly(disassembleOriginal(module), table);
 }

@@ -77,24 +77,48 @@ static report::Site describeSite(Operation *op, FunctionOpInterface function) {
   return site;
 }
 
-/// `firsts` has the index in the table of each list of places so far.
-static void addOtherPlaces(Location loc, report::SiteTable &table,
-                           DenseMap<Attribute, uint32_t> &firsts) {
-  std::optional<OtherPlaces::Attached> attached = OtherPlaces::find(loc);
+namespace {
+struct KnownPlaces {
+  /// The index in the table of each list so far.
+  DenseMap<Attribute, uint32_t> firsts;
+  std::optional<std::vector<std::string>> instructions;
+};
+} // namespace
+
+/// The instruction at `loc`, if it has no line, as the end of a label.
+static std::string quoteInstruction(Location loc, ModuleOp module,
+                                    KnownPlaces &known) {
+  uint32_t number = getInstructionNumber(loc);
+  if (number == 0)
+    return "";
+  if (!known.instructions)
+    known.instructions = disassembleOriginal(module);
+  return number > known.instructions->size()
+             ? ""
+             : " (`" + (*known.instructions)[number - 1] + "`)";
+}
+
+/// For the last site of `table`, which is that of `op`.
+static void addOtherPlaces(Operation *op, report::SiteTable &table,
+                           KnownPlaces &known) {
+  std::optional<OtherPlaces::Attached> attached =
+      OtherPlaces::find(op->getLoc());
   if (!attached)
     return;
   report::PlaceChoice choice{0, attached->count, attached->valueCount};
   if (!report::endsWith(table.sites.back(), choice))
     return;
   auto [first, isNew] =
-      firsts.try_emplace(attached->identity, table.places.size());
+      known.firsts.try_emplace(attached->identity, table.places.size());
   choice.first = first->second;
   table.sites.back().other = choice;
   if (!isNew)
     return;
   for (const OtherPlaces::Place &given : attached->getPlaces()) {
     report::Place &place = table.places.emplace_back();
-    place.label = given.label;
+    place.label =
+        given.label.str() +
+        quoteInstruction(given.loc, op->getParentOfType<ModuleOp>(), known);
     appendFrames(given.loc, place.frames);
     place.frames.back().function = given.function;
     if (given.function.empty() && place.frames.back().file.empty())
@@ -106,7 +130,7 @@ Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
   DenseSet<Operation *> mayFail = graph.findUsers(llvm::IsaPred<ExpectOp>);
   mayFail.insert_range(mayAbort);
   SmallVector<FunctionOpInterface> functions;
-  DenseMap<Attribute, uint32_t> firstPlaces;
+  KnownPlaces places;
   for (FunctionOpInterface function : graph.getCalleesFirst()) {
     // Copies of one check, as in a versioned loop, are one site.
     DenseMap<std::tuple<Location, OperationName, Attribute, Type>, uint32_t>
@@ -121,7 +145,7 @@ Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
         return;
       table.sites.push_back(describeSite(op, function));
       table.sites.back().function = functions.size();
-      addOtherPlaces(op->getLoc(), table, firstPlaces);
+      addOtherPlaces(op, table, places);
       if (isa<AbortOp>(op))
         abortWords = std::max(abortWords, countWords(table.sites.back()));
     };

@@ -27,6 +27,10 @@ struct Sites {
   size_t abortWords = 0;
 };
 
+/// A line for each instruction of the binary that `module` came from; none if
+/// it came from none.
+std::vector<std::string> disassembleOriginal(ModuleOp module);
+
 /// Adds to `table` what the binary that `module` came from says of its sites.
 void describeOriginal(ModuleOp module, report::SiteTable &table);
 

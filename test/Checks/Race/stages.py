@@ -49,6 +49,14 @@ assert all(
 assert (race["stage"], race["severity"]) == ("task", "warning"), race
 assert race["invocation"][0] + race["other"]["invocation"][0] == 1, race
 
+# Without lines, the other access is shown as its instruction.
+findings.glsl(
+    "bare.comp", HEAD.partition("\n")[2] + "void main() { tile[l] = l; dst[l] = tile[15 - l]; }"
+)
+tool("glslang", "-V", "--target-env", "vulkan1.2", "bare.comp", "-o", "bare.spv")
+output = tool("shader-run", "bare.spv", "--check=race", "--on-failure=continue", status=2)
+assert "note: the other access is this write (`OpStore %" in output, output
+
 
 def remarks(name, source):
     return tool("shader-compile", findings.glsl(name, source), "--check=race", "-o", "out.spv")
