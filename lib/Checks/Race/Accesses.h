@@ -79,6 +79,9 @@ struct Access {
   bool isSafeInOneRow = true;
   /// Whether it may come before a release, and after an acquire.
   Reach released, acquired;
+  /// A loop around it, such that two accesses that have it here can only meet
+  /// in one iteration. May be null.
+  Operation *loop = nullptr;
 };
 
 /// Why an access is not checked, or not in full.

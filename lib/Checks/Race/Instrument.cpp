@@ -132,7 +132,14 @@ private:
           HostWordOp::create(emit, emit.getI32Type(), kStampTable, emit.i32(0));
       isAlone = emit.equal(stamp, emit.i32(0));
     }
-    ticket = drawTicket(emit, globals, entry, isAlone);
+    identify(emit);
+    auto draw = [&] {
+      return Values{drawTicket(emit, globals, entry, isAlone)};
+    };
+    if (llvm::all_of(accesses.all, std::mem_fn(&Access::isSafeInOneRow)))
+      ticket = emit.ifElse(hasRows, draw, [&] { return Values{one}; })[0];
+    else
+      ticket = draw()[0];
     if (stamp) {
       // A workgroup without a stamp is a dispatch of its own.
       Value own = emit.either(emit.shl(ticket, one), one);
@@ -140,7 +147,6 @@ private:
       dispatchStart = mix(emit, mix(emit, dispatch));
     }
     placeWorkgroupMemory(emit);
-    identify(emit);
     for (Value *variable :
          {&barriers, &subgroupBarriers, &weakBarriers[Space::Workgroup],
           &weakBarriers[Space::Buffer], &crowded}) {

@@ -78,6 +78,8 @@ Order::Node Order::addBlock(Block &block, Node node) {
   for (Operation &op : block) {
     if (auto jump = dyn_cast<BreakOp>(op))
       addEdge(node, exits.at(jump.getTarget()));
+    else if (isJump(&op))
+      addEdge(node, kEnd);
     if (isJump(&op))
       node = addNode({});
     else if (op.getNumRegions() != 0)
@@ -95,7 +97,7 @@ Order::Node Order::addBlock(Block &block, Node node) {
 Order::Node Order::addRegions(Operation *op, Node node) {
   Node exit = exits[op] = addNode({});
   if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-    Node head = addNode(node);
+    Node head = heads[op] = addNode(node);
     Node test = addBlock(*loop.getBeforeBody(), head);
     addEdge(test, exit);
     addEdge(addBlock(*loop.getAfterBody(), test), head);
@@ -146,16 +148,37 @@ void Order::findFencedBarriers(Space space, const Accesses &accesses) {
     barrier.orders[space] = own.test(nodes.at(barrier.op));
 }
 
-void Order::findIntervals(const Nodes &ordering,
+void Order::findIntervals(const Nodes &ordering, Direction direction,
                           const Accesses &accesses) {
-  SmallVector<Node> openers{0};
-  llvm::append_range(openers, ordering.set_bits());
-  for (auto [index, opener] : llvm::enumerate(openers)) {
-    Nodes reached = flood(Nodes(edges.size()).set(opener), kForward, ordering);
+  SmallVector<Node> limits{direction == kForward ? kStart : kEnd};
+  llvm::append_range(limits, ordering.set_bits());
+  for (auto [index, limit] : llvm::enumerate(limits)) {
+    Nodes reached = flood(Nodes(edges.size()).set(limit), direction, ordering);
     for (const Access &access : accesses.all)
-      intervals
-          .try_emplace(access.op, openers.size())
+      intervals[direction]
+          .try_emplace(access.op, limits.size())
           .first->second[index] = reached.test(nodes.at(access.op));
+  }
+}
+
+/// Each iteration must pass a barrier, and the access come before the first.
+void Order::findLoops(const Nodes &ordering, Accesses &accesses) const {
+  DenseMap<Operation *, Nodes> late;
+  for (Access &access : accesses.all) {
+    auto loop = access.op->getParentOfType<scf::WhileOp>();
+    if (!loop || access.memory->space != Space::Workgroup)
+      continue;
+    auto [own, isNew] = late.try_emplace(loop, edges.size(), true);
+    if (isNew) {
+      Node head = heads.at(loop);
+      Nodes early = flood(Nodes(edges.size()).set(head), kForward, ordering);
+      early.reset(ordering);
+      if (llvm::none_of(edges[head][kBackward],
+                        [&](Node last) { return early.test(last); }))
+        own->second = flood(ordering, kForward, Nodes(ordering).set(head));
+    }
+    if (!own->second.test(nodes.at(access.op)))
+      access.loop = loop;
   }
 }
 
@@ -185,14 +208,18 @@ Order::Order(EntryOp entry, Accesses &accesses) {
     events.insert(access.op);
   events.insert_range(accesses.signals);
   events.insert_range(accesses.observers);
-  addBlock(entry.front(), addNode({}));
+  edges.resize(kEnd + 1);
+  addEdge(addBlock(entry.front(), kStart), kEnd);
   for (Space space : kSpaces) {
     findFencedBarriers(space, accesses);
     Nodes ordering(edges.size());
     for (const Barrier &barrier : barriers)
       ordering[nodes.at(barrier.op)] = barrier.orders[space];
-    if (space == Space::Workgroup)
-      findIntervals(ordering, accesses);
+    if (space == Space::Workgroup) {
+      findIntervals(ordering, kForward, accesses);
+      findIntervals(ordering, kBackward, accesses);
+      findLoops(ordering, accesses);
+    }
     findAtomicOrder(space, ordering, fences[space], &Reach::near, accesses);
   }
   findAtomicOrder(Space::Buffer, Nodes(edges.size()), wideFences, &Reach::far,
@@ -201,7 +228,9 @@ Order::Order(EntryOp entry, Accesses &accesses) {
 
 bool Order::mayMeet(const Access &a, const Access &b) const {
   return a.memory->space == Space::Buffer ||
-         intervals.at(a.op).anyCommon(intervals.at(b.op));
+         llvm::all_of(intervals, [&](const auto &limits) {
+           return limits.at(a.op).anyCommon(limits.at(b.op));
+         });
 }
 
 bool Order::hasWeakBarrier(Space space) const {

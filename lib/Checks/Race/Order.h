@@ -22,7 +22,7 @@ public:
     BySpace<bool> orders = {};
   };
 
-  /// Also fills in `released` and `acquired` of each access.
+  /// Also fills in `released`, `acquired` and `loop` of each access.
   Order(EntryOp entry, Accesses &accesses);
 
   /// Whether two invocations may be at `a` and at `b` with no barrier between
@@ -41,6 +41,7 @@ private:
   using Node = unsigned;
   using Nodes = llvm::BitVector;
   enum Direction : uint8_t { kForward, kBackward };
+  static constexpr Node kStart = 0, kEnd = 1;
 
   Node addNode(ArrayRef<Node> predecessors);
   void addEdge(Node from, Node to);
@@ -51,23 +52,25 @@ private:
   Nodes flood(const Nodes &starts, Direction direction,
               const Nodes &stops) const;
   void findFencedBarriers(Space space, const Accesses &accesses);
-  void findIntervals(const Nodes &ordering,
+  void findIntervals(const Nodes &ordering, Direction direction,
                      const Accesses &accesses);
+  void findLoops(const Nodes &ordering, Accesses &accesses) const;
   void findAtomicOrder(Space space, const Nodes &stops,
                        ArrayRef<Operation *> releases, bool Reach::*reach,
                        Accesses &accesses) const;
 
   std::vector<std::array<SmallVector<Node, 2>, 2>> edges;
   DenseMap<Operation *, Node> nodes;
-  DenseMap<Operation *, Node> exits;
+  DenseMap<Operation *, Node> heads, exits;
   DenseSet<Operation *> events;
   /// The ops that act as a memory barrier, and those among them that may
   /// release a buffer to other workgroups.
   BySpace<SmallVector<Operation *>> fences;
   SmallVector<Operation *> wideFences;
   /// For an access, the barriers that may be the last before it to order
-  /// workgroup memory. The start of the entry point counts as one.
-  DenseMap<Operation *, llvm::BitVector> intervals;
+  /// workgroup memory, and those that may be the first after it. The start and
+  /// the end of the entry point count too. All invocations have the same two.
+  std::array<DenseMap<Operation *, llvm::BitVector>, 2> intervals;
 };
 
 } // namespace mlir::shader::race

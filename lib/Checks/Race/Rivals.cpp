@@ -1,7 +1,8 @@
 // Two accesses of one memory are no rivals if both only read, if a barrier
 // always lies between them, or if no two invocations give them the same
 // indices. A workgroup is small, so the last is decided by computing the
-// indices, and the conditions around them, for each of its invocations.
+// indices, and the conditions around them, for each of its invocations. The
+// stride of a reduction soon settles at zero, and is followed through its loop.
 
 #include "Rivals.h"
 #include "ShaderDialect/Analysis/Pointers.h"
@@ -15,6 +16,7 @@ using namespace mlir::shader;
 using namespace mlir::shader::race;
 
 constexpr uint64_t kMostInvocations = 2048;
+constexpr size_t kMostIterations = 34;
 constexpr unsigned kDeepestExpression = 64;
 /// Past this many comparisons of invocations, the pairs that are left count as
 /// rivals.
@@ -68,7 +70,11 @@ static std::optional<uint32_t> compute(Operation *op, uint32_t a, uint32_t b) {
       .Case([&](arith::XOrIOp) { return a ^ b; })
       .Case([&](arith::MinUIOp) { return std::min(a, b); })
       .Case([&](arith::ShLIOp) { return when(b < 32, [&] { return a << b; }); })
-      .Case([&](arith::ShRUIOp) { return when(b < 32, [&] { return a >> b; }); })
+      .Case(
+          [&](arith::ShRUIOp) { return when(b < 32, [&] { return a >> b; }); })
+      .Case([&](arith::ShRSIOp) {
+        return when(b < 32 && a <= INT32_MAX, [&] { return a >> b; });
+      })
       .Case<arith::DivUIOp, arith::DivSIOp>(
           [&](auto) { return when(arePositive, [&] { return a / b; }); })
       .Case<arith::RemUIOp, arith::RemSIOp>(
@@ -81,6 +87,85 @@ static std::optional<uint32_t> compute(Operation *op, uint32_t a, uint32_t b) {
 }
 
 namespace {
+class Evaluator {
+public:
+  /// A value in each invocation; empty if it is not known.
+  using Column = ArrayRef<uint32_t>;
+
+  Evaluator(const SymbolTable &symbols, ArrayRef<uint32_t> size, uint32_t count)
+      : symbols(symbols), size(size), count(count) {}
+
+  void assume(Value value, Column column) {
+    columns[OpFoldResult(value).getOpaqueValue()] = column.vec();
+  }
+
+  /// The invocations that the branches around `op` may let through.
+  const llvm::BitVector &findActive(Operation *op) {
+    auto [active, isNew] = actives.try_emplace(op->getBlock(), count, true);
+    for (; isNew && !isa<EntryOp>(op); op = op->getParentOp())
+      if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
+        for (auto [id, holds] :
+             llvm::enumerate(evaluate(branch.getCondition())))
+          if ((holds != 0) != (op->getBlock() == branch.thenBlock()))
+            active->second.reset(id);
+    return active->second;
+  }
+
+  Column evaluate(OpFoldResult value, unsigned depth = 0) {
+    if (auto found = columns.find(value.getOpaqueValue());
+        found != columns.end())
+      return found->second;
+    std::vector<uint32_t> column;
+    if (std::optional<uint64_t> number = getNumber(value))
+      column.assign(count, *number);
+    else if (depth < kDeepestExpression)
+      column = evaluateOp(cast<Value>(value), depth + 1);
+    return columns[value.getOpaqueValue()] = std::move(column);
+  }
+
+private:
+  std::vector<uint32_t> evaluateOp(Value value, unsigned depth) {
+    if (auto passed = dyn_cast<BlockArgument>(value))
+      if (auto loop = dyn_cast<scf::WhileOp>(passed.getOwner()->getParentOp());
+          loop && passed.getOwner() == loop.getAfterBody())
+        return evaluate(loop.getConditionOp().getArgs()[passed.getArgNumber()],
+                        depth)
+            .vec();
+    Operation *op = value.getDefiningOp();
+    Type type = value.getType();
+    if (!op || !(type.isIndex() || type.isInteger(32) || type.isInteger(1)))
+      return {};
+    std::vector<uint32_t> column;
+    auto [builtin, component] = matchBuiltin(value, symbols);
+    if (builtin == "LocalInvocationIndex")
+      return {llvm::seq(count).begin(), llvm::seq(count).end()};
+    if (builtin == "LocalInvocationId" && component < 3) {
+      uint32_t stride = llvm::product_of(size.take_front(component));
+      for (uint32_t id : llvm::seq(count))
+        column.push_back(id / stride % size[component]);
+      return column;
+    }
+    if (isCast(op))
+      return evaluate(op->getOperand(0), depth).vec();
+    if (op->getNumOperands() != 2 || !compute(op, 1, 1))
+      return {};
+    Column left = evaluate(op->getOperand(0), depth);
+    for (auto [a, b] : llvm::zip(left, evaluate(op->getOperand(1), depth))) {
+      std::optional<uint32_t> result = compute(op, a, b);
+      if (!result)
+        return {};
+      column.push_back(type.isInteger(1) ? *result & 1 : *result);
+    }
+    return column;
+  }
+
+  const SymbolTable &symbols;
+  ArrayRef<uint32_t> size;
+  uint32_t count;
+  DenseMap<void *, std::vector<uint32_t>> columns;
+  DenseMap<Block *, llvm::BitVector> actives;
+};
+
 class Prover {
 public:
   Prover(EntryOp entry, const SymbolTable &symbols)
@@ -106,8 +191,9 @@ public:
   bool areOwnedInOneRow(const Access &a, const Access &b) const {
     auto isGlobalX = [&](const Descent &step) {
       auto index = dyn_cast<Value>(step.index);
-      return index && matchBuiltin(index, symbols) ==
-                          std::pair<StringRef, uint64_t>("GlobalInvocationId", 0);
+      return index &&
+             matchBuiltin(index, symbols) ==
+                 std::pair<StringRef, uint64_t>("GlobalInvocationId", 0);
     };
     return isCompute && !size.empty() && size[1] == 1 && size[2] == 1 &&
            llvm::any_of(llvm::zip(a.steps, b.steps), [&](auto steps) {
@@ -118,11 +204,45 @@ public:
 
   /// Whether no two invocations of a workgroup give them the same indices.
   bool areOwned(const Access &a, const Access &b) {
-    if (count == 0 || (budget -= count) < 0)
+    return count != 0 &&
+           llvm::all_of(getIterations(a.loop == b.loop ? a.loop : nullptr),
+                        [&](Evaluator &one) { return areOwned(a, b, one); });
+  }
+
+private:
+  /// One for each value that a counter of `loop` takes, or else one that knows
+  /// no counter.
+  std::deque<Evaluator> &getIterations(Operation *op) {
+    std::deque<Evaluator> &all = iterations[op];
+    if (!all.empty())
+      return all;
+    if (auto loop = cast_if_present<scf::WhileOp>(op)) {
+      for (auto [first, counter, next] :
+           llvm::zip_equal(loop.getInits(), loop.getBeforeArguments(),
+                           loop.getYieldOp().getResults())) {
+        Evaluator::Column column =
+            getIterations(nullptr).front().evaluate(first);
+        while (!column.empty() && all.size() < kMostIterations) {
+          all.emplace_back(symbols, size, count).assume(counter, column);
+          Evaluator::Column following = all.back().evaluate(next);
+          if (following == column)
+            return all;
+          column = following;
+        }
+        all.clear();
+      }
+    }
+    all.emplace_back(symbols, size, count);
+    return all;
+  }
+
+  bool areOwned(const Access &a, const Access &b, Evaluator &known) {
+    if ((budget -= count) < 0)
       return false;
     std::vector<uint64_t> first(count), second(count);
     for (auto [ours, theirs] : llvm::zip(a.steps, b.steps)) {
-      Column left = evaluate(ours.index), right = evaluate(theirs.index);
+      Evaluator::Column left = known.evaluate(ours.index);
+      Evaluator::Column right = known.evaluate(theirs.index);
       if (left.empty() || right.empty())
         continue;
       // Keys that collide only keep a rival.
@@ -133,67 +253,12 @@ public:
     }
     // The invocation that has each key, or `count` for several.
     DenseMap<uint64_t, uint32_t> owners;
-    for (uint32_t id : findActive(a.op).set_bits())
+    for (uint32_t id : known.findActive(a.op).set_bits())
       if (auto [owner, isNew] = owners.try_emplace(first[id], id); !isNew)
         owner->second = count;
-    return llvm::all_of(findActive(b.op).set_bits(), [&](uint32_t id) {
+    return llvm::all_of(known.findActive(b.op).set_bits(), [&](uint32_t id) {
       return owners.lookup_or(second[id], id) == id;
     });
-  }
-
-private:
-  /// A value in each invocation; empty if it is not known.
-  using Column = ArrayRef<uint32_t>;
-
-  /// The invocations that the branches around `op` may let through.
-  const llvm::BitVector &findActive(Operation *op) {
-    auto [active, isNew] = actives.try_emplace(op->getBlock(), count, true);
-    for (; isNew && !isa<EntryOp>(op); op = op->getParentOp())
-      if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
-        for (auto [id, holds] : llvm::enumerate(evaluate(branch.getCondition())))
-          if ((holds != 0) != (op->getBlock() == branch.thenBlock()))
-            active->second.reset(id);
-    return active->second;
-  }
-
-  Column evaluate(OpFoldResult value, unsigned depth = 0) {
-    if (auto found = columns.find(value.getOpaqueValue()); found != columns.end())
-      return found->second;
-    std::vector<uint32_t> column;
-    if (std::optional<uint64_t> number = getNumber(value))
-      column.assign(count, *number);
-    else if (depth < kDeepestExpression)
-      column = evaluateOp(cast<Value>(value), depth + 1);
-    return columns[value.getOpaqueValue()] = std::move(column);
-  }
-
-  std::vector<uint32_t> evaluateOp(Value value, unsigned depth) {
-    Operation *op = value.getDefiningOp();
-    Type type = value.getType();
-    if (!op || !(type.isIndex() || type.isInteger(32) || type.isInteger(1)))
-      return {};
-    std::vector<uint32_t> column;
-    auto [builtin, component] = matchBuiltin(value, symbols);
-    if (builtin == "LocalInvocationIndex")
-      return {llvm::seq(count).begin(), llvm::seq(count).end()};
-    if (builtin == "LocalInvocationId" && component < 3) {
-      uint32_t stride = llvm::product_of(ArrayRef(size).take_front(component));
-      for (uint32_t id : llvm::seq(count))
-        column.push_back(id / stride % size[component]);
-      return column;
-    }
-    if (isCast(op))
-      return evaluate(op->getOperand(0), depth).vec();
-    if (op->getNumOperands() != 2 || !compute(op, 1, 1))
-      return {};
-    Column left = evaluate(op->getOperand(0), depth);
-    for (auto [a, b] : llvm::zip(left, evaluate(op->getOperand(1), depth))) {
-      std::optional<uint32_t> result = compute(op, a, b);
-      if (!result)
-        return {};
-      column.push_back(type.isInteger(1) ? *result & 1 : *result);
-    }
-    return column;
   }
 
   const SymbolTable &symbols;
@@ -201,8 +266,7 @@ private:
   bool isCompute;
   uint32_t count;
   int64_t budget = kBudget;
-  DenseMap<void *, std::vector<uint32_t>> columns;
-  DenseMap<Block *, llvm::BitVector> actives;
+  std::map<Operation *, std::deque<Evaluator>> iterations;
 };
 } // namespace
 

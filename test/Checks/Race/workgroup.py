@@ -1,6 +1,8 @@
 # Races on workgroup memory, and correct programs that look like them.
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 
+from pathlib import Path
+
 from support.races import ERROR, SAME_VALUE, check
 
 # Both accesses have their backtrace and invocation, and the element has its indices.
@@ -47,6 +49,24 @@ check(
     }""",
     finds=ERROR,
 )
+
+# A reduction is proven safe, unless two of its steps can meet or one overlaps itself.
+REDUCTION = """shared uint sums[64];
+    void main() {
+      uint k = gl_LocalInvocationIndex;
+      sums[k] = 1;
+      barrier();
+      for (uint s = 16; s > 0; s /= 2) {
+        if (k %s s) sums[k] += sums[k + s]; %s
+        %s barrier();
+      }
+      dst[gl_GlobalInvocationID.x] = sums[0];
+    }"""
+assert check(REDUCTION % ("<", "", "")).buffers["Out"][0] == 32
+assert b"race on `sums" not in Path("case.comp.spv.out.spv").read_bytes()
+check(REDUCTION % ("<=", "//!", ""), finds=ERROR)
+assert b"race on `sums" in Path("case.comp.spv.out.spv").read_bytes()
+check(REDUCTION % ("<", "//!", "if (s != 4)"), finds=ERROR)
 
 # The arms of a branch run at the same time.
 check(
