@@ -214,12 +214,12 @@ private:
       keep(old[kGroup], worst.group);
   }
 
-  /// `old` is no record of this granule. Was it of this dispatch, or of a
-  /// workgroup that started later and so may be running?
+  /// Notes a torn or foreign record that was still of use: one of this dispatch,
+  /// or for workgroup memory, of this workgroup or of one that started later.
   void noteCrowding(ArrayRef<Value> old, Value isValid) {
     Value isInUse = isBuffer
                         ? agree(old[kTag], visit.tag, 0xffff)
-                        : emit.compare(Emitter::Predicate::sgt,
+                        : emit.compare(Emitter::Predicate::sge,
                                        emit.sub(old[kTag], visit.tag), word(0));
     Value isLost = without(isInUse, isValid);
     emit.store(emit.select(isLost, word(1), emit.load(worst.crowded)),
