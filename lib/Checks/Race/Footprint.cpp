@@ -167,23 +167,43 @@ static Value getPrefix(Emitter &emit, const Access &access, size_t count) {
   if (count == 0)
     return root;
   Value pointer = emit.access(
-      root, llvm::map_to_vector(ArrayRef(access.steps).take_front(count),
-                                [](const Descent &step) { return step.index; }));
+      root,
+      llvm::map_to_vector(ArrayRef(access.steps).take_front(count),
+                          [](const Descent &step) { return step.index; }));
   if (isNonUniform(access.pointer))
     markNonUniform(pointer.getDefiningOp());
   return pointer;
 }
 
+/// When the result of `op` is chosen, if it is only an arm of a select; else
+/// null. For `c ? a : b`, glslang loads both variables whatever `c` is.
+static Value isChosen(Emitter &emit, Operation *op) {
+  if (!isa<LoadOp>(op) || !op->hasOneUse())
+    return {};
+  auto choice = dyn_cast<arith::SelectOp>(*op->user_begin());
+  if (!choice || choice->getBlock() != op->getBlock())
+    return {};
+  Value condition = choice.getCondition();
+  Operation *test = condition.getDefiningOp();
+  if (!condition.getType().isInteger() ||
+      (test && test->getBlock() == op->getBlock() &&
+       !test->isBeforeInBlock(op)))
+    return {};
+  return choice.getTrueValue() == op->getResult(0) ? condition
+                                                   : emit.negate(condition);
+}
+
 Value race::isReal(Emitter &emit, Layout &layout, const Access &access,
                    bool mayOverrun) {
-  Value real;
+  Value real = isChosen(emit, access.op);
   auto require = [&](Value condition) {
     real = real ? emit.both(real, condition) : condition;
   };
   // A load of an address cannot be skipped, and runs with index 0 instead.
   bool isRedirected =
       isa<LoadOp>(access.op) &&
-      Type(access.part.type).walk([](PointerType) { return WalkResult::interrupt(); })
+      Type(access.part.type)
+          .walk([](PointerType) { return WalkResult::interrupt(); })
           .wasInterrupted();
   for (auto [depth, step] : llvm::enumerate(access.steps)) {
     auto index = dyn_cast<Value>(step.index);

@@ -31,8 +31,9 @@ void describeRun(Emitter &emit, const Access &access, ArrayRef<Leaf> run,
 void describeMatrix(Emitter &emit, Layout &layout, const Access &access,
                     Value offset, uint32_t granuleBytes, Visit &visit);
 
-/// Whether `access` reaches the memory that its indices name; null if it always
-/// does. With `mayOverrun`, nothing keeps it within a runtime array.
+/// Whether the program means `access`, and it reaches the memory that its
+/// indices name; null if that always holds. With `mayOverrun`, nothing keeps it
+/// within a runtime array.
 Value isReal(Emitter &emit, Layout &layout, const Access &access,
              bool mayOverrun);
 

@@ -78,6 +78,15 @@ check(
     finds=ERROR,
 )
 
+# glslang loads both arms of such a choice, though the source reads only one.
+CHOICE = """shared uint word;
+    void main() {
+      if (l == 0) word = 1; %s
+      dst[i] = l == %d ? word : 0; %s
+    }"""
+check(CHOICE % ("", 0, ""))
+check(CHOICE % ("//!", 1, "//!"), finds=ERROR)
+
 # The x of a local id does not name one invocation of a square workgroup.
 check(
     """shared uint row[8];
