@@ -25,7 +25,15 @@ layout(push_constant) uniform Push { uint zero; };
 """
 
 
-def check(source, *arguments, finds=None, flags=(), size="local_size_x = 32", head="", status=0):
+def check(
+    source: str,
+    *arguments: str,
+    finds: str | None = None,
+    flags: tuple[str, ...] = (),
+    size: str = "local_size_x = 32",
+    head: str = "",
+    status: int = 0,
+) -> findings.Outcome:
     """The findings name just the lines that end in `//!`, and the worst has the text `finds`."""
     binary = findings.glsl("case.comp", f"{head}layout({size}) in;\n{PRELUDE}{source}")
     outcome = findings.run(
