@@ -92,8 +92,7 @@ static bool descend(BytePlace &place, OpFoldResult index, Operation *step) {
   auto array = dyn_cast<ArrayType>(whole);
   // An array of descriptors has no stride.
   if (!array || array.getStride() != 0) {
-    if (array && array.isRuntime())
-      place.openArray = {index, place.offset, array.getStride()};
+    place.isInOpenArray |= array && array.isRuntime();
     if (known)
       advance(place, place.pointee.getOffset(*known));
     else

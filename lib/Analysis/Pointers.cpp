@@ -178,5 +178,8 @@ bool mlir::shader::isNonUniform(Value value) {
   Operation *op = value.getDefiningOp();
   DictionaryAttr decorations =
       op ? getDialect(op).getDecorationsAttrHelper().getAttr(op) : nullptr;
-  return decorations && decorations.contains("NonUniform");
+  if (decorations && decorations.contains("NonUniform"))
+    return true;
+  // The importer casts a signed index, and for an atomic glslang marks no more.
+  return isa_and_present<CastOp>(op) && isNonUniform(op->getOperand(0));
 }

@@ -30,6 +30,7 @@ add_shader_library(ShaderChecks
   Insert/StageCounts.cpp
   Insert/Subjects.cpp
   Insert/TestedNans.cpp
+  Optimize/DeferReports.cpp
   Optimize/ExposeScalars.cpp
   Optimize/Facts.cpp
   Optimize/HoistInvariants.cpp

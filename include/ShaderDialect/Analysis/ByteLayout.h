@@ -51,13 +51,8 @@ struct BytePlace {
   LaidOutType pointee;
   int64_t offset = 0;
   SmallVector<Term, 2> terms = {};
-  /// The runtime array that it lies in, if any.
-  struct OpenArray {
-    OpFoldResult index;
-    int64_t start;
-    uint64_t stride;
-  };
-  std::optional<OpenArray> openArray = std::nullopt;
+  /// Whether it lies in a runtime array.
+  bool isInOpenArray = false;
 };
 
 } // namespace mlir::shader

@@ -3,7 +3,10 @@
 
 using namespace mlir;
 using namespace mlir::shader;
-using shaderdialect::report::kEmptyRange;
+using namespace shaderdialect::report;
+using Values = Emitter::Values;
+
+constexpr StringLiteral kSlotAttribute = "shader.slot";
 
 /// Offsets stop here, so that their sums fit in a word. No uniform block is
 /// that long, nor the fixed part of any other.
@@ -46,7 +49,7 @@ BlockAccess::find(Operation *op, const MemoryAccess &access, GlobalOp global) {
       global.getType().getStorage() == spv::StorageClass::Uniform &&
       block.getDecorations().contains("Block");
   if (!place.base.getDefiningOp<AddressOfOp>() ||
-      (place.openArray && !isUniform))
+      (place.isInOpenArray && !isUniform))
     return std::nullopt;
   auto [first, end] = getUsedBytes(op, place.pointee);
   if (place.offset < 0 || place.offset + end > kFurthest || end == first)
@@ -67,7 +70,7 @@ BlockAccess::Test BlockAccess::write(Emitter &emit, Value state) const {
     furthest += count ? (*count - 1) * term.stride : kFurthest;
     if (!index.getType().isInteger(64))
       index = emit.resize(index, emit.getI32Type(), /*isSigned=*/true);
-    if (place.openArray && !count)
+    if (place.isInOpenArray && !count)
       index = emit.min(
           index,
           emit.like(index, kFurthest / std::max<uint64_t>(term.stride, 1)));
@@ -89,12 +92,45 @@ BlockAccess::Test BlockAccess::write(Emitter &emit, Value state) const {
   return {emit.below(offset, limit), offset, bound};
 }
 
-Value mlir::shader::getBoundLength(Emitter &emit,
-                                   const BytePlace::OpenArray &array,
-                                   Value state) {
-  Value start = emit.i32(array.start + kEmptyRange);
-  Value length =
-      emit.div(emit.sub(emit.max(state, start), start), emit.i32(array.stride));
-  return emit.select(emit.below(state, emit.i32(kEmptyRange)),
-                     emit.i32(UINT32_MAX), length);
+Value mlir::shader::loadElementState(Emitter &emit, TableSlot slot,
+                                     Value element) {
+  Value first = HostWordOp::create(
+      emit, slot.table, emit.i32(slot.slot * kSlotSize + kSlotElements));
+  Value isKnown = emit.unequal(first, emit.i32(0));
+  return HostWordOp::create(
+      emit, slot.table,
+      emit.select(isKnown, emit.add(first, element), emit.i32(UINT32_MAX)));
+}
+
+void mlir::shader::noteSlot(AccessOp choice, TableSlot slot) {
+  choice->setDiscardableAttr(
+      kSlotAttribute,
+      Builder(choice).getDenseI64ArrayAttr({slot.table, slot.slot}));
+}
+
+Value mlir::shader::getBoundLength(Emitter &emit, Value buffer,
+                                   function_ref<Value()> otherwise) {
+  auto choice = buffer.getDefiningOp<AccessOp>();
+  auto noted = choice ? choice->getAttrOfType<DenseI64ArrayAttr>(kSlotAttribute)
+                      : nullptr;
+  if (!noted || noted.size() != 2 || choice.getDynamicIndices().size() != 1)
+    return otherwise();
+  LaidOutType block(choice.getType().getPointee());
+  int64_t last = getPartCount(block.getType()).value_or(0) - 1;
+  TableSlot slot{static_cast<uint32_t>(noted[0]),
+                 static_cast<uint32_t>(noted[1])};
+  Value state = loadElementState(
+      emit, slot,
+      emit.resize(choice.getDynamicIndices().front(), emit.getI32Type()));
+  Value start =
+      emit.i32(static_cast<int64_t>(block.getOffset(last)) + kEmptyRange);
+  Value stride =
+      emit.i32(static_cast<int64_t>(block.getPart(last).getStride()));
+  return emit.ifElse(
+      emit.below(state, emit.i32(kEmptyRange)),
+      [&] { return Values{otherwise()}; },
+      [&] {
+        return Values{
+            emit.div(emit.sub(emit.max(state, start), start), stride)};
+      })[0];
 }

@@ -31,10 +31,21 @@ private:
   uint32_t size = 0;
 };
 
-/// The length of `array`, by the state of its buffer's descriptor. It is
-/// 2^32 - 1 if the state has no range.
-Value getBoundLength(Emitter &emit, const BytePlace::OpenArray &array,
-                     Value state);
+/// Where the host describes a binding.
+struct TableSlot {
+  uint32_t table, slot;
+};
+
+/// The state of an element of a descriptor array, which must exist.
+Value loadElementState(Emitter &emit, TableSlot slot, Value element);
+
+/// Tells the check of indices which binding `choice` picks an element of.
+void noteSlot(AccessOp choice, TableSlot slot);
+
+/// The length of the runtime array of `buffer` by the host's table, where
+/// `noteSlot` and the table tell it, and else what `otherwise` gives.
+Value getBoundLength(Emitter &emit, Value buffer,
+                     function_ref<Value()> otherwise);
 
 } // namespace mlir::shader
 

@@ -2,8 +2,9 @@
 // active one chose, even through a NonUniform pointer. So before an index
 // counts as bad, the length is asked for again, in loops that leave only the
 // invocations of one descriptor active. A correct driver runs that only on
-// failure.
+// failure. Where the host's table has the range, that is used instead.
 
+#include "BoundRanges.h"
 #include "Bounds.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "mlir/IR/IRMapping.h"
@@ -63,11 +64,9 @@ static Value copyWith(Emitter &emit, Value pointer, Value from, Value to) {
   return copy->getResult(0);
 }
 
-Value bounds::confirmLength(Emitter &emit, Value length, Value index) {
-  auto query = length.getDefiningOp<ArrayLengthOp>();
-  Value choice = query ? findNonUniformChoice(query.getBuffer()) : Value();
-  if (!choice)
-    return length;
+static Value askAgain(Emitter &emit, ArrayLengthOp query, Value choice,
+                      Value index) {
+  Value length = query;
   Value confirmed = emit.variable(length.getType());
   emit.store(length, confirmed);
   emit.ifThen(
@@ -83,4 +82,13 @@ Value bounds::confirmLength(Emitter &emit, Value length, Value index) {
                   });
       });
   return emit.load(confirmed);
+}
+
+Value bounds::confirmLength(Emitter &emit, Value length, Value index) {
+  auto query = length.getDefiningOp<ArrayLengthOp>();
+  Value choice = query ? findNonUniformChoice(query.getBuffer()) : Value();
+  if (!choice)
+    return length;
+  return getBoundLength(emit, query.getBuffer(),
+                        [&] { return askAgain(emit, query, choice, index); });
 }

@@ -138,9 +138,8 @@ private:
     Value state = use.choice ? checkElement(use) : checkSingle(use);
     for (const auto &[access, bytes] : accesses)
       checkRange(access, bytes, state);
-    if (options.ranges && !options.robustBuffers && !options.clamps &&
-        accesses.empty() && isChosenByEach(use))
-      checkOwnLength(use, state);
+    if (options.ranges && use.choice)
+      slots[use.choice] = {table, slot};
   }
 
   Value loadSlot(SlotWord word) {
@@ -171,15 +170,11 @@ private:
            subject + StringRef(kStateLead) + "{:u}", all);
   }
 
-  Place getPlace(const DescriptorUse &use) {
-    Value address = emit.addressOf(use.global);
-    Place place(address, symbols);
-    address.getDefiningOp()->erase();
-    return place;
-  }
-
   std::string describeVariable(const DescriptorUse &use, StringRef noun) {
-    return getPlace(use).describe(noun, emit.getLoc(), options.nameBindings);
+    Value address = emit.addressOf(use.global);
+    std::string text = describe(address, noun);
+    address.getDefiningOp()->erase();
+    return text;
   }
 
   /// Its state is the same at every use, so only the first is reported.
@@ -228,9 +223,9 @@ private:
 
     Value elements = loadSlot(kSlotElements);
     Value element = emit.resize(wide, emit.getI32Type());
-    Value hasState = emit.both(isInside, emit.unequal(elements, emit.i32(0)));
-    Value state = loadWord(emit.select(hasState, emit.add(elements, element),
-                                       emit.i32(UINT32_MAX)));
+    Value state = loadElementState(emit, {table, slot},
+                                   emit.select(isInside, element, emit.i32(0)));
+    state = emit.select(isInside, state, emit.i32(kUsable));
     if (!options.states)
       return state;
 
@@ -293,44 +288,6 @@ private:
       guards.push_back(test.fits);
   }
 
-  static bool isChosenByEach(const DescriptorUse &use) {
-    AccessOp choice = use.choice;
-    return choice && (isNonUniform(choice) ||
-                      llvm::any_of(choice.getOperands(), isNonUniform));
-  }
-
-  /// Lavapipe gives all invocations the length of the buffer that the first one
-  /// chose, which may hide another's bad index. The table has each one's own.
-  void checkOwnLength(const DescriptorUse &use, Value state) {
-    Value pointer = op->getOperand(use.operand);
-    if (isa<ArrayLengthOp>(op) || !isa<PointerType>(pointer.getType()))
-      return;
-    std::optional<BytePlace::OpenArray> array =
-        BytePlace::find(pointer).openArray;
-    if (!array)
-      return;
-    std::optional<int64_t> known = getConstantIntValue(array->index);
-    Value index = known ? emit.i32(*known) : cast<Value>(array->index);
-    if (!index.getType().isSignlessInteger(32) ||
-        getAddressing(use.global, index) != Addressing::Elements)
-      return;
-    GlobalOp global = use.global;
-    auto buffers = cast<ArrayType>(global.getType().getPointee());
-    auto block = cast<StructType>(buffers.getElement());
-    Place place = getPlace(use);
-    place.enter(buffers, 0);
-    place.enter(block, static_cast<int64_t>(block.getMembers().size()) - 1);
-    Value length = getBoundLength(emit, *array, state);
-    // Without a known length, even -1 is left to the usual check.
-    Value fits = emit.either(emit.below(index, length),
-                             emit.equal(length, emit.i32(UINT32_MAX)));
-    report(fits, "bounds",
-           getIndexMessage(
-               place.describe("an array", emit.getLoc(), options.nameBindings)),
-           {index, length});
-    guards.push_back(fits);
-  }
-
   /// Makes the op's descriptors anew just before it, from the chosen elements.
   /// Those need no further check, and nor do the steps that become unused.
   void retraceSteps() {
@@ -351,6 +308,8 @@ private:
           AccessOp::create(inner, mapping.lookupOrDefault(choice.getBase()),
                            element->second, /*inBounds=*/true);
       access->setDiscardableAttrs(step->getDiscardableAttrDictionary());
+      if (auto found = slots.find(step); found != slots.end())
+        noteSlot(access, found->second);
       if (!rest.empty()) {
         access = AccessOp::create(inner, access, rest, choice.getInBounds());
         access->setDiscardableAttrs(step->getDiscardableAttrDictionary());
@@ -390,6 +349,7 @@ private:
   Values guards, substitutes;
   /// The element to use, for each access that chooses one.
   DenseMap<Operation *, OpFoldResult> chosen;
+  DenseMap<Operation *, TableSlot> slots;
 };
 
 struct InsertDescriptorChecks

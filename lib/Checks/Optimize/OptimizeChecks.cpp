@@ -187,6 +187,7 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
     for (FunctionOpInterface function : graph.getCalleesFirst())
       mergeChecks(function.front(), symbols, coldLoops);
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      deferReports(function);
       promoteVariables(function);
       foldFunction(function, symbols);
       eraseDeadValues(function);

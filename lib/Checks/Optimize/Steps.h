@@ -4,6 +4,7 @@
 #define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_STEPS_H
 
 #include "CheckOps.h"
+#include "ShaderDialect/Analysis/BreakTargets.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Regions.h"
 #include "Spans.h"
@@ -50,6 +51,23 @@ struct LoopContext {
 /// there even the checks outside loops are worth a copy without them. Says
 /// whether it did.
 bool wrapBodyWithBarriers(FunctionOpInterface function);
+
+/// The loop with the block that it breaks to.
+inline Operation *getWhole(scf::WhileOp loop) {
+  auto wrapper = dyn_cast<BlockOp>(loop->getParentOp());
+  return wrapper && getWrappedConstruct(wrapper) ? wrapper.getOperation()
+                                                 : loop.getOperation();
+}
+
+/// Whether `loop` may index a local array by a value. A driver keeps such an
+/// array in registers only if it unrolls every loop that does so.
+bool indexesRegisters(scf::WhileOp loop);
+
+/// Moves the reports of checks that go on out of such loops.
+void deferReports(FunctionOpInterface function);
+
+/// Whether `loop` is unrolled whole, and after that has no branch for a check.
+bool needsNoCopy(scf::WhileOp loop);
 
 /// Asks the driver not to unroll `loop`, which saves it the time.
 inline void forbidUnrolling(scf::WhileOp loop) {

@@ -45,6 +45,21 @@ static Value computeAgain(Emitter &emit, Value value, IRMapping &mapping) {
   return mapping.lookup(value);
 }
 
+/// A branch around a float may change how a driver rounds what is made of it.
+static bool guardsFloats(Operation *test) {
+  if (isa<func::CallOp>(test))
+    return false;
+  return llvm::any_of(test->getUsers(), [](Operation *user) {
+    if (isa<arith::AndIOp>(user))
+      return guardsFloats(user);
+    return isa<scf::IfOp>(user) &&
+           llvm::any_of(user->getResultTypes(), [](Type type) {
+             return type.walk([](FloatType) { return WalkResult::interrupt(); })
+                 .wasInterrupted();
+           });
+  });
+}
+
 static bool isWorthCopying(const shader::CallGraph &graph) {
   // Code that looks for races is large, and slow with or without these tests.
   if (!graph.findUsers(llvm::IsaPred<HostAtomicOp>).empty())
@@ -57,7 +72,9 @@ static bool isWorthCopying(const shader::CallGraph &graph) {
       if (call ? testing.contains(graph.getCallee(call))
                : isa<ExpectOp>(op) && cast<ExpectOp>(op).getSilent() &&
                      isDispatchTest(op))
-        guards += op->getParentOfType<scf::WhileOp>() ? kFewTests + 1 : 1;
+        guards += op->getParentOfType<scf::WhileOp>() || guardsFloats(op)
+                      ? kFewTests + 1
+                      : 1;
     });
   return guards > kFewTests;
 }

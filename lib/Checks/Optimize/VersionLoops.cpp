@@ -56,19 +56,6 @@ static bool onlyFeedsStores(LoadOp load) {
   return true;
 }
 
-/// Whether `loop` indexes a local array by a value. A driver keeps such an
-/// array in registers only if it unrolls every loop that does so.
-static bool indexesRegisters(scf::WhileOp loop) {
-  return loop
-      .walk([](Operation *op) {
-        auto access = dyn_cast<AccessOp>(op);
-        return WalkResult(failure(isa<func::CallOp>(op) ||
-                                  (access && !isShared(access.getType()) &&
-                                   !access.getDynamicIndices().empty())));
-      })
-      .wasInterrupted();
-}
-
 namespace {
 /// An index of a load that a replayed loop keeps below `length`.
 struct Clamp {
@@ -138,13 +125,6 @@ public:
   }
 
 private:
-  /// The loop with the block that it breaks to.
-  static Operation *getWhole(scf::WhileOp loop) {
-    auto wrapper = dyn_cast<BlockOp>(loop->getParentOp());
-    return wrapper && getWrappedConstruct(wrapper) ? wrapper.getOperation()
-                                                   : loop.getOperation();
-  }
-
   /// Makes the code after the loop use `results`.
   void replaceResults(ValueRange results, Operation *branch) {
     for (auto [from, to] : llvm::zip(whole->getResults(), results))
@@ -393,8 +373,10 @@ void mlir::shader::versionLoops(FunctionOpInterface function,
   // Outer loops come first, since a test there serves the whole nest.
   SmallVector<scf::WhileOp> loops;
   function.walk<WalkOrder::PreOrder>([&](scf::WhileOp loop) {
-    if (!isInColdEntry(loop))
-      loops.push_back(loop);
+    if (isInColdEntry(loop) || needsNoCopy(loop))
+      return WalkResult::skip();
+    loops.push_back(loop);
+    return WalkResult::advance();
   });
   size_t budget =
       loops.empty() ? 0 : kMostGrowth * countOps(function) + kLargestLoop;
