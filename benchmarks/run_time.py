@@ -29,7 +29,9 @@ REPORT_BYTES = 2**16
 # As a float it is about 1e38, far from any result.
 UNWRITTEN = 0x7EADBEEF
 WARM_UP_SECONDS = 0.1
-RACE_FLAGS = ["--abort=report", "--bounds=off", "--check=race", "--on-failure=continue"]
+GOING_ON = ["--abort=report", "--on-failure=continue"]
+RACE_FLAGS = [*GOING_ON, "--bounds=off", "--check=race"]
+UNDEFINED_FLAGS = [*GOING_ON, "--bounds=off", "--check=uninit,barrier"]
 
 
 class Form(NamedTuple):
@@ -55,8 +57,10 @@ SUITES = [
             "record": Form(2),
             "clamp": Form(3),
             "ours": Form(0, ["--abort=report", "--bounds=abort"]),
+            "ours-continue": Form(0, GOING_ON),
             "ours-O0": Form(0, ["--abort=report", "--bounds=abort", "-O0"]),
             "ours-off": Form(0, ["--abort=report", "--bounds=off"]),
+            "uninit-barrier": Form(0, UNDEFINED_FLAGS),
             "race": Form(0, RACE_FLAGS),
         },
     ),
@@ -68,6 +72,7 @@ SUITES = [
             "no-assert": Form(0),
             "ours": Form(2, ["--abort=report", "--bounds=off"]),
             "ours-exit": Form(2, ["--abort=exit", "--bounds=off"]),
+            "uninit-barrier": Form(0, UNDEFINED_FLAGS),
             "race": Form(0, RACE_FLAGS),
         },
     ),
