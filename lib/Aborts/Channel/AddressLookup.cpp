@@ -242,7 +242,8 @@ Value AddressLookup::lower(Emitter &emit, JudgeAccessOp op) {
 }
 
 void mlir::shader::hardenAddressGuards(ModuleOp module) {
-  module.walk([](LoadOp load) {
+  SetVector<FunctionOpInterface> changed;
+  module.walk([&](LoadOp load) {
     Operation *guard = load->getParentOp();
     if (!isa<scf::IfOp>(guard) || getFindingKind(guard) != "address" ||
         load.getPointer().getType().getStorage() !=
@@ -252,12 +253,18 @@ void mlir::shader::hardenAddressGuards(ModuleOp module) {
     WordPair address =
         WordPair::split(emit, emit.instr(VectorType::get(2, emit.getI32Type()),
                                          Opcode::Bitcast, load.getPointer()));
-    auto copy = [&] { return Values(emit.clone(*load)->getResults()); };
+    Value loaded = emit.variable(load.getType());
     // After an abort the driver can tell that the guard itself always passes.
-    Values results = zerosUnless(emit, emit.negate(address.isZero(emit)), [&] {
-      return emit.ifElse(emit.equal(address.low, emit.i32(0)), copy, copy);
+    emit.ifThen(emit.negate(address.isZero(emit)), [&] {
+      emit.repeat([&] {
+        emit.store(emit.clone(*load)->getResult(0), loaded);
+        // No good access has this address.
+        return emit.equal(emit.both(address.low, address.high), emit.i32(-1));
+      });
     });
-    load.replaceAllUsesWith(results[0]);
+    load.replaceAllUsesWith(emit.load(loaded));
+    changed.insert(load->getParentOfType<FunctionOpInterface>());
     load.erase();
   });
+  llvm::for_each(changed, promoteVariables);
 }

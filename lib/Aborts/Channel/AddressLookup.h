@@ -28,8 +28,8 @@ private:
 
 /// Lavapipe runs a short branch that no invocation takes, and does not mask a
 /// load whose address all invocations share. It does skip a branch that holds
-/// another. So in each guard of an address, this puts the load in both arms of
-/// a second branch, which a driver cannot remove.
+/// another. So in each guard of an address, this puts the load in a loop that
+/// runs once, which a driver cannot know.
 void hardenAddressGuards(ModuleOp module);
 
 } // namespace mlir::shader
