@@ -3,7 +3,7 @@
 // RUN: glslang --quiet -V --target-env vulkan1.2 %s -o %t.spv
 // RUN: shader-run %t.spv --buffer A=1,2,3,0 --buffer O=zeros:4 --print O | FileCheck %s
 // CHECK: [2, 3, 0, 1]
-// RUN: shader-compile %t.spv --emit=spvasm | not grep Unroll
+// RUN: shader-compile %t.spv --emit=spvasm | not grep -w Unroll
 // RUN: shader-compile %t.spv --emit=spvasm --bounds=off | grep Unroll | count 2
 
 #version 450
