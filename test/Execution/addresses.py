@@ -46,7 +46,7 @@ layouts = glsl(
     "layouts.comp",
     """#extension GL_EXT_buffer_reference : require
 layout(binding = 0) buffer Out { uint result; };
-layout(buffer_reference, buffer_reference_align = 4, row_major) buffer Rows { mat4 m; };
+layout(buffer_reference, row_major) buffer Rows { mat4 m; };
 layout(buffer_reference, buffer_reference_align = 4) buffer Points { uvec3 at[]; };
 layout(push_constant) uniform Push { Rows rows; Points points; uint column; };
 void main() { result = uint(dot(rows.m[column], vec4(1)) + dot(points.at[1], vec3(1))); }""",

@@ -145,3 +145,20 @@ check(
     ["the descriptor of `maybe` (set 0, binding 1) was never written"],
     ["Out = 30", "at sum (", "at main ("],
 )
+
+# The padding of the last element need not be bound, nor the members that are not read.
+padded = glsl(
+    "padded.comp",
+    """struct Point { uvec3 place; uint weight; };
+layout(binding = 0) buffer Out { uint result; };
+layout(binding = 1) buffer Points { Point at[]; } points;
+layout(push_constant) uniform Push { uint which; };
+void main() { result = points.at[which].place.z; }""",
+)
+POINTS = ["--buffer=points=range:2", "--set=which=1"]
+check(padded, [*POINTS, "--range=points=28"], says=["Out = 6"])
+check(
+    padded,
+    [*POINTS, "--range=points=24"],
+    ["index 1 is out of bounds for `points.at` (set 0, binding 1) of length 1"],
+)

@@ -18,6 +18,11 @@ public:
   /// whose length is not in the type counts as one element.
   uint64_t getExtent() const;
 
+  /// Whether it is a column of a row-major matrix, or a number in one.
+  bool isInRows() const {
+    return isRowMajor && !isa<MatrixType, ArrayType>(type);
+  }
+
   /// The bytes between the parts of an array, a matrix or a vector.
   uint64_t getStride() const;
 

@@ -153,12 +153,21 @@ static Values judgeByList(Emitter &emit, const List &list, WordPair base,
                           WordPair address, Value size) {
   auto [found, isHeld] = findEntry(emit, list, base, address);
   auto [nearest, distance] = findNearest(emit, list, found, address);
-  Value entry = emit.select(isHeld, found, nearest);
+  // A pointer to a destroyed buffer may also be the end of the live one before.
+  Value next = emit.add(found, emit.i32(1));
+  Value isAtDead = emit.both(list.exists(next), emit.negate(list.isLive(next)));
+  isAtDead = emit.both(
+      isAtDead, list.loadAddress(next, kEntryStart).isAtMost(emit, base));
+  isAtDead = emit.both(
+      isAtDead, list.loadAddress(found, kEntryEnd).isAtMost(emit, address));
+  Value entry =
+      emit.select(isHeld, emit.select(isAtDead, next, found), nearest);
   WordPair start = list.loadAddress(entry, kEntryStart);
   WordPair end = list.loadAddress(entry, kEntryEnd);
   Value number = list.loadWord(entry, kEntryNumber);
 
-  Value fits = emit.both(isHeld, start.isAtMost(emit, address));
+  Value fits = emit.both(isHeld, emit.negate(isAtDead));
+  fits = emit.both(fits, start.isAtMost(emit, address));
   fits = emit.both(fits, address.isAtMost(emit, end));
   fits = emit.both(
       fits,

@@ -12,6 +12,7 @@
 #include "ShaderDialect/Transforms/RequireSteps.h"
 #include "Subjects.h"
 #include "TableChecks.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace mlir::shader {
@@ -220,6 +221,14 @@ struct InsertAddressChecks
     uint32_t size =
         std::clamp<uint64_t>(place.pointee.getExtent(), 1, INT32_MAX);
     uint32_t alignment = getAlignment(op, position, access, size);
+    // glslang promises the alignment of the whole for a part that it picks from
+    // a row-major matrix or, by a value, from a vector.
+    if (place.pointee.isInRows() ||
+        (!place.terms.empty() &&
+         isa_and_present<VectorType>(place.terms.back().indexed)))
+      alignment = std::min<uint32_t>(
+          alignment, LaidOutType(getElementTypeOrSelf(place.pointee.getType()))
+                         .getExtent());
     auto judgeInFull = [&] {
       Value base = getAddressWords(emit, place.base);
       return Values{judge(emit, base, getAddressWords(emit, pointer), size,

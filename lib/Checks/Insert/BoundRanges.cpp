@@ -102,35 +102,96 @@ Value mlir::shader::loadElementState(Emitter &emit, TableSlot slot,
       emit.select(isKnown, emit.add(first, element), emit.i32(UINT32_MAX)));
 }
 
-void mlir::shader::noteSlot(AccessOp choice, TableSlot slot) {
-  choice->setDiscardableAttr(
+void mlir::shader::noteSlot(GlobalOp global, TableSlot slot) {
+  global->setDiscardableAttr(
       kSlotAttribute,
-      Builder(choice).getDenseI64ArrayAttr({slot.table, slot.slot}));
+      Builder(global).getDenseI64ArrayAttr({slot.table, slot.slot}));
 }
 
-Value mlir::shader::getBoundLength(Emitter &emit, Value buffer,
-                                   function_ref<Value()> otherwise) {
-  auto choice = buffer.getDefiningOp<AccessOp>();
-  auto noted = choice ? choice->getAttrOfType<DenseI64ArrayAttr>(kSlotAttribute)
+/// The state of the descriptor of `buffer`; null if no table tells it.
+static Value loadState(Emitter &emit, Value buffer, GlobalOp global) {
+  auto noted = global ? global->getAttrOfType<DenseI64ArrayAttr>(kSlotAttribute)
                       : nullptr;
-  if (!noted || noted.size() != 2 || choice.getDynamicIndices().size() != 1)
-    return otherwise();
-  LaidOutType block(choice.getType().getPointee());
-  int64_t last = getPartCount(block.getType()).value_or(0) - 1;
+  if (!noted || noted.size() != 2)
+    return {};
   TableSlot slot{static_cast<uint32_t>(noted[0]),
                  static_cast<uint32_t>(noted[1])};
-  Value state = loadElementState(
-      emit, slot,
-      emit.resize(choice.getDynamicIndices().front(), emit.getI32Type()));
-  Value start =
-      emit.i32(static_cast<int64_t>(block.getOffset(last)) + kEmptyRange);
-  Value stride =
-      emit.i32(static_cast<int64_t>(block.getPart(last).getStride()));
+  if (buffer.getDefiningOp<AddressOfOp>())
+    return HostWordOp::create(emit, slot.table,
+                              emit.i32(slot.slot * kSlotSize + kSlotState));
+  auto choice = buffer.getDefiningOp<AccessOp>();
+  if (!choice || choice.getStaticIndices().size() != 1)
+    return {};
+  auto index = dyn_cast<Value>(choice.getIndices().front());
+  return loadElementState(emit, slot,
+                          index ? emit.resize(index, emit.getI32Type())
+                                : emit.i32(choice.getStaticIndices().front()));
+}
+
+namespace {
+/// The runtime array that ends a buffer.
+struct OpenArray {
+  explicit OpenArray(Value buffer) {
+    LaidOutType block(cast<PointerType>(buffer.getType()).getPointee());
+    auto last =
+        static_cast<int64_t>(getPartCount(block.getType()).value_or(0)) - 1;
+    start = static_cast<int64_t>(block.getOffset(last));
+    stride = static_cast<int64_t>(
+        std::max<uint64_t>(block.getPart(last).getStride(), 1));
+  }
+
+  /// The bytes of it that are bound; 0 if `state` has no range.
+  Value getBytes(Emitter &emit, Value state) const {
+    Value least = emit.i32(start + kEmptyRange);
+    return emit.sub(emit.max(state, least), least);
+  }
+
+  int64_t start, stride;
+};
+} // namespace
+
+Value mlir::shader::getBoundLength(Emitter &emit, Value buffer, GlobalOp global,
+                                   function_ref<Value()> otherwise) {
+  Value state = loadState(emit, buffer, global);
+  if (!state)
+    return otherwise();
+  OpenArray array(buffer);
   return emit.ifElse(
       emit.below(state, emit.i32(kEmptyRange)),
       [&] { return Values{otherwise()}; },
       [&] {
         return Values{
-            emit.div(emit.sub(emit.max(state, start), start), stride)};
+            emit.div(array.getBytes(emit, state), emit.i32(array.stride))};
       })[0];
+}
+
+Value mlir::shader::countLastElement(Emitter &emit, Value length, Value buffer,
+                                     GlobalOp global, Value pointer) {
+  OpenArray array(buffer);
+  BytePlace place = BytePlace::find(pointer);
+  if (!place.isInOpenArray || place.offset < array.start ||
+      !place.base.getDefiningOp<AddressOfOp>())
+    return length;
+  uint64_t end =
+      (place.offset - array.start) % array.stride + place.pointee.getExtent();
+  for (const BytePlace::Term &term : place.terms) {
+    auto indexed = dyn_cast_if_present<ArrayType>(term.indexed);
+    if (indexed && indexed.isRuntime())
+      continue;
+    std::optional<uint32_t> count =
+        term.indexed ? getPartCount(term.indexed) : std::nullopt;
+    if (!count)
+      return length;
+    end += (*count - 1) * term.stride;
+  }
+  Value state = end < static_cast<uint64_t>(array.stride)
+                    ? loadState(emit, buffer, global)
+                    : Value();
+  if (!state)
+    return length;
+  Value rest = emit.rem(array.getBytes(emit, state), emit.i32(array.stride));
+  return emit.add(
+      length,
+      emit.resize(emit.atMost(emit.i32(static_cast<int64_t>(end)), rest),
+                  length.getType()));
 }

@@ -39,13 +39,19 @@ struct TableSlot {
 /// The state of an element of a descriptor array, which must exist.
 Value loadElementState(Emitter &emit, TableSlot slot, Value element);
 
-/// Tells the check of indices which binding `choice` picks an element of.
-void noteSlot(AccessOp choice, TableSlot slot);
+/// Tells the check of indices where the host describes `global`.
+void noteSlot(GlobalOp global, TableSlot slot);
 
 /// The length of the runtime array of `buffer` by the host's table, where
 /// `noteSlot` and the table tell it, and else what `otherwise` gives.
-Value getBoundLength(Emitter &emit, Value buffer,
+Value getBoundLength(Emitter &emit, Value buffer, GlobalOp global,
                      function_ref<Value()> otherwise);
+
+/// A range may end inside an element, as after the last vec3 of an array. That
+/// element is not in `length`, the array's own; this adds it if the range holds
+/// what `pointer` leads to in it.
+Value countLastElement(Emitter &emit, Value length, Value buffer,
+                       GlobalOp global, Value pointer);
 
 } // namespace mlir::shader
 

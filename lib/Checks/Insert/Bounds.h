@@ -61,7 +61,8 @@ Value getDeclaredLength(Emitter &emit, Type type, const SymbolTable &symbols);
 
 /// `length`, asked for once more if it is that of a buffer which a NonUniform
 /// index chooses, and `index` seems to be past it.
-Value confirmLength(Emitter &emit, Value length, Value index);
+Value confirmLength(Emitter &emit, Value length, Value index,
+                    GlobalOp global = {});
 
 /// Whether an access on the way to `pointer` needs a check.
 bool hasUnprovenIndex(Value pointer);

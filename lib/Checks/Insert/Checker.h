@@ -71,6 +71,9 @@ private:
     bool isAtDescriptors = false, isAtEnd = false;
   };
 
+  /// The pointer that the op reads or writes through, while that is checked.
+  Value followed;
+
   void boundOperand(unsigned index);
   void boundArguments(func::CallOp call);
   Value boundPointer(Value pointer);

@@ -84,11 +84,12 @@ static Value askAgain(Emitter &emit, ArrayLengthOp query, Value choice,
   return emit.load(confirmed);
 }
 
-Value bounds::confirmLength(Emitter &emit, Value length, Value index) {
+Value bounds::confirmLength(Emitter &emit, Value length, Value index,
+                            GlobalOp global) {
   auto query = length.getDefiningOp<ArrayLengthOp>();
   Value choice = query ? findNonUniformChoice(query.getBuffer()) : Value();
   if (!choice)
     return length;
-  return getBoundLength(emit, query.getBuffer(),
+  return getBoundLength(emit, query.getBuffer(), global,
                         [&] { return askAgain(emit, query, choice, index); });
 }

@@ -125,6 +125,8 @@ private:
     if (binding.first > kLastTable - kFirstSetTable || slot > kLastSlot)
       return;
     table = kFirstSetTable + binding.first;
+    if (options.ranges)
+      noteSlot(use.global, {table, slot});
 
     SmallVector<std::pair<MemoryAccess, BlockAccess>, 1> accesses;
     if (options.ranges)
@@ -138,8 +140,6 @@ private:
     Value state = use.choice ? checkElement(use) : checkSingle(use);
     for (const auto &[access, bytes] : accesses)
       checkRange(access, bytes, state);
-    if (options.ranges && use.choice)
-      slots[use.choice] = {table, slot};
   }
 
   Value loadSlot(SlotWord word) {
@@ -308,8 +308,7 @@ private:
           AccessOp::create(inner, mapping.lookupOrDefault(choice.getBase()),
                            element->second, /*inBounds=*/true);
       access->setDiscardableAttrs(step->getDiscardableAttrDictionary());
-      if (auto found = slots.find(step); found != slots.end())
-        noteSlot(access, found->second);
+
       if (!rest.empty()) {
         access = AccessOp::create(inner, access, rest, choice.getInBounds());
         access->setDiscardableAttrs(step->getDiscardableAttrDictionary());
@@ -349,7 +348,6 @@ private:
   Values guards, substitutes;
   /// The element to use, for each access that chooses one.
   DenseMap<Operation *, OpFoldResult> chosen;
-  DenseMap<Operation *, TableSlot> slots;
 };
 
 struct InsertDescriptorChecks
@@ -403,10 +401,9 @@ struct InsertDescriptorChecks
       remaining.addString(getCheckedMark(kKind));
     if (changed && settings.options.ranges)
       remaining.addString(getCheckedMark("ranges"));
-    remarkOnGaps(
-        gaps,
-        "against the host's descriptors: the descriptor is chosen by a branch, "
-        "or passed to a callback or to a function too large to inline");
+    remarkOnGaps(gaps, "against the host's descriptors: the pointer or the "
+                       "descriptor is chosen at run time, or passed to a "
+                       "callback or to a function too large to inline");
   }
 
   static bool checkFunction(FunctionOpInterface function,

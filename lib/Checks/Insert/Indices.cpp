@@ -1,5 +1,6 @@
 // The indices on the way from a variable to the pointer that an op follows.
 
+#include "BoundRanges.h"
 #include "Checker.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/IR/Findings.h"
@@ -21,6 +22,8 @@ void Checker::boundOperand(unsigned index) {
     return leave(Gap::Unknown);
   if (!isa<PointerType>(pointer.getType()))
     return;
+  llvm::SaveAndRestore following(followed,
+                                 isa<func::CallOp>(op) ? Value() : pointer);
   op->setOperand(index, boundPointer(pointer));
   if (policy.whole)
     boundStageIndex(op->getOperand(index));
@@ -318,7 +321,11 @@ bool Checker::boundIndex(OpFoldResult &index, Type type, bool inBounds,
   if (!length)
     return false;
   Value value = materialize(index);
-  length = confirmLength(emit, length, value);
+  auto query = length.getDefiningOp<ArrayLengthOp>();
+  length = confirmLength(emit, length, value, walk.global);
+  if (query && followed && !policy.clamps && !getSemantics(op).needsWholeScope)
+    length = countLastElement(emit, length, query.getBuffer(), walk.global,
+                              followed);
   Subject subject = getSubject(type, walk);
   countInBytes(subject, value, length, type, walk);
   if (isRuntime && policy.clamps && !subject.isRobust)

@@ -537,6 +537,14 @@ bool Facts::isBelow(Value a, Value b, bool isStrict, unsigned depth) const {
     return true;
   if (depth++ == kDeepestProof)
     return false;
+  // A buffer's length, and perhaps one more for an element that is partly
+  // bound.
+  if (auto sum = b.getDefiningOp<arith::AddIOp>();
+      sum && sum.getLhs().getDefiningOp<ArrayLengthOp>() &&
+      getRange(sum.getLhs()).umax().isNonNegative() &&
+      getRange(sum.getRhs()).umax().isNonNegative() &&
+      isBelow(a, sum.getLhs(), isStrict, depth))
+    return true;
   if (auto found = bounds.find(a); found != bounds.end())
     for (const Bound &bound : ArrayRef(found->second).take_back(kMostFacts))
       if ((!bound.isSigned || left.smin().isNonNegative()) &&
