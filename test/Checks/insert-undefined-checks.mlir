@@ -91,7 +91,7 @@ shader.entry vertex @calls() {
 // CHECK-NEXT:  shader.store
 // CHECK-NEXT:  shader.barrier
 // CHECK:       "OpAtomicLoad"
-// CHECK:       shader.assert %{{.*}}, "a value from `tile`, which was never written, decides a branch
+// CHECK:       shader.assert %{{.*}}, "a value from `tile`, which no invocation had written yet, decides a branch
 shader.global @tile : !shader.ptr<!shader.array<64 x i1>, Workgroup>
 shader.entry compute @shares() workgroup_size(32, 1, 1) {
   %tile = shader.address_of @tile : !shader.ptr<!shader.array<64 x i1>, Workgroup>

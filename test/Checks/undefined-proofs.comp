@@ -9,7 +9,7 @@
 // DEFINE: %{check} = glslang -V --target-env vulkan1.2 -DFAULT=%{fault} %s -o %t.spv \
 // DEFINE:   && not shader-run %t.spv --check=uninit --buffer Dst=zeros:32 2>&1 \
 // DEFINE:   | FileCheck %s -DNAME=%{name}
-// CHECK: error: a value from `[[NAME]]`, which was never written, is stored to `dst`
+// CHECK: error: a value from `[[NAME]]`, which {{was never written|no invocation had written yet}}, is stored to `dst`
 
 // REDEFINE: %{fault} = 1
 // REDEFINE: %{name} = grid

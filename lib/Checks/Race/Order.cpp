@@ -1,4 +1,5 @@
 #include "Order.h"
+#include "../Optimize/CheckOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -24,6 +25,13 @@ bool race::synchronizes(Operation *op) {
 
 static bool isScope(std::optional<uint64_t> number, Scope scope) {
   return number == static_cast<uint64_t>(scope);
+}
+
+/// Whether `op` is a branch of ours around one access.
+static bool isGuard(Operation *op) {
+  auto branch = dyn_cast<scf::IfOp>(op);
+  return branch && (isGuardCondition(branch.getCondition()) ||
+                    getFindingKind(op) == "address");
 }
 
 void Order::addSynchronization(Operation *op) {
@@ -103,7 +111,9 @@ Order::Node Order::addRegions(Operation *op, Node node) {
     addEdge(addBlock(*loop.getAfterBody(), test), head);
     return exit;
   }
-  for (Region &region : op->getRegions())
+  // The program has no way around an access that one of our checks guards.
+  for (Region &region :
+       op->getRegions().take_front(isGuard(op) ? 1 : op->getNumRegions()))
     addEdge(region.empty() ? node : addBlock(region.front(), node), exit);
   return exit;
 }
@@ -130,8 +140,8 @@ Order::Nodes Order::flood(const Nodes &starts, Direction direction,
   return reached;
 }
 
-/// A memory barrier counts with the next control barrier, and with the last one
-/// if no access lies between them.
+/// A memory barrier counts with the next control barrier if an access may
+/// precede it, and with the last one if no access lies between them.
 void Order::findFencedBarriers(Space space, const Accesses &accesses) {
   Nodes stops(edges.size());
   for (const Barrier &barrier : barriers)
@@ -139,10 +149,13 @@ void Order::findFencedBarriers(Space space, const Accesses &accesses) {
   Nodes own = getNodes(fences[space]);
   Nodes loose = own;
   loose.reset(stops).reset(getNodes(subgroupBarriers));
-  own |= flood(loose, kForward, stops);
+  Nodes touching(edges.size());
   for (const Access &access : accesses.all)
     if (access.memory->space == space)
-      stops.set(nodes.at(access.op));
+      touching.set(nodes.at(access.op));
+  Nodes releasing = flood(touching, kForward, Nodes(edges.size()));
+  own |= flood(releasing &= loose, kForward, stops);
+  stops |= touching;
   own |= flood(loose, kBackward, stops);
   for (Barrier &barrier : barriers)
     barrier.orders[space] = own.test(nodes.at(barrier.op));

@@ -35,6 +35,8 @@ Tag Origins::add(Origin origin, bool isOfLane) {
   return entry->second;
 }
 
+constexpr StringLiteral kWorkgroupNoun = "a workgroup variable";
+
 /// Null if `loc` has no line.
 static FileLineColRange getLine(Location loc) {
   auto line = loc->findInstanceOf<FileLineColRange>();
@@ -46,8 +48,12 @@ Tag Origins::addVariable(StringRef name, StringRef noun, Location loc,
   while (auto named = dyn_cast<NameLoc>(loc))
     loc = named.getChildLoc();
   std::string quoted = name.empty() ? "the variable" : ("`" + name + "`").str();
-  std::string subject = name.empty() ? noun.str() + " that was never written"
-                                     : quoted + ", which was never written,";
+  // Another invocation may write it too late, for want of a barrier.
+  std::string unwritten = noun == kWorkgroupNoun
+                              ? "no invocation had written yet"
+                              : "was never written";
+  std::string subject = name.empty() ? noun.str() + " that " + unwritten
+                                     : quoted + ", which " + unwritten + ",";
   // With lines alone, a local has that of its function, and a global has none.
   std::string label = quoted + " is declared here";
   if (function && getLine(loc) == getLine(function.getLoc()))
@@ -107,10 +113,11 @@ void Origins::addUnwritten(const Program &program) {
       objects[&object] =
           addLocal(object.root.getDefiningOp<VariableOp>(), &program.graph);
     else if (!global.getInitializer())
-      objects[&object] = addVariable(
-          global.getDisplayName(),
-          object.isWorkgroup() ? "a workgroup variable" : "a private variable",
-          global.getLoc(), nullptr);
+      objects[&object] =
+          addVariable(global.getDisplayName(),
+                      object.isWorkgroup() ? StringRef(kWorkgroupNoun)
+                                           : "a private variable",
+                      global.getLoc(), nullptr);
   }
   auto visit = [&](Operation *op) {
     if (op->getNumResults() != 1 || sources.contains(op->getResult(0)))

@@ -105,3 +105,14 @@ check(
 # Robustness discards writes past the end, so they meet nowhere.
 outcome = check("void main() { dst[l < 8 ? l : 256] = l; }", flags=("--robust=buffer",))
 assert [(each.kind, each.severity) for each in outcome.findings] == [("bounds", "warning")]
+
+# A memory barrier does not serve the control barrier before an access, nor a write after it.
+MISPLACED = """layout(binding = 1) buffer Scratch { uint scratch[]; };
+    void main() {
+      %s scratch[i] = i; //!
+      barrier();
+      uint x = scratch[i ^ 31]; //!
+      %s dst[i] = x;
+    }"""
+check(MISPLACED % ("", "memoryBarrierBuffer(); barrier();"), finds=NO_FENCE)
+check(MISPLACED % ("memoryBarrierBuffer();", ""), finds=NO_FENCE)
