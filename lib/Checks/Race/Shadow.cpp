@@ -133,23 +133,65 @@ private:
     return emit.differ(check, record[kClock]);
   }
 
-  /// Reads the record at `position`, and puts `record` there if it has words.
-  /// Each word has a plane of the table, so that neighbours' lie together.
-  Values swap(Value position, ArrayRef<Value> record) {
+  /// The indices of the words of the record at `position`. Each word has a
+  /// plane of the table, so that neighbours' lie together.
+  Values locateWords(Value position) {
     Value half = emit.add(visit.mask, word(1));
     Value plane = emit.add(half, half);
     Value index =
         emit.add(emit.both(position, visit.mask), word(kShadowHeaderWords));
     if (isBuffer)
       index = emit.add(index, half);
+    Values indices{index};
+    while (indices.size() < (isBuffer ? kGroup + 1U : kGroup))
+      indices.push_back(emit.add(indices.back(), plane));
+    return indices;
+  }
+
+  Values exchange(ArrayRef<Value> indices, ArrayRef<Value> words) {
     Values old;
-    for (size_t at : llvm::seq<size_t>(isBuffer ? kGroup + 1 : kGroup)) {
-      old.push_back(record.empty() ? shadowAtomic(emit, "OpAtomicLoad", index)
-                                   : shadowAtomic(emit, "OpAtomicExchange",
-                                                  index, record[at]));
-      index = emit.add(index, plane);
-    }
+    for (auto [index, part] : llvm::zip_equal(indices, words))
+      old.push_back(shadowAtomic(emit, "OpAtomicExchange", index, part));
     return old;
+  }
+
+  /// Reads the words at `indices`, and if `puts` holds, puts `words` there.
+  Values swap(Value puts, ArrayRef<Value> indices, ArrayRef<Value> words) {
+    return emit.ifElse(
+        puts, [&] { return exchange(indices, words); },
+        [&] {
+          return llvm::map_to_vector(indices, [&](Value index) {
+            return shadowAtomic(emit, "OpAtomicLoad", index);
+          });
+        });
+  }
+
+  /// The same for a whole record, with the clock first. If `yields` holds and
+  /// the slot has that clock already, it `isTaken`, and is left as it is.
+  Values claim(Value puts, Value yields, Values indices, Values record,
+               Value &isTaken) {
+    Value clock = swap(puts, indices[kClock], record[kClock])[0];
+    isTaken = emit.both(yields, emit.equal(clock, record[kClock]));
+    indices.erase(indices.begin() + kClock);
+    record.erase(record.begin() + kClock);
+    Values old = swap(without(puts, isTaken), indices, record);
+    old.insert(old.begin() + kClock, clock);
+    return old;
+  }
+
+  /// The workgroup's barriers since `old`.
+  Value getAge(ArrayRef<Value> old) {
+    Value shift = word(format.getClockShift());
+    Value now = emit.shr(visit.clock, shift);
+    return emit.sub(now, emit.shr(old[kClock], shift));
+  }
+
+  /// What the low bits of the clock are a hash of, if not of a written value.
+  Value describePeers(Value seed) {
+    Value peers = mix(emit, emit.differ(seed, visit.tag));
+    if (isBuffer)
+      peers = mix(emit, emit.differ(peers, visit.group));
+    return emit.differ(peers, emit.both(visit.who, word(~(kReleasedNear - 1))));
   }
 
   Kinship relate(ArrayRef<Value> old) {
@@ -167,9 +209,7 @@ private:
 
   /// For a record of this workgroup that conflicts with the access.
   Value judgeNear(ArrayRef<Value> old, const Kinship &kinship) {
-    Value shift = word(format.getClockShift());
-    Value now = emit.shr(visit.clock, shift);
-    Value age = emit.sub(now, emit.shr(old[kClock], shift));
+    Value age = getAge(old);
     Value verdict = word(kNoRace);
     if (format.hasWeakBarriers)
       verdict = emit.select(emit.atMost(age, visit.weakBarriers),
@@ -214,8 +254,9 @@ private:
       keep(old[kGroup], worst.group);
   }
 
-  /// Notes a torn or foreign record that was still of use: one of this dispatch,
-  /// or for workgroup memory, of this workgroup or of one that started later.
+  /// Notes a torn or foreign record that was still of use: one of this
+  /// dispatch, or for workgroup memory, of this workgroup or of one that
+  /// started later.
   void noteCrowding(ArrayRef<Value> old, Value isValid) {
     Value isInUse = isBuffer
                         ? agree(old[kTag], visit.tag, 0xffff)
@@ -252,27 +293,30 @@ private:
     Values own{visit.tag, visit.who, visit.clock, Value()};
     if (isBuffer)
       own.push_back(visit.group);
-    if (writes) {
-      Value folded = emit.differ(value, emit.shr(value, word(16)));
-      Value hash =
-          emit.shr(emit.mul(folded, word(kMultiplier)), word(32 - kValueBits));
-      own[kClock] = emit.either(visit.clock, hash);
-    }
+    if (!writes)
+      value = describePeers(seed);
+    Value folded = emit.differ(value, emit.shr(value, word(16)));
+    Value hash =
+        emit.shr(emit.mul(folded, word(kMultiplier)), word(32 - kValueBits));
+    own[kClock] = emit.either(visit.clock, hash);
     own[kCheck] = computeCheck(own, seed);
     Value block = emit.both(granule, word(~(kGranulesPerBlock - 1)));
     Value first = emit.mul(block, word(format.getSlotCount() - 1));
     first = emit.add(emit.add(first, granule), visit.start);
     auto locate = [&](Value slot) {
-      return emit.add(first, emit.mul(slot, word(kGranulesPerBlock)));
+      return locateWords(
+          emit.add(first, emit.mul(slot, word(kGranulesPerBlock))));
     };
 
     // Gives whether `old` is a record of this granule.
     Kinship kinship;
+    Value isTaken = emit.boolean(false);
     auto inspect = [&](ArrayRef<Value> old, Value isOwnKind) {
       Value isValid = emit.equal(old[kTag], visit.tag);
       isValid =
           emit.both(isValid, emit.equal(old[kCheck], computeCheck(old, seed)));
-      noteCrowding(old, isValid);
+      // Whoever has taken the slot may still be writing it.
+      noteCrowding(old, emit.either(isValid, isTaken));
       kinship = relate(old);
       if (writes)
         judge(old, kinship, isValid,
@@ -285,23 +329,23 @@ private:
 
     Value home = word(format.getFirstSlot(access.kind));
     if (writes && getRivalSlots() == 0) {
-      Values old = swap(locate(home), own);
+      Values old = exchange(locate(home), own);
       inspect(old, emit.boolean(true));
       return;
     }
     Value slot = createVariable(home);
     Value puts = createVariable(emit.boolean(true));
+    Value yields = createVariable(emit.boolean(true));
     Value pending = createVariable(word(getRivalSlots()));
     Values carried = llvm::map_to_vector(
         own, [&](Value part) { return createVariable(part); });
     emit.repeat([&] {
       Value current = emit.load(slot);
-      Value position = locate(current);
+      Values indices = locate(current);
       Value isOwnKind = emit.load(puts);
-      Values record = writes ? own : loadAll(carried);
-      Values old = emit.ifElse(
-          isOwnKind, [&] { return swap(position, record); },
-          [&] { return swap(position, {}); });
+      Values old = writes ? swap(isOwnKind, indices, own)
+                          : claim(isOwnKind, emit.load(yields), indices,
+                                  loadAll(carried), isTaken);
       Value isValid = inspect(old, isOwnKind);
 
       Value left = emit.load(pending);
@@ -310,11 +354,20 @@ private:
       Value moves = emit.boolean(false);
       if (!writes) {
         Value isSelf = emit.both(kinship.sameGroup, kinship.sameInvocation);
-        moves = without(emit.both(isValid, emit.equal(current, home)), isSelf);
-        next = emit.select(moves, emit.add(home, getDistance(kinship)), next);
+        // One of two goes to a further slot: the access itself if the first is
+        // taken, or else the record that it has displaced, if that is of use.
+        Value isOfUse =
+            emit.either(emit.negate(kinship.sameGroup),
+                        emit.atMost(getAge(old), visit.weakBarriers));
+        moves = emit.either(isTaken, emit.both(isValid, isOfUse));
+        moves = emit.both(moves, emit.equal(current, home));
+        moves = without(moves, emit.both(isValid, isSelf));
+        Value distance = emit.select(isTaken, word(1), getDistance(kinship));
+        next = emit.select(moves, emit.add(home, distance), next);
         rest = emit.select(moves, left, rest);
-        for (auto [part, variable] : llvm::zip_equal(old, carried))
-          emit.store(part, variable);
+        for (auto [ours, theirs, variable] : llvm::zip_equal(own, old, carried))
+          emit.store(emit.select(isTaken, ours, theirs), variable);
+        emit.store(emit.both(moves, isTaken), yields);
       }
       emit.store(next, slot);
       emit.store(moves, puts);

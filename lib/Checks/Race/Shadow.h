@@ -2,7 +2,7 @@
 //
 // A memory is cut into *granules* as small as its smallest scalar. A granule
 // has a *slot* for its last write. For each other kind of access it has one for
-// the last, and one for an earlier access by another invocation, by another
+// a recent one, and one for an access by another invocation, by another
 // subgroup and by another workgroup. So whoever writes finds a reader that is
 // not itself, if there was one.
 //
@@ -18,6 +18,12 @@
 // coincide, and two invocations may each write a part of a record. In every
 // such case the tag or the check disagrees, and the record counts as none. That
 // can lose a race, but makes none up.
+//
+// Many invocations may read a granule at once, and must not tear each other's
+// records. So an access that is no plain write has another hash in its clock:
+// of the granule, and of its workgroup, subgroup and flags. *Peers* agree in
+// all of the clock. They exchange that word first, and only the one that
+// changes it writes the rest. The others try the next slot in the same way.
 //
 // An access first exchanges its own record, and then reads the slots of its
 // rivals. So of two that run at once, at least one sees the other.
