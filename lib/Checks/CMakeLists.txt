@@ -41,10 +41,12 @@ add_shader_library(ShaderChecks
   Optimize/VersionEntries.cpp
   Optimize/VersionLoops.cpp
   Race/Accesses.cpp
+  Race/Evaluator.cpp
   Race/Footprint.cpp
   Race/Instrument.cpp
   Race/Layout.cpp
   Race/Order.cpp
+  Race/Rehearsal.cpp
   Race/Rivals.cpp
   Race/Shadow.cpp
   Race/Ticket.cpp

@@ -199,7 +199,7 @@ struct InsertRaceChecks : shader::impl::InsertRaceChecksBase<InsertRaceChecks> {
     }
     for (Access &access : accesses.all)
       weaken(entry, access);
-    findRivals(entry, symbols, order, accesses);
+    findRivals(entry, symbols, layout, order, accesses);
     size_t kept = 0;
     llvm::erase_if(accesses.all, [&](const Access &access) {
       size_t runs = access.matrix ? 1 : findRuns(access).size();

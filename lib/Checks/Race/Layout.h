@@ -43,12 +43,14 @@ public:
   /// Where the part `index` starts within `holder`.
   Value emitOffset(Emitter &emit, const Part &holder, OpFoldResult index);
 
+  /// The same, unless a specialization constant decides it.
+  std::optional<uint64_t> getOffset(const Part &holder, uint64_t index);
+
   /// An integer, or the symbol of a specialization constant, as an i32.
   Value emitWord(Emitter &emit, OpFoldResult value) const;
 
 private:
   std::optional<uint64_t> countScalars(Type type);
-  std::optional<uint64_t> getOffset(const Part &holder, uint64_t index);
   void addLeaves(const Part &part, Leaf at, SmallVectorImpl<Leaf> &leaves);
 
   const SymbolTable &symbols;

@@ -3,13 +3,13 @@
 // indices. A workgroup is small, so the last is decided by computing the
 // indices, and the conditions around them, for each of its invocations. The
 // stride of a reduction soon settles at zero, and is followed through its loop.
+// The pairs that are left in workgroup memory get a rehearsal of the whole
+// entry point, which takes longer, and needs to know its loops' bounds.
 
 #include "Rivals.h"
-#include "ShaderDialect/Analysis/Pointers.h"
+#include "Rehearsal.h"
 #include "ShaderDialect/Analysis/WorkgroupSize.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -17,159 +17,17 @@ using namespace mlir::shader::race;
 
 constexpr uint64_t kMostInvocations = 2048;
 constexpr size_t kMostIterations = 34;
-constexpr unsigned kDeepestExpression = 64;
 /// Past this many comparisons of invocations, the pairs that are left count as
 /// rivals.
 constexpr int64_t kBudget = 1 << 22;
 
-static bool isCast(Operation *op) {
-  return isa_and_present<CastOp, arith::IndexCastOp, arith::IndexCastUIOp>(op);
-}
-
-/// The name and the component of the builtin that `value` is; else no name.
-static std::pair<StringRef, uint64_t> matchBuiltin(Value value,
-                                                   const SymbolTable &symbols) {
-  uint64_t component = 0;
-  while (isCast(value.getDefiningOp()))
-    value = value.getDefiningOp()->getOperand(0);
-  if (auto extract = value.getDefiningOp<ExtractOp>();
-      extract && extract.getPosition().size() == 1) {
-    component = extract.getPosition().front();
-    value = extract.getComposite();
-  } else if (auto other = value.getDefiningOp<vector::ExtractOp>();
-             other && other.getStaticPosition().size() == 1) {
-    component = other.getStaticPosition().front();
-    value = other.getSource();
-  }
-  while (isCast(value.getDefiningOp()))
-    value = value.getDefiningOp()->getOperand(0);
-  auto load = value.getDefiningOp<LoadOp>();
-  GlobalOp global = load ? getRootGlobal(load.getPointer(), symbols) : nullptr;
-  if (!global || getBuiltinName(global).empty())
-    return {};
-  if (auto access = load.getPointer().getDefiningOp<AccessOp>();
-      access && access.getStaticIndices().size() == 1)
-    component = access.getStaticIndices().front();
-  else if (!load.getPointer().getDefiningOp<AddressOfOp>())
-    return {};
-  return {getBuiltinName(global), component};
-}
-
-static std::optional<uint32_t> compute(Operation *op, uint32_t a, uint32_t b) {
-  using Result = std::optional<uint32_t>;
-  auto when = [](bool holds, auto make) {
-    return holds ? Result(make()) : std::nullopt;
-  };
-  bool arePositive = b != 0 && (a | b) <= INT32_MAX;
-  return TypeSwitch<Operation *, Result>(op)
-      .Case([&](arith::AddIOp) { return a + b; })
-      .Case([&](arith::SubIOp) { return a - b; })
-      .Case([&](arith::MulIOp) { return a * b; })
-      .Case([&](arith::AndIOp) { return a & b; })
-      .Case([&](arith::OrIOp) { return a | b; })
-      .Case([&](arith::XOrIOp) { return a ^ b; })
-      .Case([&](arith::MinUIOp) { return std::min(a, b); })
-      .Case([&](arith::ShLIOp) { return when(b < 32, [&] { return a << b; }); })
-      .Case(
-          [&](arith::ShRUIOp) { return when(b < 32, [&] { return a >> b; }); })
-      .Case([&](arith::ShRSIOp) {
-        return when(b < 32 && a <= INT32_MAX, [&] { return a >> b; });
-      })
-      .Case<arith::DivUIOp, arith::DivSIOp>(
-          [&](auto) { return when(arePositive, [&] { return a / b; }); })
-      .Case<arith::RemUIOp, arith::RemSIOp>(
-          [&](auto) { return when(arePositive, [&] { return a % b; }); })
-      .Case([&](arith::CmpIOp compare) {
-        return arith::applyCmpPredicate(compare.getPredicate(), APInt(32, a),
-                                        APInt(32, b));
-      })
-      .Default(std::nullopt);
-}
-
 namespace {
-class Evaluator {
-public:
-  /// A value in each invocation; empty if it is not known.
-  using Column = ArrayRef<uint32_t>;
-
-  Evaluator(const SymbolTable &symbols, ArrayRef<uint32_t> size, uint32_t count)
-      : symbols(symbols), size(size), count(count) {}
-
-  void assume(Value value, Column column) {
-    columns[OpFoldResult(value).getOpaqueValue()] = column.vec();
-  }
-
-  /// The invocations that the branches around `op` may let through.
-  const llvm::BitVector &findActive(Operation *op) {
-    auto [active, isNew] = actives.try_emplace(op->getBlock(), count, true);
-    for (; isNew && !isa<EntryOp>(op); op = op->getParentOp())
-      if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
-        for (auto [id, holds] :
-             llvm::enumerate(evaluate(branch.getCondition())))
-          if ((holds != 0) != (op->getBlock() == branch.thenBlock()))
-            active->second.reset(id);
-    return active->second;
-  }
-
-  Column evaluate(OpFoldResult value, unsigned depth = 0) {
-    if (auto found = columns.find(value.getOpaqueValue());
-        found != columns.end())
-      return found->second;
-    std::vector<uint32_t> column;
-    if (std::optional<uint64_t> number = getNumber(value))
-      column.assign(count, *number);
-    else if (depth < kDeepestExpression)
-      column = evaluateOp(cast<Value>(value), depth + 1);
-    return columns[value.getOpaqueValue()] = std::move(column);
-  }
-
-private:
-  std::vector<uint32_t> evaluateOp(Value value, unsigned depth) {
-    if (auto passed = dyn_cast<BlockArgument>(value))
-      if (auto loop = dyn_cast<scf::WhileOp>(passed.getOwner()->getParentOp());
-          loop && passed.getOwner() == loop.getAfterBody())
-        return evaluate(loop.getConditionOp().getArgs()[passed.getArgNumber()],
-                        depth)
-            .vec();
-    Operation *op = value.getDefiningOp();
-    Type type = value.getType();
-    if (!op || !(type.isIndex() || type.isInteger(32) || type.isInteger(1)))
-      return {};
-    std::vector<uint32_t> column;
-    auto [builtin, component] = matchBuiltin(value, symbols);
-    if (builtin == "LocalInvocationIndex")
-      return {llvm::seq(count).begin(), llvm::seq(count).end()};
-    if (builtin == "LocalInvocationId" && component < 3) {
-      uint32_t stride = llvm::product_of(size.take_front(component));
-      for (uint32_t id : llvm::seq(count))
-        column.push_back(id / stride % size[component]);
-      return column;
-    }
-    if (isCast(op))
-      return evaluate(op->getOperand(0), depth).vec();
-    if (op->getNumOperands() != 2 || !compute(op, 1, 1))
-      return {};
-    Column left = evaluate(op->getOperand(0), depth);
-    for (auto [a, b] : llvm::zip(left, evaluate(op->getOperand(1), depth))) {
-      std::optional<uint32_t> result = compute(op, a, b);
-      if (!result)
-        return {};
-      column.push_back(type.isInteger(1) ? *result & 1 : *result);
-    }
-    return column;
-  }
-
-  const SymbolTable &symbols;
-  ArrayRef<uint32_t> size;
-  uint32_t count;
-  DenseMap<void *, std::vector<uint32_t>> columns;
-  DenseMap<Block *, llvm::BitVector> actives;
-};
-
 class Prover {
 public:
-  Prover(EntryOp entry, const SymbolTable &symbols)
-      : symbols(symbols), size(getWorkgroupSize(entry)),
+  Prover(EntryOp entry, const SymbolTable &symbols, Layout &layout,
+         const Order &order, const Accesses &accesses)
+      : entry(entry), symbols(symbols), layout(layout), order(order),
+        accesses(accesses), size(getWorkgroupSize(entry)),
         isCompute(entry.getStage() == Stage::Compute) {
     uint64_t product = size.empty() ? 0 : 1;
     for (uint64_t length : size)
@@ -207,6 +65,14 @@ public:
     return count != 0 &&
            llvm::all_of(getIterations(a.loop == b.loop ? a.loop : nullptr),
                         [&](Evaluator &one) { return areOwned(a, b, one); });
+  }
+
+  /// Whether a rehearsal has shown that they never race.
+  bool areApart(const Access &a, const Access &b) {
+    if (count != 0 && !std::exchange(isRehearsed, true))
+      collisions =
+          rehearse(entry, {symbols, size, count}, layout, order, accesses);
+    return collisions && !collisions->contains({&a, &b});
   }
 
 private:
@@ -261,12 +127,18 @@ private:
     });
   }
 
+  EntryOp entry;
   const SymbolTable &symbols;
+  Layout &layout;
+  const Order &order;
+  const Accesses &accesses;
   WorkgroupSize size;
   bool isCompute;
   uint32_t count;
   int64_t budget = kBudget;
   std::map<Operation *, std::deque<Evaluator>> iterations;
+  bool isRehearsed = false;
+  std::optional<Collisions> collisions;
 };
 } // namespace
 
@@ -291,6 +163,8 @@ static void compare(Access &a, Access &b, const Order &order, Prover &prover,
     else if (!areRivalsAlready && prover.areOwned(a, b))
       return;
   }
+  if (a.memory->space == Space::Workgroup && prover.areApart(a, b))
+    return;
   for (auto [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
     one->rivals |= getBit(other->kind);
     one->isSafeInOneRow &= isSafeInOneRow;
@@ -299,9 +173,9 @@ static void compare(Access &a, Access &b, const Order &order, Prover &prover,
   }
 }
 
-void race::findRivals(EntryOp entry, const SymbolTable &symbols,
+void race::findRivals(EntryOp entry, const SymbolTable &symbols, Layout &layout,
                       const Order &order, Accesses &accesses) {
-  Prover prover(entry, symbols);
+  Prover prover(entry, symbols, layout, order, accesses);
   std::vector<SmallVector<Access *>> byMemory(accesses.memories.size());
   for (Access &access : accesses.all) {
     SmallVector<Access *> &earlier = byMemory[access.memory->number];

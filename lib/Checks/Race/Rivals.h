@@ -9,8 +9,8 @@ namespace mlir::shader::race {
 
 /// Fills in `rivals` and `isSafeInOneRow`, and erases each access that has no
 /// rival. Notes a gap for those that atomics may order.
-void findRivals(EntryOp entry, const SymbolTable &symbols, const Order &order,
-                Accesses &accesses);
+void findRivals(EntryOp entry, const SymbolTable &symbols, Layout &layout,
+                const Order &order, Accesses &accesses);
 
 } // namespace mlir::shader::race
 
