@@ -113,9 +113,9 @@ static func::FuncOp createFunction(Globals &globals, EntryOp entry) {
     semantics |= kAvailableAndVisible;
     memory = emit.getStrArrayAttr({"NonPrivatePointer"});
   }
-  Value isFirst = emit.equal(
-      globals.loadBuiltin(emit, entry, "LocalInvocationIndex", word),
-      emit.i32(0));
+  Value isFirst =
+      emit.equal(globals.loadBuiltin(emit, entry, "LocalInvocationIndex", word),
+                 emit.i32(0));
   auto meet = [&] {
     BarrierOp::create(emit, static_cast<uint32_t>(spv::Scope::Workgroup),
                       semantics);
