@@ -17,6 +17,7 @@ def Shader_AbortOp : Shader_MessageOp<"abort", [Shader_Jump]> {
     `ub.unreachable` follows it.
 
     The placeholders are `{}`, `{:d}`, `{:u}` and `{:x}`, and `{{` is a brace.
+    [C's flags, widths and precision](../prints.md) may follow the colon too.
     `{}` prints a signless integer as signed. The values are booleans, integers,
     floats and vectors of them, 8 to 64 bits wide.
 

@@ -61,8 +61,9 @@ static bool guardsFloats(Operation *test) {
 }
 
 static bool isWorthCopying(const shader::CallGraph &graph) {
-  // Code that looks for races is large, and slow with or without these tests.
-  if (!graph.findUsers(llvm::IsaPred<HostAtomicOp>).empty())
+  // Code that prints or looks for races is large, and slow with or without
+  // these tests.
+  if (!graph.findUsers(llvm::IsaPred<HostAtomicOp, PrintOp>).empty())
     return false;
   DenseSet<Operation *> testing = graph.findUsers(isDispatchTest);
   size_t guards = 0;
