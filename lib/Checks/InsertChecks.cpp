@@ -63,7 +63,7 @@ static LogicalResult insertChecks(ModuleOp module, ArrayRef<CheckKind> chosen,
     if (globals.hasString(mark))
       continue;
     Check::Instrumenter instrument =
- check->prepare ? check->prepare(module) : check->instrument;
+        check->prepare ? check->prepare(module) : check->instrument;
     bool changed = false;
     NewAsserts asserts;
     for (Operation *op : ops) {

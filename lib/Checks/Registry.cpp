@@ -56,7 +56,8 @@ void mlir::shader::addChecks(OpPassManager &passes, CheckPlace place,
     const Check &check = getCheck(kind);
     if (check.place != place)
       continue;
-    if ((check.instrument || check.prepare) && llvm::is_contained(options.kinds, kind))
+    if ((check.instrument || check.prepare) &&
+        llvm::is_contained(options.kinds, kind))
       byOp.push_back(kind);
     if (std::unique_ptr<Pass> pass =
             check.createPass ? check.createPass(options) : nullptr)

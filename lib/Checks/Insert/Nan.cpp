@@ -53,5 +53,11 @@ static Check::Instrumenter prepareNan(ModuleOp module) {
   };
 }
 
-const Check checks::kNan{"nan", "Arithmetic on floats whose result is NaN, unless the shader then tests for it",
-                         CheckPlace::Results, /*isInAll=*/false, nullptr, nullptr, prepareNan};
+const Check checks::kNan{"nan",
+                         "Arithmetic on floats whose result is NaN, unless the "
+                         "shader then tests for it",
+                         CheckPlace::Results,
+                         /*isInAll=*/false,
+                         nullptr,
+                         nullptr,
+                         prepareNan};

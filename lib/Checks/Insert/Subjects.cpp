@@ -220,7 +220,8 @@ Location mlir::shader::getAccessLocation(Operation *op) {
     Value value = op->getOperand(access.operand);
     for (unsigned step = 0; step < kLongestChain && getSource(value);
          ++step, value = getSource(value))
-      if (auto line = value.getLoc()->findInstanceOf<FileLineColLoc>(); line && line.getLine() != 0)
+      if (auto line = value.getLoc()->findInstanceOf<FileLineColLoc>();
+          line && line.getLine() != 0)
         return value.getLoc();
   }
   return op->getLoc();

@@ -48,8 +48,9 @@ static bool isSame(Value a, Value b, unsigned depth = 0) {
          first->getName() == second->getName() && a.getType() == b.getType() &&
          first->getNumRegions() == 0 && !isa<VariableOp, func::CallOp>(first) &&
          first->getAttrDictionary() == second->getAttrDictionary() &&
-         llvm::equal(first->getOperands(), second->getOperands(),
-                     [&](Value x, Value y) { return isSame(x, y, depth + 1); });
+         llvm::equal(
+             first->getOperands(), second->getOperands(),
+             [&](Value x, Value y) { return isSame(x, y, depth + 1); });
 }
 
 /// Whether `test` belongs to a check that we have inserted.
@@ -57,7 +58,8 @@ static bool isOurs(Operation *test) {
   for (unsigned depth = 0; depth < 2 * kDeepest; ++depth) {
     if (isa<AssertOp, ExpectOp>(test))
       return getFindingKind(test) != "assert";
-    if (test->use_empty() || !isa<arith::CmpFOp, arith::AndIOp, arith::SelectOp, ExtractOp>(test))
+    if (test->use_empty() ||
+        !isa<arith::CmpFOp, arith::AndIOp, arith::SelectOp, ExtractOp>(test))
       break;
     test = *test->user_begin();
   }
@@ -71,7 +73,9 @@ static Value findBitsOf(Value bits) {
     if (!isa_and_present<CastOp, arith::AndIOp, arith::BitcastOp>(op) &&
         getOpcode(op) != Opcode::Bitcast)
       break;
-    bits = op->getOperand(matchPattern(op->getOperand(0), m_Constant()) ? op->getNumOperands() - 1 : 0);
+    bits = op->getOperand(matchPattern(op->getOperand(0), m_Constant())
+                              ? op->getNumOperands() - 1
+                              : 0);
     if (getElementTypeOrSelf(bits.getType()).isFloat())
       return bits;
   }
@@ -92,9 +96,10 @@ static SmallVector<Value, 2> getTestedOperands(Operation *op) {
     return op->getOperands();
   if (op->getNumOperands() != 2)
     return {};
-  if ((compare || isOneOf(code, Opcode::FOrdEqual, Opcode::FOrdNotEqual,
-                          Opcode::FUnordEqual, Opcode::FUnordNotEqual,
-                          Opcode::FOrdLessThanEqual, Opcode::FOrdGreaterThanEqual)) &&
+  if ((compare ||
+       isOneOf(code, Opcode::FOrdEqual, Opcode::FOrdNotEqual,
+               Opcode::FUnordEqual, Opcode::FUnordNotEqual,
+               Opcode::FOrdLessThanEqual, Opcode::FOrdGreaterThanEqual)) &&
       isSame(op->getOperand(0), op->getOperand(1)))
     return op->getOperands();
   // A comparison of its bits with those of infinity.
@@ -102,8 +107,11 @@ static SmallVector<Value, 2> getTestedOperands(Operation *op) {
     for (unsigned side : {0, 1})
       if (APInt bits; matchPattern(op->getOperand(side), m_ConstantInt(&bits)))
         if (Value x = findBitsOf(op->getOperand(1 - side));
-            x && APInt::isSameValue(bits, APFloat::getInf(cast<FloatType>(getElementTypeOrSelf(x.getType()))
-                                       .getFloatSemantics()).bitcastToAPInt()))
+            x && APInt::isSameValue(
+                     bits, APFloat::getInf(cast<FloatType>(getElementTypeOrSelf(
+                                                               x.getType()))
+                                               .getFloatSemantics())
+                               .bitcastToAPInt()))
           return {x};
   return {};
 }
@@ -146,7 +154,9 @@ public:
     }
   }
 
-  Node getNode(Value value) { return getNode(value.getAsOpaquePointer(), Role::Value, value); }
+  Node getNode(Value value) {
+    return getNode(value.getAsOpaquePointer(), Role::Value, value);
+  }
 
   /// The values that `nodes` lead to or come from. They become `nodes`.
   DenseSet<Value> close(SmallVector<Node> &nodes, bool forwards) const {
@@ -186,7 +196,8 @@ private:
 
   /// Any function may come after any other, so a global has a single node.
   Node getExit(Variable variable) {
-    return getNode(variable, globals.contains(variable) ? Role::AtEntry : Role::AtExit);
+    return getNode(variable,
+                   globals.contains(variable) ? Role::AtEntry : Role::AtExit);
   }
 
   void link(Node from, Node to) {
@@ -209,7 +220,8 @@ private:
 
   Node read(Variable variable) {
     auto found = contents.find(variable);
-    Node node = found != contents.end() ? found->second : getNode(variable, Role::AtEntry);
+    Node node = found != contents.end() ? found->second
+                                        : getNode(variable, Role::AtEntry);
     // The next round of a loop sees what this one stores later.
     if (!loopReads)
       return node;
