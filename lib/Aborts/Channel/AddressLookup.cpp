@@ -156,10 +156,11 @@ static Values judgeByList(Emitter &emit, const List &list, WordPair base,
   // A pointer to a destroyed buffer may also be the end of the live one before.
   Value next = emit.add(found, emit.i32(1));
   Value isAtDead = emit.both(list.exists(next), emit.negate(list.isLive(next)));
-  isAtDead = emit.both(
-      isAtDead, list.loadAddress(next, kEntryStart).isAtMost(emit, base));
-  isAtDead = emit.both(
-      isAtDead, list.loadAddress(found, kEntryEnd).isAtMost(emit, address));
+  WordPair deadStart = list.loadAddress(next, kEntryStart);
+  isAtDead = emit.both(isAtDead, deadStart.minus(emit, base).isZero(emit));
+  WordPair liveEnd = list.loadAddress(found, kEntryEnd);
+  isAtDead = emit.both(isAtDead, liveEnd.minus(emit, base).isZero(emit));
+  isAtDead = emit.both(isAtDead, base.isAtMost(emit, address));
   Value entry =
       emit.select(isHeld, emit.select(isAtDead, next, found), nearest);
   WordPair start = list.loadAddress(entry, kEntryStart);
