@@ -125,7 +125,7 @@ private:
             mayHaveFailed && !segment.decides ? findSoleBranch(ops) : nullptr) {
       emit.setInsertionPoint(branch);
       branch.getConditionMutable().set(
-          emit.both(state.isAlive(emit), branch.getCondition()));
+          emit.bitAnd(state.isAlive(emit), branch.getCondition()));
       auto inner = llvm::to_vector(
           llvm::make_pointer_range(branch.thenBlock()->without_terminator()));
       emit.setInsertionPoint(branch.thenYield());

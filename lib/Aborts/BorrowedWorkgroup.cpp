@@ -57,12 +57,13 @@ private:
     emit.store(emit.i32(1), next);
     emit.repeat([&] {
       Value bit = emit.load(next);
-      Value isSet = any(emit, emit.unequal(emit.both(told, bit), emit.i32(0)));
+      Value isSet =
+          any(emit, emit.unequal(emit.bitAnd(told, bit), emit.i32(0)));
       Value more = emit.select(isSet, bit, emit.i32(0));
-      emit.store(emit.either(emit.load(heard), more), heard);
+      emit.store(emit.bitOr(emit.load(heard), more), heard);
       Value higher = emit.shl(bit, emit.i32(1));
       emit.store(higher, next);
-      Value left = emit.both(told, emit.sub(emit.i32(0), higher));
+      Value left = emit.bitAnd(told, emit.sub(emit.i32(0), higher));
       return any(emit, emit.unequal(left, emit.i32(0)));
     });
     return emit.load(heard);
@@ -74,7 +75,7 @@ private:
     emit.store(emit.i32(0), found);
     emit.forEach(emit.i32(0), emit.i32(32), emit.i32(1), [&](Value step) {
       Value known = emit.load(found);
-      Value guess = emit.either(known, emit.shr(emit.i32(INT32_MIN), step));
+      Value guess = emit.bitOr(known, emit.shr(emit.i32(INT32_MIN), step));
       emit.store(emit.select(any(emit, emit.atMost(guess, own)), guess, known),
                  found);
     });
@@ -159,7 +160,7 @@ private:
     Value own = function.getArgument(0);
     emit.ifThen(poll(emit), [&] {
       Value isAlive = state.isAlive(emit);
-      emit.ifThen(emit.negate(any(emit, isAlive)), [&] { state.stop(emit); });
+      emit.ifThen(emit.bitNot(any(emit, isAlive)), [&] { state.stop(emit); });
       Value heard = unite(emit, emit.select(isAlive, own, emit.i32(0)));
       LeaveOp::create(emit, emit.select(isAlive, own, heard));
     });

@@ -129,7 +129,7 @@ Value FailureLog::getLogWord(Emitter &emit, Value index) {
 //===----------------------------------------------------------------------===//
 
 static Value getBit(Emitter &emit, Value place) {
-  return emit.shl(emit.i32(1), emit.both(place, emit.i32(31)));
+  return emit.shl(emit.i32(1), emit.bitAnd(place, emit.i32(31)));
 }
 
 static Value getWordOfBit(Emitter &emit, Value bits, Value place) {
@@ -145,7 +145,7 @@ void FailureLog::append(Emitter &emit, ArrayRef<Value> entry) {
   for (int64_t index : llvm::seq(size)) {
     Value word = entry[index];
     if (index == 0)
-      word = emit.either(word, emit.i32((size - 1) << kPlaceBits));
+      word = emit.bitOr(word, emit.i32((size - 1) << kPlaceBits));
     emit.store(word, getLogWord(emit, emit.add(start, emit.i32(index))));
   }
 }
@@ -175,14 +175,14 @@ func::FuncOp FailureLog::getNote(size_t checks, size_t entryWords) {
   for (size_t check : llvm::seq(checks)) {
     Value own = emit.i32(int64_t{1} << check);
     Value place = getEntry(check).front();
-    Value hasFailed = emit.unequal(emit.both(words[0], own), zero);
+    Value hasFailed = emit.unequal(emit.bitAnd(words[0], own), zero);
     Value bit = emit.select(hasFailed, getBit(emit, place), zero);
     Value seen = getWordOfBit(emit, emit.addressOf(getSeen("seen")), place);
     Value before = emit.load(seen);
-    Value after = emit.either(before, bit);
+    Value after = emit.bitOr(before, bit);
     emit.store(after, seen);
     fresh =
-        emit.either(fresh, emit.select(emit.equal(before, after), zero, own));
+        emit.bitOr(fresh, emit.select(emit.equal(before, after), zero, own));
   }
   emit.ifThen(emit.unequal(fresh, zero), [&] {
     if (checks == 1)
@@ -191,9 +191,9 @@ func::FuncOp FailureLog::getNote(size_t checks, size_t entryWords) {
     emit.store(fresh, left);
     emit.repeat([&] {
       Value mask = emit.load(left);
-      Value rest = emit.both(mask, emit.sub(mask, emit.i32(1)));
+      Value rest = emit.bitAnd(mask, emit.sub(mask, emit.i32(1)));
       emit.store(rest, left);
-      Value lowest = emit.differ(mask, rest);
+      Value lowest = emit.bitXor(mask, rest);
       Values entry(getEntry(0));
       for (size_t check : llvm::seq<size_t>(1, checks)) {
         Value isNext = emit.equal(lowest, emit.i32(int64_t{1} << check));
@@ -259,17 +259,17 @@ void FailureLog::lowerChecksIn(FunctionOpInterface function, bool goesOn) {
     for (ExpectOp check : group) {
       Emitter emit(check);
       Value own = check.getCondition();
-      passes.push_back(goesOn ? emit.either(own, state.hasFailed(emit)) : own);
-      allPass = allPass ? emit.both(allPass, passes.back()) : passes.back();
+      passes.push_back(goesOn ? emit.bitOr(own, state.hasFailed(emit)) : own);
+      allPass = allPass ? emit.bitAnd(allPass, passes.back()) : passes.back();
     }
     Emitter emit(group.back());
-    emit.ifThen(emit.negate(allPass), [&] {
+    emit.ifThen(emit.bitNot(allPass), [&] {
       Values words{emit.i32(0)};
       for (auto [index, each] : llvm::enumerate(group)) {
         ExpectOp check = each;
         words[0] =
-            emit.either(words[0], emit.select(passes[index], emit.i32(0),
-                                              emit.i32(int64_t{1} << index)));
+            emit.bitOr(words[0], emit.select(passes[index], emit.i32(0),
+                                             emit.i32(int64_t{1} << index)));
         words.push_back(emit.add(
             first, emit.i32(sites.indexOf.at(check) - layout.firstSite)));
         llvm::append_range(words, packWords(emit, check.getValues()));
@@ -360,7 +360,7 @@ void FailureLog::locate(Emitter &emit, Value place, Event &event) const {
   auto descend = [&](Value isInCaller, uint32_t start, Operation *callee) {
     Value inner = emit.sub(place, emit.i32(start));
     auto count = static_cast<int64_t>(layouts.at(callee).places);
-    Value enters = emit.both(isInCaller, emit.below(inner, emit.i32(count)));
+    Value enters = emit.bitAnd(isInCaller, emit.below(inner, emit.i32(count)));
     place = emit.select(enters, inner, place);
     current = emit.select(enters, emit.i32(sites.numberOf.at(callee)), current);
     return enters;
@@ -389,7 +389,7 @@ void FailureLog::locate(Emitter &emit, Value place, Event &event) const {
       uint32_t offset =
           sites.table.functions[sites.numberOf.at(callee)].pathOffset;
       Value &word = event.path[offset / 32];
-      word = emit.either(
+      word = emit.bitOr(
           word,
           emit.select(enters, emit.i32(edges.at(call) << offset % 32), zero));
     }
@@ -417,7 +417,7 @@ Value FailureLog::readEntry(Emitter &emit, Value position, Event &event) {
     Value at = emit.select(isKept, emit.add(first, emit.i32(index)), position);
     event.words.push_back(emit.load(getLogWord(emit, at)));
   }
-  return emit.both(head, emit.i32((1 << kPlaceBits) - 1));
+  return emit.bitAnd(head, emit.i32((1 << kPlaceBits) - 1));
 }
 
 void FailureLog::flushLog(Emitter &emit,
@@ -445,8 +445,8 @@ void FailureLog::flushLogAndBits(Emitter &emit,
     };
     Value bits = emit.load(at(emit.addressOf(seen)));
     Value told = at(emit.addressOf(getSeen("told")));
-    Value unseen = emit.negate(bits);
-    Value settled = emit.either(unseen, emit.load(told));
+    Value unseen = emit.bitNot(bits);
+    Value settled = emit.bitOr(unseen, emit.load(told));
     emit.store(settled, at(done));
     emit.store(bits, told);
   }
@@ -468,7 +468,7 @@ void FailureLog::flushLogAndBits(Emitter &emit,
         },
         [&] {
           Value index = emit.load(cursor);
-          Value left = emit.negate(emit.load(emit.access(done, {index})));
+          Value left = emit.bitNot(emit.load(emit.access(done, {index})));
           Value hasAny = emit.unequal(left, emit.i32(0));
           emit.store(emit.select(hasAny, index, emit.add(index, emit.i32(1))),
                      cursor);
@@ -481,7 +481,7 @@ void FailureLog::flushLogAndBits(Emitter &emit,
     emit.ifThen(found[0], [&] {
       Value word = getWordOfBit(emit, done, found[1]);
       Value bit = getBit(emit, found[1]);
-      emit.store(emit.either(emit.load(word), bit), word);
+      emit.store(emit.bitOr(emit.load(word), bit), word);
       event.wordCount = found[2];
       event.words.assign(found.begin() + 3, found.end());
       report(found[1], event);

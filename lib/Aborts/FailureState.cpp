@@ -46,7 +46,7 @@ void FailureState::recordCall(Emitter &emit, func::CallOp call) {
     return;
   auto [index, bits] = sites.pathBitsOf.at(call);
   GlobalOp word = get("path" + Twine(index), emit.getI32Type());
-  emit.store(emit.either(emit.load(word), emit.i32(bits)), word);
+  emit.store(emit.bitOr(emit.load(word), emit.i32(bits)), word);
 }
 
 void FailureState::setStopped(Emitter &emit) {
@@ -66,7 +66,7 @@ void FailureState::leaveIfStopped(Emitter &emit) {
 void FailureState::read(Emitter &emit, Event &event) {
   Type word = emit.getI32Type();
   Value site = loadSite(emit);
-  event.site = emit.both(site, emit.i32((1 << kSiteBits) - 1));
+  event.site = emit.bitAnd(site, emit.i32((1 << kSiteBits) - 1));
   event.wordCount = emit.shr(site, emit.i32(kSiteBits));
   for (uint32_t index : llvm::seq(sites.table.pathWords))
     event.path.push_back(emit.load(get("path" + Twine(index), word)));

@@ -82,9 +82,9 @@ static void makeDivisionSafe(OpOperand &operand, FailureState &state) {
       llvm::minIntN(getElementTypeOrSelf(divisor).getIntOrFloatBitWidth());
   Value isLeast = emit.equal(dividend, emit.like(dividend, least));
   Value overflows =
-      emit.both(isLeast, emit.equal(divisor, emit.like(divisor, -1)));
+      emit.bitAnd(isLeast, emit.equal(divisor, emit.like(divisor, -1)));
   Value isBad =
-      emit.either(overflows, emit.equal(divisor, emit.like(divisor, 0)));
+      emit.bitOr(overflows, emit.equal(divisor, emit.like(divisor, 0)));
   Value safe = emit.select(isBad, emit.like(divisor, 1), divisor);
   operand.set(
       emit.reinterpret(emit.select(state.hasFailed(emit), safe, divisor),

@@ -32,7 +32,7 @@ static void expandChecks(ModuleOp module) {
       return;
     Emitter emit(op);
     Value fails = check ? emit.atMost(check.getLength(), check.getIndex())
-                        : emit.negate(assertion.getCondition());
+                        : emit.bitNot(assertion.getCondition());
     emit.ifThen(fails, [&] {
       if (assertion)
         AbortOp::create(emit, assertion.getMessage(), assertion.getValues());
@@ -516,8 +516,8 @@ private:
     if (reports) {
       Value hasFailed = state.hasFailed(emit);
       if (raises || guardsSubgroups || reducing.contains(entry))
-        hasFailed = emit.both(
-            hasFailed, emit.negate(emit.load(state.getSuperseded(emit))));
+        hasFailed = emit.bitAnd(
+            hasFailed, emit.bitNot(emit.load(state.getSuperseded(emit))));
       emit.ifThen(hasFailed, [&] {
         Event event;
         state.read(emit, event);

@@ -173,7 +173,7 @@ private:
       Value next = emit.add(probe, emit.i32(1));
       emit.store(next, probes);
       Value mayGoOn = emit.below(next, emit.i32(kMaximumProbes));
-      return emit.both(mayGoOn, emit.negate(isOurs));
+      return emit.bitAnd(mayGoOn, emit.bitNot(isOurs));
     });
     // With no slot this adds nothing to word 0, which is no longer zero.
     Value at = emit.load(counter);
@@ -184,8 +184,8 @@ private:
   /// A multiplication by an odd number and a shift, so that two values that
   /// differ in one word never give the same key.
   static Value mix(Emitter &emit, Value key, Value more) {
-    Value product = emit.mul(emit.differ(key, more), emit.i32(0x9E3779B1));
-    return emit.differ(product, emit.shr(product, emit.i32(15)));
+    Value product = emit.mul(emit.bitXor(key, more), emit.i32(0x9E3779B1));
+    return emit.bitXor(product, emit.shr(product, emit.i32(15)));
   }
 
   /// An invocation's first failure counts in the first word of the buffer, and
@@ -198,7 +198,7 @@ private:
       Value fits = emit.atMost(emit.i32(kMinimumWords), buffer.length);
       Value last = emit.sub(emit.max(buffer.length, amount), amount);
       index = emit.select(isFirst, index, last);
-      amount = emit.select(emit.either(isFirst, fits), amount, emit.i32(0));
+      amount = emit.select(emit.bitOr(isFirst, fits), amount, emit.i32(0));
     }
     add(emit, index, amount);
   }
@@ -246,7 +246,7 @@ private:
       std::tie(siteCount, isFirst) =
           claim(emit, key, emit.i32(kHeaderWords), slots);
       if (event.path.empty()) {
-        giveUpIf(emit.negate(isFirst));
+        giveUpIf(emit.bitNot(isFirst));
       } else {
         giveUpIf(emit.equal(siteCount, emit.i32(0)));
         key = mix(emit, key, emit.i32(0));
@@ -254,8 +254,8 @@ private:
           key = mix(emit, key, part);
         Value isNewPath;
         std::tie(pathCount, isNewPath) = claim(emit, key, pathTable, slots);
-        emit.ifThen(emit.negate(isFirst), [&] {
-          giveUpIf(emit.negate(isNewPath));
+        emit.ifThen(emit.bitNot(isFirst), [&] {
+          giveUpIf(emit.bitNot(isNewPath));
           reserveOptional();
         });
       }
@@ -268,8 +268,8 @@ private:
     giveUpIf(emit.below(room, emit.add(offset, size)));
     Value start = emit.add(heap, offset);
     Value tag =
-        emit.either(emit.shl(size, emit.i32(kTagSizeShift)), emit.i32(kind));
-    tag = emit.either(tag, emit.shl(event.model, emit.i32(kTagModelShift)));
+        emit.bitOr(emit.shl(size, emit.i32(kTagSizeShift)), emit.i32(kind));
+    tag = emit.bitOr(tag, emit.shl(event.model, emit.i32(kTagModelShift)));
     Values fields{tag, hash, event.site, siteCount, pathCount};
     llvm::append_range(fields, event.invocation);
     if (buffer.command)

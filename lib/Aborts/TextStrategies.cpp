@@ -127,7 +127,7 @@ protected:
     Value word = emit.shr(event.path[function.pathOffset / 32],
                           emit.i32(function.pathOffset % 32));
     switchOn(emit,
-             emit.both(word, emit.i32((int64_t{1} << function.pathBits) - 1)),
+             emit.bitAnd(word, emit.i32((int64_t{1} << function.pathBits) - 1)),
              edges, [&](int64_t edge) { body(function.callers[edge]); });
   }
 
@@ -217,7 +217,7 @@ public:
         *demotes ? emit.instr(emit.getI1Type(), Opcode::IsHelperInvocationEXT)
                  : globals->loadBuiltin(emit, entry, "HelperInvocation",
                                         emit.getI1Type());
-    emit.ifThen(emit.negate(isHelper),
+    emit.ifThen(emit.bitNot(isHelper),
                 [&] { PrintfStrategy::emitAbort(emit, entry, event); });
   }
 

@@ -175,7 +175,7 @@ Value OwnWorkgroup::poll(Emitter &emit) {
   emit.ifThen(state.hasFailed(emit),
               [&] { emit.atomic(Opcode::AtomicStore, flag, emit.i32(1)); });
   createBarrier(emit);
-  emit.store(emit.differ(index, emit.i32(1)), turn);
+  emit.store(emit.bitXor(index, emit.i32(1)), turn);
   return emit.unequal(read(emit, flag), emit.i32(0));
 }
 

@@ -42,10 +42,20 @@ public:
   Value max(Value a, Value b) { return arith::MaxUIOp::create(*this, a, b); }
   Value shl(Value a, Value b) { return arith::ShLIOp::create(*this, a, b); }
   Value shr(Value a, Value b) { return arith::ShRUIOp::create(*this, a, b); }
-  Value both(Value a, Value b) { return arith::AndIOp::create(*this, a, b); }
-  Value either(Value a, Value b) { return arith::OrIOp::create(*this, a, b); }
-  Value differ(Value a, Value b) { return arith::XOrIOp::create(*this, a, b); }
-  Value negate(Value a) { return differ(a, like(a, -1)); }
+  Value bitAnd(Value a, Value b) { return arith::AndIOp::create(*this, a, b); }
+  Value bitOr(Value a, Value b) { return arith::OrIOp::create(*this, a, b); }
+  Value bitXor(Value a, Value b) { return arith::XOrIOp::create(*this, a, b); }
+  Value bitNot(Value a) { return bitXor(a, like(a, -1)); }
+  [[deprecated("use bitAnd")]] Value both(Value a, Value b) {
+    return bitAnd(a, b);
+  }
+  [[deprecated("use bitOr")]] Value either(Value a, Value b) {
+    return bitOr(a, b);
+  }
+  [[deprecated("use bitXor")]] Value differ(Value a, Value b) {
+    return bitXor(a, b);
+  }
+  [[deprecated("use bitNot")]] Value negate(Value a) { return bitNot(a); }
   Value compare(Predicate predicate, Value a, Value b) {
     return arith::CmpIOp::create(*this, predicate, a, b);
   }

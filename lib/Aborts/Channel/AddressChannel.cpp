@@ -24,7 +24,7 @@ constexpr std::array<StringRef, 2> kHalves{"shader_root_low",
 
 static Value isNonNull(Emitter &emit, Value address) {
   Values halves = emit.split(address);
-  return emit.unequal(emit.either(halves[0], halves[1]), emit.i32(0));
+  return emit.unequal(emit.bitOr(halves[0], halves[1]), emit.i32(0));
 }
 
 static Value getWord(Emitter &emit, Value address, Value index) {
@@ -63,7 +63,7 @@ public:
 
   ReportBuffer openReports(Emitter &emit) override {
     auto leaveUnless = [&](Value condition) {
-      emit.ifThen(emit.negate(condition),
+      emit.ifThen(emit.bitNot(condition),
                   [&] { LeaveOp::create(emit, ValueRange()); });
     };
     Value root = loadRoot(emit);
@@ -73,7 +73,7 @@ public:
     buffer.length = loadWord(emit, root, emit.i32(kRootReportWords));
     buffer.command = loadWord(emit, root, emit.i32(kRootCommand));
     Value hasWords = emit.unequal(buffer.length, emit.i32(0));
-    leaveUnless(emit.both(hasWords, isNonNull(emit, buffer.place)));
+    leaveUnless(emit.bitAnd(hasWords, isNonNull(emit, buffer.place)));
     return buffer;
   }
 

@@ -46,13 +46,13 @@ public:
   Value isLive(Value entry) const {
     Value isMarked =
         emit.below(loadWord(entry, kEntryNumber), emit.i32(kDestroyedFlag));
-    return emit.both(exists(entry), isMarked);
+    return emit.bitAnd(exists(entry), isMarked);
   }
 
   /// Whether a live buffer holds `address`, for the entry that `search` gave.
   Value holds(Value entry, WordPair address) const {
     Value reaches = address.isAtMost(emit, loadAddress(entry, kEntryEnd));
-    return emit.both(reaches, isLive(entry));
+    return emit.bitAnd(reaches, isLive(entry));
   }
 
   /// The last entry whose key is at most `address`, or -1.
@@ -124,7 +124,7 @@ static std::pair<Value, Value> findEntry(Emitter &emit, const List &list,
     emit.store(entry, result);
     emit.store(holds, isHeld);
     emit.store(emit.boolean(false), byBase);
-    return emit.both(isFirst, emit.negate(holds));
+    return emit.bitAnd(isFirst, emit.bitNot(holds));
   });
   return {emit.load(result), emit.load(isHeld)};
 }
@@ -138,7 +138,8 @@ static std::pair<Value, Value> findNearest(Emitter &emit, const List &list,
   Value past = address.minus(emit, end).saturate(emit, kNearBytes);
   past = emit.select(list.isLive(entry), past, far);
   Value wasHeld = address.isAtMost(emit, end);
-  past = emit.select(emit.both(wasHeld, list.exists(entry)), emit.i32(0), past);
+  past =
+      emit.select(emit.bitAnd(wasHeld, list.exists(entry)), emit.i32(0), past);
   Value next = emit.add(entry, emit.i32(1));
   Value ahead = list.loadAddress(next, kEntryKey)
                     .minus(emit, address)
@@ -155,38 +156,39 @@ static Values judgeByList(Emitter &emit, const List &list, WordPair base,
   auto [nearest, distance] = findNearest(emit, list, found, address);
   // A pointer to a destroyed buffer may also be the end of the live one before.
   Value next = emit.add(found, emit.i32(1));
-  Value isAtDead = emit.both(list.exists(next), emit.negate(list.isLive(next)));
+  Value isAtDead =
+      emit.bitAnd(list.exists(next), emit.bitNot(list.isLive(next)));
   WordPair deadStart = list.loadAddress(next, kEntryStart);
-  isAtDead = emit.both(isAtDead, deadStart.minus(emit, base).isZero(emit));
+  isAtDead = emit.bitAnd(isAtDead, deadStart.minus(emit, base).isZero(emit));
   WordPair liveEnd = list.loadAddress(found, kEntryEnd);
-  isAtDead = emit.both(isAtDead, liveEnd.minus(emit, base).isZero(emit));
-  isAtDead = emit.both(isAtDead, base.isAtMost(emit, address));
+  isAtDead = emit.bitAnd(isAtDead, liveEnd.minus(emit, base).isZero(emit));
+  isAtDead = emit.bitAnd(isAtDead, base.isAtMost(emit, address));
   Value entry =
       emit.select(isHeld, emit.select(isAtDead, next, found), nearest);
   WordPair start = list.loadAddress(entry, kEntryStart);
   WordPair end = list.loadAddress(entry, kEntryEnd);
   Value number = list.loadWord(entry, kEntryNumber);
 
-  Value fits = emit.both(isHeld, emit.negate(isAtDead));
-  fits = emit.both(fits, start.isAtMost(emit, address));
-  fits = emit.both(fits, address.isAtMost(emit, end));
-  fits = emit.both(
+  Value fits = emit.bitAnd(isHeld, emit.bitNot(isAtDead));
+  fits = emit.bitAnd(fits, start.isAtMost(emit, address));
+  fits = emit.bitAnd(fits, address.isAtMost(emit, end));
+  fits = emit.bitAnd(
       fits,
       emit.atMost(size, end.minus(emit, address).saturate(emit, UINT32_MAX)));
   Value isNamed =
-      emit.either(isHeld, emit.below(distance, emit.i32(kNearBytes)));
+      emit.bitOr(isHeld, emit.below(distance, emit.i32(kNearBytes)));
   number = emit.select(isNamed, number, emit.i32(0));
   Value fault =
       emit.select(emit.below(number, emit.i32(kDestroyedFlag)),
                   emit.i32(kOutsideBuffer), emit.i32(kDestroyedBuffer));
-  Value isBad = emit.both(list.isKnown, emit.negate(fits));
+  Value isBad = emit.bitAnd(list.isKnown, emit.bitNot(fits));
 
   start = start.plus(emit, list.loadWord(entry, kEntryLead));
   Value after = address.minus(emit, start).saturate(emit, INT32_MAX);
   Value before = emit.sub(emit.i32(0),
                           start.minus(emit, address).saturate(emit, INT32_MAX));
   return {emit.select(isBad, fault, emit.i32(kNoFault)),
-          emit.both(number, emit.i32(kLastBufferNumber)),
+          emit.bitAnd(number, emit.i32(kLastBufferNumber)),
           emit.select(start.isAtMost(emit, address), after, before),
           end.minus(emit, start).saturate(emit, UINT32_MAX)};
 }
@@ -205,15 +207,15 @@ static Value judgeAccess(Emitter &emit, HostChannel &channel,
   Value zero = emit.i32(0);
   Value hasNoBuffer = emit.equal(verdict[kVerdictBuffer], zero);
   Value isFromZero = emit.equal(
-      emit.either(emit.either(base.low, base.high), address.high), zero);
-  Value isNull = emit.either(isFromZero, isNearZero(emit, address));
-  Value fault = emit.select(emit.both(hasNoBuffer, isNull),
+      emit.bitOr(emit.bitOr(base.low, base.high), address.high), zero);
+  Value isNull = emit.bitOr(isFromZero, isNearZero(emit, address));
+  Value fault = emit.select(emit.bitAnd(hasNoBuffer, isNull),
                             emit.i32(kNullAddress), verdict[kVerdictFault]);
 
   Value lowBits = emit.sub(emit.shl(emit.i32(1), shift), emit.i32(1));
-  Value isAligned = emit.equal(emit.both(address.low, lowBits), zero);
-  Value misaligned = emit.either(emit.shl(shift, emit.i32(kAlignmentShift)),
-                                 emit.i32(kMisaligned));
+  Value isAligned = emit.equal(emit.bitAnd(address.low, lowBits), zero);
+  Value misaligned = emit.bitOr(emit.shl(shift, emit.i32(kAlignmentShift)),
+                                emit.i32(kMisaligned));
   Value otherwise = emit.select(isAligned, zero, misaligned);
   verdict[kVerdictFault] =
       emit.select(emit.equal(fault, zero), otherwise, fault);
@@ -265,11 +267,11 @@ void mlir::shader::hardenAddressGuards(ModuleOp module) {
                                          Opcode::Bitcast, load.getPointer()));
     Value loaded = emit.variable(load.getType());
     // After an abort the driver can tell that the guard itself always passes.
-    emit.ifThen(emit.negate(address.isZero(emit)), [&] {
+    emit.ifThen(emit.bitNot(address.isZero(emit)), [&] {
       emit.repeat([&] {
         emit.store(emit.clone(*load)->getResult(0), loaded);
         // No good access has this address.
-        return emit.equal(emit.both(address.low, address.high), emit.i32(-1));
+        return emit.equal(emit.bitAnd(address.low, address.high), emit.i32(-1));
       });
     });
     load.replaceAllUsesWith(emit.load(loaded));

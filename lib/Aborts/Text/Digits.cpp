@@ -21,7 +21,7 @@ static void multiply(Emitter &emit, MutableArrayRef<Value> limbs,
     if (&limb == limbs.data())
       return;
     carry = emit.shr(limb, emit.i32(kLimbBits));
-    limb = emit.both(limb, emit.i32(kOne - 1));
+    limb = emit.bitAnd(limb, emit.i32(kOne - 1));
   }
 }
 
@@ -64,24 +64,24 @@ Digits::Digits(Emitter &emit, ArrayRef<Value> words)
   Value zero = emit.i32(0);
   Value one = emit.i32(1);
   Value ten = emit.i32(10);
-  Value high = emit.both(words.back(), emit.i32(INT32_MAX));
+  Value high = emit.bitAnd(words.back(), emit.i32(INT32_MAX));
   Value low = isWide ? words.front() : zero;
   Value biased = emit.shr(high, emit.i32(fractionBits));
 
   // The last element of `state` is the power of ten. The limbs before it hold
   // twice the capacity in digits, with over 26 bits to spare for rounding.
   Values state(isWide ? 7 : 5, zero);
-  Value first = emit.both(high, emit.i32((int64_t{1} << fractionBits) - 1));
+  Value first = emit.bitAnd(high, emit.i32((int64_t{1} << fractionBits) - 1));
   first = emit.shl(first, emit.i32(kLimbBits - fractionBits));
-  first = emit.either(first, emit.shr(low, emit.i32(kLimbBits)));
+  first = emit.bitOr(first, emit.shr(low, emit.i32(kLimbBits)));
   Value isNormal = emit.unequal(biased, zero);
-  state[0] = emit.either(first, emit.select(isNormal, emit.i32(kOne), zero));
-  state[1] = emit.both(low, emit.i32(kOne - 1));
+  state[0] = emit.bitOr(first, emit.select(isNormal, emit.i32(kOne), zero));
+  state[1] = emit.bitAnd(low, emit.i32(kOne - 1));
 
   // Each step takes in one power of two, and keeps the significand from 1 to 10
   // with a power of ten. That of a subnormal float catches up on the way.
   Value bias = emit.i32(isWide ? 1023 : 127);
-  Value isZero = emit.equal(emit.either(high, low), zero);
+  Value isZero = emit.equal(emit.bitOr(high, low), zero);
   Value power = emit.select(isZero, bias, emit.max(biased, one));
   Value grows = emit.below(bias, power);
   Value larger = emit.max(power, bias);
@@ -118,15 +118,16 @@ Digits::Rounded Digits::read(Value wholeDigits, uint32_t precision) const {
             part = emit.add(emit.mul(part, emit.constant(type, 10)), digit);
             state[0] = emit.select(isWhole, part, state[0]);
             state[1] = emit.select(isWhole, state[1], part);
-            state[2] = emit.both(state[2], emit.i32(kOne - 1));
+            state[2] = emit.bitAnd(state[2], emit.i32(kOne - 1));
             multiply(emit, MutableArrayRef(state).drop_front(2), emit.i32(10));
           });
 
   // Division has cut the significand short, so a tie may lie just below 5.
-  Value isOdd = emit.equal(emit.both(state[precision == 0 ? 0 : 1], one), one);
+  Value isOdd =
+      emit.equal(emit.bitAnd(state[precision == 0 ? 0 : 1], one), one);
   Value least =
       emit.select(isOdd, emit.i32(5 * kOne - 1), emit.i32(5 * kOne + 1));
-  Value roundsUp = emit.both(isSeen, emit.atMost(least, state[2]));
+  Value roundsUp = emit.bitAnd(isSeen, emit.atMost(least, state[2]));
   Value fraction = emit.add(state[1], emit.select(roundsUp, one, zero));
   int64_t limit = 1;
   for (uint32_t digit = 0; digit < precision; ++digit)

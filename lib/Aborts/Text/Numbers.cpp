@@ -76,7 +76,7 @@ static Value getInteger(Emitter &emit, const Number &number,
   if (bits == 32 || number.type.kind == Kind::Bool)
     return word;
   if (specifier.conversion != 'd')
-    return emit.both(word, emit.i32((int64_t{1} << bits) - 1));
+    return emit.bitAnd(word, emit.i32((int64_t{1} << bits) - 1));
   Value spare = emit.i32(32 - bits);
   return arith::ShRSIOp::create(emit, emit.shl(word, spare), spare);
 }
@@ -261,7 +261,7 @@ private:
     StringRef plus = layout.has('+') ? "+" : layout.has(' ') ? " " : "";
     addSigned(whole, condition, whole.isNegative ? plus : "");
     if (whole.isNegative)
-      addSigned(whole, emit.both(condition, whole.isNegative), "-");
+      addSigned(whole, emit.bitAnd(condition, whole.isNegative), "-");
   }
 
   /// Adds a form for each number of digits that changes the text around them.
@@ -309,7 +309,7 @@ private:
       form.addText(layout.has('-') ? blanks : "");
       if (forms.size() == first || forms.back().format != form.format) {
         Value bound = emit.like(magnitude, smallest.trunc(bits).getSExtValue());
-        form.condition = emit.both(condition, emit.atMost(bound, magnitude));
+        form.condition = emit.bitAnd(condition, emit.atMost(bound, magnitude));
         forms.push_back(std::move(form));
       }
       smallest = digits == 0 ? APInt(128, 1) : smallest * getBase(conversion);
@@ -329,7 +329,8 @@ private:
     add(condition, "");
     // Blanks would come between the sign and the digits.
     if (known.width == 0 && (specifier.has('+') || specifier.has(' ')))
-      add(emit.both(condition, emit.compare(Predicate::sge, word, emit.i32(0))),
+      add(emit.bitAnd(condition,
+                      emit.compare(Predicate::sge, word, emit.i32(0))),
           specifier.has('+') ? "+" : " ");
   }
 
@@ -354,7 +355,7 @@ private:
                        emit.i32(Digits::getCapacity(number.words.size())));
       return addWhole({layout, rounded.whole, isNegative, SIZE_MAX,
                        hasPoint + precision, addFraction},
-                      emit.both(condition, fits));
+                      emit.bitAnd(condition, fits));
     }
 
     Value isSmall = emit.compare(Predicate::slt, rounded.exponent, emit.i32(0));
@@ -364,7 +365,7 @@ private:
     bool isLong =
         number.type.bits == 64 && layout.width > hasPoint + precision + 5;
     for (uint32_t length : llvm::seq<uint32_t>(2, isLong ? 4 : 3)) {
-      Value hasLength = emit.both(
+      Value hasLength = emit.bitAnd(
           condition, emit.atMost(emit.i32(length == 3 ? 100 : 0), power));
       for (char sign : {'+', '-'}) {
         auto addRest = [&](Form &form) {
@@ -374,7 +375,7 @@ private:
         };
         addWhole({layout, rounded.whole, isNegative, 1,
                   hasPoint + precision + 2 + length, addRest},
-                 sign == '-' ? emit.both(hasLength, isSmall) : hasLength);
+                 sign == '-' ? emit.bitAnd(hasLength, isSmall) : hasLength);
       }
     }
   }
@@ -392,8 +393,8 @@ private:
     addNative(always, word);
     if (!hasDecimalForms(Digits::getCapacity(1)))
       return;
-    Value isFinite =
-        emit.below(emit.both(word, emit.i32(INT32_MAX)), emit.i32(0x7f800000));
+    Value isFinite = emit.below(emit.bitAnd(word, emit.i32(INT32_MAX)),
+                                emit.i32(0x7f800000));
     Value isNegative = emit.compare(Predicate::slt, word, emit.i32(0));
     addDecimal(Digits(emit, word), isFinite, isNegative, specifier.conversion,
                specifier.precision.value_or(6));
@@ -410,26 +411,26 @@ private:
 
   Narrowed narrow(Value low, Value high) {
     Value zero = emit.i32(0);
-    Value magnitude = emit.both(high, emit.i32(INT32_MAX));
+    Value magnitude = emit.bitAnd(high, emit.i32(INT32_MAX));
     Value rebiased = emit.sub(magnitude, emit.i32((1023 - 127) << 20));
     Value isNormal =
         emit.below(emit.sub(rebiased, emit.i32(1 << 20)), emit.i32(254 << 20));
     Value word = emit.shl(rebiased, emit.i32(3));
-    word = emit.either(word, emit.shr(low, emit.i32(29)));
-    Value half = emit.both(emit.shr(low, emit.i32(28)), emit.i32(1));
+    word = emit.bitOr(word, emit.shr(low, emit.i32(29)));
+    Value half = emit.bitAnd(emit.shr(low, emit.i32(28)), emit.i32(1));
     word = emit.min(emit.add(word, half), emit.i32(0x7f7fffff));
     word = emit.select(isNormal, word, zero);
     Value isFinite = emit.below(magnitude, emit.i32(0x7ff00000));
-    Value fraction = emit.either(emit.both(high, emit.i32(0xfffff)), low);
+    Value fraction = emit.bitOr(emit.bitAnd(high, emit.i32(0xfffff)), low);
     Value special = emit.select(emit.equal(fraction, zero),
                                 emit.i32(0x7f800000), emit.i32(0x7fc00000));
     word = emit.select(isFinite, word, special);
-    word = emit.either(word, emit.both(high, emit.i32(INT32_MIN)));
-    Value isZero = emit.equal(emit.either(magnitude, low), zero);
-    Value isSpecial = emit.either(isZero, emit.negate(isFinite));
+    word = emit.bitOr(word, emit.bitAnd(high, emit.i32(INT32_MIN)));
+    Value isZero = emit.equal(emit.bitOr(magnitude, low), zero);
+    Value isSpecial = emit.bitOr(isZero, emit.bitNot(isFinite));
     Value isShort = emit.equal(emit.shl(low, emit.i32(3)), zero);
     return {word, isNormal, isFinite,
-            emit.either(isSpecial, emit.both(isNormal, isShort))};
+            emit.bitOr(isSpecial, emit.bitAnd(isNormal, isShort))};
   }
 
   /// Whether an f32 has the same digits and exponent as `rounded`.
@@ -439,8 +440,8 @@ private:
     Value same = emit.equal(own.exponent, rounded.exponent);
     for (auto [narrow, wide] : {std::pair(own.whole, rounded.whole),
                                 std::pair(own.fraction, rounded.fraction)})
-      same = emit.both(same,
-                       emit.equal(emit.resize(narrow, wide.getType()), wide));
+      same = emit.bitAnd(same,
+                         emit.equal(emit.resize(narrow, wide.getType()), wide));
     return same;
   }
 
@@ -455,7 +456,7 @@ private:
 
     // One form with an exponent serves whatever no other does.
     Value servesAsSingle =
-        isDecimal ? emit.negate(single.isFinite) : single.isExact;
+        isDecimal ? emit.bitNot(single.isFinite) : single.isExact;
     if (!isDecimal || conversion != 'e') {
       uint32_t shown =
           conversion == 'g' ? std::clamp(precision, 1U, 17U) - 1 : 16;
@@ -472,7 +473,7 @@ private:
       if (conversion == 'g' && shown <= Digits::getCapacity(1)) {
         Value isAlike = hasSameDigits(single.word, rounded, shown);
         servesAsSingle =
-            emit.either(servesAsSingle, emit.both(single.isNormal, isAlike));
+            emit.bitOr(servesAsSingle, emit.bitAnd(single.isNormal, isAlike));
       }
     }
     if (isDecimal)

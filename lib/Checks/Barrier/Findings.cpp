@@ -43,14 +43,14 @@ Value Findings::findFirst(Emitter &emit, Value matches) {
   Value packed = local[0];
   for (int64_t axis : {1, 2})
     packed =
-        emit.either(packed, emit.shl(local[axis], emit.i32(axis * kAxisBits)));
-  Value own = emit.select(matches, emit.negate(packed), emit.i32(0));
-  Value first = emit.negate(reduce(emit, Opcode::GroupNonUniformUMax, own));
+        emit.bitOr(packed, emit.shl(local[axis], emit.i32(axis * kAxisBits)));
+  Value own = emit.select(matches, emit.bitNot(packed), emit.i32(0));
+  Value first = emit.bitNot(reduce(emit, Opcode::GroupNonUniformUMax, own));
   for (int64_t axis : {0, 1, 2}) {
     Value origin = emit.sub(ids[axis], local[axis]);
     Value shifted = emit.shr(first, emit.i32(axis * kAxisBits));
     ids[axis] =
-        emit.add(origin, emit.both(shifted, emit.i32((1 << kAxisBits) - 1)));
+        emit.add(origin, emit.bitAnd(shifted, emit.i32((1 << kAxisBits) - 1)));
   }
   return ConstructOp::create(emit, globalId.getType().getPointee(), ids);
 }

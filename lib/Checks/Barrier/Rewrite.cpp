@@ -31,7 +31,7 @@ using namespace mlir::shader::barrier;
 constexpr int64_t kPresent = 1, kAway = 2;
 
 static Value hasBit(Emitter &emit, Value word, int64_t bit) {
-  return emit.unequal(emit.both(word, emit.i32(bit)), emit.i32(0));
+  return emit.unequal(emit.bitAnd(word, emit.i32(bit)), emit.i32(0));
 }
 
 namespace {
@@ -130,7 +130,7 @@ private:
     plan.steps[&block.getBody()->back()] = Step();
     scf::ConditionOp test = loop.getConditionOp();
     emit.setInsertionPoint(test);
-    exitIf(emit, emit.negate(test.getCondition()), block, test, step.isDoubtful,
+    exitIf(emit, emit.bitNot(test.getCondition()), block, test, step.isDoubtful,
            findings.numberPlace("others have left this loop", loop));
     emit.setInsertionPoint(block);
     Value always = emit.boolean(true);
@@ -142,7 +142,7 @@ private:
   static Value passesBy(Emitter &emit, Operation *branch, Block *arm) {
     Value choice = branch->getOperand(0);
     if (auto twoWay = dyn_cast<scf::IfOp>(branch))
-      return arm == twoWay.thenBlock() ? emit.negate(choice) : choice;
+      return arm == twoWay.thenBlock() ? emit.bitNot(choice) : choice;
     // An index cannot pass through a variable, but what it is cast from can.
     if (auto cast = choice.getDefiningOp<arith::IndexCastUIOp>())
       choice = cast.getIn();
@@ -152,7 +152,7 @@ private:
     Value isListed = emit.boolean(false);
     for (int64_t label : cases)
       isListed =
-          emit.either(isListed, emit.equal(choice, emit.like(choice, label)));
+          emit.bitOr(isListed, emit.equal(choice, emit.like(choice, label)));
     return isListed;
   }
 
@@ -253,7 +253,7 @@ private:
     if (ends.empty())
       return;
     // All were there and all agree, so they can really jump.
-    emit.ifThen(emit.negate(emit.load(apart)), [&] {
+    emit.ifThen(emit.bitNot(emit.load(apart)), [&] {
       for (BlockOp end : ends) {
         Value noted = emit.load(target);
         emit.ifThen(emit.equal(noted, getNumber(emit, end)), [&] {
@@ -302,7 +302,7 @@ private:
       Value all = reduce(
           emit, Opcode::GroupNonUniformBitwiseOr,
           emit.select(isPresent(emit), emit.i32(kPresent), emit.i32(kAway)));
-      emit.ifThen(emit.negate(hasBit(emit, all, kPresent)), [&] {
+      emit.ifThen(emit.bitNot(hasBit(emit, all, kPresent)), [&] {
         BreakOp::create(emit, blocks.back().getLabel(), ValueRange());
       });
       Value anyAway = hasBit(emit, all, kAway);

@@ -155,7 +155,7 @@ struct InsertAddressChecks
     Value all;
     for (auto [position, access] : accesses) {
       Value isGood = checkAccess(emit, op, position, access, symbols);
-      all = all ? emit.both(all, isGood) : isGood;
+      all = all ? emit.bitAnd(all, isGood) : isGood;
     }
     skipUnless(op, all);
     // --shader-lower-aborts hardens the guards that the optimizer leaves.

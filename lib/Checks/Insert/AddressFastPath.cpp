@@ -57,7 +57,7 @@ static Value findAnchor(Value base) {
 static Value isAligned(Emitter &emit, Value low, int64_t offset,
                        uint32_t alignment) {
   return emit.equal(
-      emit.both(emit.add(low, emit.i32(offset)), emit.i32(alignment - 1)),
+      emit.bitAnd(emit.add(low, emit.i32(offset)), emit.i32(alignment - 1)),
       emit.i32(0));
 }
 

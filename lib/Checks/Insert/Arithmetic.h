@@ -18,7 +18,7 @@ inline void require(Emitter &emit, Value holds, const Twine &message,
   Emitter::Values parts = emit.split(holds);
   Value all = parts.front();
   for (Value part : llvm::drop_begin(parts))
-    all = emit.both(all, part);
+    all = emit.bitAnd(all, part);
   AssertOp::create(emit, all, message.str(), values);
 }
 

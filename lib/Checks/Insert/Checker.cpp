@@ -117,7 +117,7 @@ void Checker::skipUnlessSafe() {
     return;
   Value isSafe = conditions.pop_back_val();
   for (Value condition : conditions)
-    isSafe = emit.both(isSafe, condition);
+    isSafe = emit.bitAnd(isSafe, condition);
   op->replaceAllUsesWith(emit.ifElse(
       isSafe, [&] { return Values(emit.clone(*op)->getResults()); },
       [&] {

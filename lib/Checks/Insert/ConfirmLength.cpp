@@ -39,12 +39,12 @@ static void takeTurns(Emitter &emit, Value choice, Value counted, int64_t done,
   Value shift = emit.i32(done * kDigitBits);
   Value rest = emit.shr(choice, shift);
   if (done == kDigits)
-    return body(emit.either(counted, emit.shl(rest, shift)));
-  Value digit = emit.both(rest, emit.i32((1 << kDigitBits) - 1));
+    return body(emit.bitOr(counted, emit.shl(rest, shift)));
+  Value digit = emit.bitAnd(rest, emit.i32((1 << kDigitBits) - 1));
   emit.forEach(
       emit.i32(0), emit.add(digit, emit.i32(1)), emit.i32(1), [&](Value turn) {
         emit.ifThen(emit.equal(turn, digit), [&] {
-          takeTurns(emit, choice, emit.either(counted, emit.shl(turn, shift)),
+          takeTurns(emit, choice, emit.bitOr(counted, emit.shl(turn, shift)),
                     done + 1, body);
         });
       });

@@ -69,10 +69,10 @@ static bool checkConversion(Emitter &emit, Operation *op) {
   };
   // A driver may turn an ordered comparison round, but keeps a test for NaN.
   Value fits = compare(arith::CmpFPredicate::ORD, x);
-  fits = emit.both(fits, compare(arith::CmpFPredicate::OGE,
-                                 getLastInside(emit, x.getType(), below)));
-  fits = emit.both(fits, compare(arith::CmpFPredicate::OLE,
-                                 getLastInside(emit, x.getType(), above)));
+  fits = emit.bitAnd(fits, compare(arith::CmpFPredicate::OGE,
+                                   getLastInside(emit, x.getType(), below)));
+  fits = emit.bitAnd(fits, compare(arith::CmpFPredicate::OLE,
+                                   getLastInside(emit, x.getType(), above)));
   require(emit, excuseIfDropped(emit, op->getResult(0), fits),
           llvm::formatv("{{} does not fit {0} {1}-bit integer",
                         isSigned ? "a signed" : "an unsigned", width),

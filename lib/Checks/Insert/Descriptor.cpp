@@ -97,7 +97,7 @@ private:
     Value all;
     for (Value condition : conditions) {
       condition = testSilently(emit, condition, kKind);
-      all = all ? emit.both(all, condition) : condition;
+      all = all ? emit.bitAnd(all, condition) : condition;
     }
     return all;
   }
@@ -246,7 +246,7 @@ private:
     Value other = emit.resize(
         emit.sub(emit.max(fallback, emit.i32(1)), emit.i32(1)), type);
     Value safe = emit.resize(
-        emit.select(emit.both(conditions[0], conditions[1]), wide, other),
+        emit.select(emit.bitAnd(conditions[0], conditions[1]), wide, other),
         index.getType());
     if (isNonUniform(index))
       markNonUniform(safe.getDefiningOp());
@@ -258,7 +258,7 @@ private:
     substitutes.append(conditions);
     Value isUnknown = emit.equal(elements, emit.i32(0));
     guards.push_back(
-        emit.either(isUnknown, emit.unequal(fallback, emit.i32(0))));
+        emit.bitOr(isUnknown, emit.unequal(fallback, emit.i32(0))));
     return state;
   }
 

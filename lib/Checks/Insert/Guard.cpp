@@ -50,7 +50,7 @@ void Guard::require(Value condition) {
   if (skips)
     skipUnless(condition);
   else
-    passed = passed ? emit.both(passed, condition) : condition;
+    passed = passed ? emit.bitAnd(passed, condition) : condition;
 }
 
 void Guard::skipUnless(Value condition) {

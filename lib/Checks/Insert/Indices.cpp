@@ -76,7 +76,7 @@ Value Checker::boundChoice(Operation *select) {
   Values operands(select->getOperands());
   for (unsigned arm : {1, 2}) {
     if (policy.checks)
-      checkIfChosen(arm == 1 ? operands[0] : emit.negate(operands[0]),
+      checkIfChosen(arm == 1 ? operands[0] : emit.bitNot(operands[0]),
                     operands[arm]);
     if (policy.clamps || (guard && !guard->skipsOp())) {
       llvm::SaveAndRestore<Guard *> unguarded(guard, nullptr);

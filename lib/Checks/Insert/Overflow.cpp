@@ -51,7 +51,7 @@ static bool checkOverflow(Emitter &emit, Operation *op) {
     Value a = emit.signless(op->getOperand(0));
     Value b = emit.signless(op->getOperand(1));
     Value other = emit.unequal(a, emit.like(a, llvm::minIntN(getWidth(a))));
-    require(emit, emit.either(other, emit.unequal(b, emit.like(b, -1))),
+    require(emit, emit.bitOr(other, emit.unequal(b, emit.like(b, -1))),
             isRemainder ? "overflow in {} % {}" : "overflow in {} / {}",
             {a, b});
     return true;

@@ -61,7 +61,7 @@ static void defer(ExpectOp check, Operation *whole) {
     inside.store(inside.select(wasGood, value.get(), inside.load(kept)), kept);
     value.set(after.load(kept));
   }
-  inside.store(inside.both(wasGood, check.getCondition()), passed);
+  inside.store(inside.bitAnd(wasGood, check.getCondition()), passed);
   check.replaceAllUsesWith(check.getCondition());
   check.getConditionMutable().set(after.load(passed));
   check->moveBefore(after.getBlock(), after.getInsertionPoint());

@@ -45,9 +45,9 @@ public:
         Value holds = isa<AssertOp>(check) ? check->getOperand(0)
                                            : emit.below(check->getOperand(0),
                                                         check->getOperand(1));
-        all = all ? emit.both(all, holds) : holds;
+        all = all ? emit.bitAnd(all, holds) : holds;
       }
-      emit.ifThen(emit.negate(all), [&] {
+      emit.ifThen(emit.bitNot(all), [&] {
         for (Operation *check : checks)
           check->moveBefore(&emit.getBlock()->back());
       });

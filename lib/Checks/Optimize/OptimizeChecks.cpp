@@ -33,7 +33,7 @@ static void raiseAsserts(ModuleOp module) {
         continue;
       Emitter emit(abort.getLoc(), branch);
       AssertOp::create(emit,
-                       arm == 0 ? emit.negate(branch.getCondition())
+                       arm == 0 ? emit.bitNot(branch.getCondition())
                                 : branch.getCondition(),
                        abort.getMessage(), abort.getValues());
       return branch.erase();

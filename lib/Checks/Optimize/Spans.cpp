@@ -570,6 +570,6 @@ bool Spans::endsWithin(int64_t count) {
 Value Spans::finish() {
   Value all = emit.boolean(true);
   for (Value condition : required)
-    all = emit.both(all, condition);
+    all = emit.bitAnd(all, condition);
   return all;
 }

@@ -201,7 +201,7 @@ Truth SureUse::both(Truth a, Truth b) {
     return a;
   if (b.is(false) || a.is(true))
     return b;
-  return {false, emit->both(a.value, b.value)};
+  return {false, emit->bitAnd(a.value, b.value)};
 }
 
 Truth SureUse::either(Truth a, Truth b) {
@@ -209,7 +209,7 @@ Truth SureUse::either(Truth a, Truth b) {
     return a;
   if (b.is(true) || a.is(false))
     return b;
-  return {false, emit->either(a.value, b.value)};
+  return {false, emit->bitOr(a.value, b.value)};
 }
 
 Truth SureUse::choose(std::optional<Truth> condition, Truth a, Truth b) {
@@ -220,5 +220,5 @@ Truth SureUse::choose(std::optional<Truth> condition, Truth a, Truth b) {
   Truth taken = both(*condition, a);
   return b.is(false)
              ? taken
-             : either(taken, both({false, emit->negate(condition->value)}, b));
+             : either(taken, both({false, emit->bitNot(condition->value)}, b));
 }

@@ -145,7 +145,7 @@ private:
         all.insert(computeAgain(emit, test->getOperand(0), conditions));
     Value holds = emit.boolean(true);
     for (Value condition : all)
-      holds = emit.both(holds, condition);
+      holds = emit.bitAnd(holds, condition);
 
     auto branch = scf::IfOp::create(emit, holds, /*withElseRegion=*/true);
     emit.setInsertionPoint(branch.elseYield());

@@ -301,7 +301,7 @@ private:
       Emitter inner(op);
       auto [index, length] = matchIndexCheck(op);
       Value fits = inner.below(index, length);
-      inner.store(inner.both(inner.load(passed), fits), passed);
+      inner.store(inner.bitAnd(inner.load(passed), fits), passed);
       context.reasons.erase(op);
       eraseCheck(op);
     }
@@ -309,7 +309,7 @@ private:
       scf::ConditionOp condition = loop.getConditionOp();
       Emitter inner(condition);
       condition.getConditionMutable().set(
-          inner.both(condition.getCondition(), inner.load(passed)));
+          inner.bitAnd(condition.getCondition(), inner.load(passed)));
     }
 
     emit.setInsertionPointAfter(whole);

@@ -96,13 +96,13 @@ static Values cut(Emitter &emit, Value scalar, const Leaf &leaf,
   Values words = getWords(emit, scalar);
   if (leaf.bytes == granuleBytes)
     return {words.size() == 1 ? words[0]
-                              : emit.differ(words[0], mix(emit, words[1]))};
+                              : emit.bitXor(words[0], mix(emit, words[1]))};
   if (granuleBytes == 4)
     return words;
   Values pieces;
   Value mask = emit.i32(llvm::maskTrailingOnes<uint32_t>(8 * granuleBytes));
   for (uint32_t byte = 0; byte < leaf.bytes; byte += granuleBytes)
-    pieces.push_back(emit.both(
+    pieces.push_back(emit.bitAnd(
         emit.shr(words[byte / 4], emit.i32(int64_t{8} * (byte % 4))), mask));
   return pieces;
 }
@@ -124,7 +124,7 @@ void race::describeRun(Emitter &emit, const Access &access, ArrayRef<Leaf> run,
         leaf.path.empty() ? whole : ExtractOp::create(emit, whole, leaf.path);
     for (Value piece : cut(emit, scalar, leaf, granuleBytes)) {
       Value &value = visit.values[turn++ % visit.values.size()];
-      value = value ? emit.differ(mix(emit, value), piece) : piece;
+      value = value ? emit.bitXor(mix(emit, value), piece) : piece;
     }
   }
 }
@@ -190,14 +190,14 @@ static Value isChosen(Emitter &emit, Operation *op) {
        !test->isBeforeInBlock(op)))
     return {};
   return choice.getTrueValue() == op->getResult(0) ? condition
-                                                   : emit.negate(condition);
+                                                   : emit.bitNot(condition);
 }
 
 Value race::isReal(Emitter &emit, Layout &layout, const Access &access,
                    bool mayOverrun) {
   Value real = isChosen(emit, access.op);
   auto require = [&](Value condition) {
-    real = real ? emit.both(real, condition) : condition;
+    real = real ? emit.bitAnd(real, condition) : condition;
   };
   // A load of an address cannot be skipped, and runs with index 0 instead.
   bool isRedirected =

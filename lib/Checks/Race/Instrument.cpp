@@ -142,7 +142,7 @@ private:
       ticket = draw()[0];
     if (stamp) {
       // A workgroup without a stamp is a dispatch of its own.
-      Value own = emit.either(emit.shl(ticket, one), one);
+      Value own = emit.bitOr(emit.shl(ticket, one), one);
       dispatch = emit.select(isAlone, own, emit.shl(stamp, one));
       dispatchStart = mix(emit, mix(emit, dispatch));
     }
@@ -166,7 +166,7 @@ private:
         bytes = emit.max(bytes,
                          layout.emitSize(emit, {variable.getType().getPointee(),
                                                 memory.isExplicit}));
-      Value last = emit.either(
+      Value last = emit.bitOr(
           emit.div(emit.sub(bytes, emit.i32(1)), emit.i32(own.granuleBytes)),
           emit.i32(kGranulesPerBlock - 1));
       own.start = total;
@@ -182,8 +182,8 @@ private:
   void identify(Emitter &emit) {
     who = invocation = loadWord(emit, "LocalInvocationIndex");
     if (hasSubgroups)
-      who = emit.either(who, emit.shl(loadWord(emit, "SubgroupId"),
-                                      emit.i32(kSubgroupShift)));
+      who = emit.bitOr(who, emit.shl(loadWord(emit, "SubgroupId"),
+                                     emit.i32(kSubgroupShift)));
     size = emitWorkgroupSize(emit);
     groupId = loadTriple(emit, "WorkgroupId");
     if (!isUsed[Space::Buffer])
@@ -197,7 +197,7 @@ private:
       groupBits[axis] = emit.add(highest, emit.i32(1));
       group = emit.add(emit.shl(group, groupBits[axis]), groupId[axis]);
     }
-    hasRows = emit.unequal(emit.either(counts[1], counts[2]), emit.i32(1));
+    hasRows = emit.unequal(emit.bitOr(counts[1], counts[2]), emit.i32(1));
   }
 
   static void increment(Emitter &emit, Value variable) {
@@ -236,7 +236,7 @@ private:
   void emitEpilogue(Operation *exit) {
     Emitter emit(exit);
     emit.ifThen(emit.unequal(emit.load(crowded), emit.i32(0)), [&] {
-      Value mark = emit.add(emit.both(ticket, emit.i32(kFirstMark - 1)),
+      Value mark = emit.add(emit.bitAnd(ticket, emit.i32(kFirstMark - 1)),
                             emit.i32(kFirstMark));
       Value last = shadowAtomic(emit, "OpAtomicExchange", mark, ticket);
       emit.ifThen(emit.unequal(last, ticket), [&] {
@@ -262,25 +262,25 @@ private:
       Value key = emit.i32(number);
       if (buffer)
         key = emit.add(key, emit.mul(buffer, emit.i32(0x10127)));
-      visit.tag = emit.differ(dispatch, emit.shl(key, emit.i32(16)));
+      visit.tag = emit.bitXor(dispatch, emit.shl(key, emit.i32(16)));
       // The highest bits of such a product keep the first few keys far apart.
       Value product = emit.mul(key, emit.i32(kMultiplier));
       Value high = emit.shr(product, emit.sub(emit.i32(32), positionBits));
       Value start = emit.add(high, emit.shl(product, positionBits));
-      visit.start = emit.both(emit.add(start, dispatchStart),
-                              emit.i32(-int64_t{kGranulesPerBlock}));
+      visit.start = emit.bitAnd(emit.add(start, dispatchStart),
+                                emit.i32(-int64_t{kGranulesPerBlock}));
     }
     visit.who =
-        emit.either(who, emit.i32(place << kPlaceShift |
-                                  (access.matrix ? kCooperative : 0) |
-                                  (access.released.near ? kReleasedNear : 0) |
-                                  (access.released.far ? kReleasedFar : 0)));
+        emit.bitOr(who, emit.i32(place << kPlaceShift |
+                                 (access.matrix ? kCooperative : 0) |
+                                 (access.released.near ? kReleasedNear : 0) |
+                                 (access.released.far ? kReleasedFar : 0)));
     uint32_t shift = own.format.getClockShift();
     Value count = emit.load(barriers);
     visit.era = emit.shr(count, emit.i32(32 - shift));
     visit.clock = emit.shl(count, emit.i32(shift));
-    visit.clock = emit.either(visit.clock, emit.shl(emit.load(subgroupBarriers),
-                                                    emit.i32(kValueBits)));
+    visit.clock = emit.bitOr(visit.clock, emit.shl(emit.load(subgroupBarriers),
+                                                   emit.i32(kValueBits)));
     visit.weakBarriers = emit.load(weakBarriers[access.memory->space]);
     return visit;
   }
@@ -290,7 +290,7 @@ private:
     Emitter emit(getAccessLocation(access.op), access.op);
     Value condition = isReal(emit, layout, access, policy.mayOverrun);
     auto require = [&](Value more) {
-      condition = condition ? emit.both(condition, more) : more;
+      condition = condition ? emit.bitAnd(condition, more) : more;
     };
     if (access.isSafeInOneRow)
       require(hasRows);
@@ -322,7 +322,7 @@ private:
     auto add = [&](const Visit &visit) {
       Outcome next = shadow.visit(emit, own.format, access,
                                   getNumber(visit.count) == 1U, visit);
-      emit.store(emit.either(emit.load(crowded), next.crowded), crowded);
+      emit.store(emit.bitOr(emit.load(crowded), next.crowded), crowded);
       if (worst.verdict) {
         Value isWorse = emit.below(worst.verdict, next.verdict);
         for (auto part : {&Outcome::verdict, &Outcome::who, &Outcome::group})
@@ -395,7 +395,7 @@ private:
   void report(Emitter &emit, const Access &access, const Outcome &outcome) {
     Values values;
     std::string element = nameElement(emit, access, values);
-    Value index = emit.both(outcome.who, emit.i32(kInvocationMask));
+    Value index = emit.bitAnd(outcome.who, emit.i32(kInvocationMask));
     std::string ending;
     // A report names only the workgroup of such a shader.
     if (entry.getStage() != Stage::Compute) {
@@ -403,8 +403,8 @@ private:
       values.append({invocation, index});
     }
     Value other = getOtherInvocation(emit, access, outcome.group, index);
-    Value place = emit.both(emit.shr(outcome.who, emit.i32(kPlaceShift)),
-                            emit.i32(kMostPlaces - 1));
+    Value place = emit.bitAnd(emit.shr(outcome.who, emit.i32(kPlaceShift)),
+                              emit.i32(kMostPlaces - 1));
     auto check = [&](Verdict verdict, const Twine &text) {
       Value holds = emit.unequal(outcome.verdict, emit.i32(verdict));
       std::string message =

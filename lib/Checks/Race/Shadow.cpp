@@ -34,7 +34,7 @@ uint32_t Format::getSlotCount() const {
 
 Value race::mix(Emitter &emit, Value word) {
   Value product = emit.mul(word, emit.i32(kMultiplier));
-  return emit.differ(product, emit.shr(product, emit.i32(15)));
+  return emit.bitXor(product, emit.shr(product, emit.i32(15)));
 }
 
 static SmallVector<Value *> getFields(Visit &visit) {
@@ -76,7 +76,7 @@ public:
     } else {
       forEach(word(0), word(1), [&](Value index) {
         Value value = visit.values[0];
-        Value turn = emit.both(index, word(3));
+        Value turn = emit.bitAnd(index, word(3));
         for (uint32_t other : llvm::seq(1U, 4U))
           value = emit.select(is(turn, other), visit.values[other], value);
         visitGranule(emit.add(visit.granule, index), value);
@@ -96,13 +96,13 @@ private:
     return emit.equal(value, word(number));
   }
   Value has(Value value, uint32_t bits) {
-    return emit.unequal(emit.both(value, word(bits)), word(0));
+    return emit.unequal(emit.bitAnd(value, word(bits)), word(0));
   }
   Value agree(Value a, Value b, uint32_t bits) {
-    return is(emit.both(emit.differ(a, b), word(bits)), 0);
+    return is(emit.bitAnd(emit.bitXor(a, b), word(bits)), 0);
   }
   Value without(Value condition, Value exception) {
-    return emit.both(condition, emit.negate(exception));
+    return emit.bitAnd(condition, emit.bitNot(exception));
   }
   Value createVariable(Value first) {
     Value variable = emit.variable(first.getType());
@@ -127,10 +127,10 @@ private:
   }
 
   Value computeCheck(ArrayRef<Value> record, Value seed) {
-    Value check = mix(emit, emit.differ(seed, record[kWho]));
+    Value check = mix(emit, emit.bitXor(seed, record[kWho]));
     if (isBuffer)
-      check = mix(emit, emit.differ(check, record[kGroup]));
-    return emit.differ(check, record[kClock]);
+      check = mix(emit, emit.bitXor(check, record[kGroup]));
+    return emit.bitXor(check, record[kClock]);
   }
 
   /// The indices of the words of the record at `position`. Each word has a
@@ -139,7 +139,7 @@ private:
     Value half = emit.add(visit.mask, word(1));
     Value plane = emit.add(half, half);
     Value index =
-        emit.add(emit.both(position, visit.mask), word(kShadowHeaderWords));
+        emit.add(emit.bitAnd(position, visit.mask), word(kShadowHeaderWords));
     if (isBuffer)
       index = emit.add(index, half);
     Values indices{index};
@@ -171,7 +171,7 @@ private:
   Values claim(Value puts, Value yields, Values indices, Values record,
                Value &isTaken) {
     Value clock = swap(puts, indices[kClock], record[kClock])[0];
-    isTaken = emit.both(yields, emit.equal(clock, record[kClock]));
+    isTaken = emit.bitAnd(yields, emit.equal(clock, record[kClock]));
     indices.erase(indices.begin() + kClock);
     record.erase(record.begin() + kClock);
     Values old = swap(without(puts, isTaken), indices, record);
@@ -188,10 +188,11 @@ private:
 
   /// What the low bits of the clock are a hash of, if not of a written value.
   Value describePeers(Value seed) {
-    Value peers = mix(emit, emit.differ(seed, visit.tag));
+    Value peers = mix(emit, emit.bitXor(seed, visit.tag));
     if (isBuffer)
-      peers = mix(emit, emit.differ(peers, visit.group));
-    return emit.differ(peers, emit.both(visit.who, word(~(kReleasedNear - 1))));
+      peers = mix(emit, emit.bitXor(peers, visit.group));
+    return emit.bitXor(peers,
+                       emit.bitAnd(visit.who, word(~(kReleasedNear - 1))));
   }
 
   Kinship relate(ArrayRef<Value> old) {
@@ -223,10 +224,10 @@ private:
       isSameTime =
           without(isSameTime, agree(visit.clock, word(kStopped), kStopped));
       isOrdered =
-          emit.either(isOrdered, without(kinship.sameSubgroup, isSameTime));
+          emit.bitOr(isOrdered, without(kinship.sameSubgroup, isSameTime));
     }
     if (access.acquired.near)
-      isOrdered = emit.either(isOrdered, has(old[kWho], kReleasedNear));
+      isOrdered = emit.bitOr(isOrdered, has(old[kWho], kReleasedNear));
     return emit.select(isOrdered, word(kNoRace), verdict);
   }
 
@@ -244,7 +245,7 @@ private:
       verdict = emit.select(hasSameValue, emit.min(verdict, word(kSameValue)),
                             verdict);
     Value isWorse =
-        emit.both(counts, emit.below(emit.load(worst.verdict), verdict));
+        emit.bitAnd(counts, emit.below(emit.load(worst.verdict), verdict));
     auto keep = [&](Value value, Value variable) {
       emit.store(emit.select(isWorse, value, emit.load(variable)), variable);
     };
@@ -289,18 +290,18 @@ private:
   void visitGranule(Value granule, Value value) {
     bool writes = access.kind == Kind::Write;
     Value seed = mix(emit, emit.add(granule, word(1)));
-    seed = mix(emit, emit.differ(seed, emit.add(visit.start, visit.era)));
+    seed = mix(emit, emit.bitXor(seed, emit.add(visit.start, visit.era)));
     Values own{visit.tag, visit.who, visit.clock, Value()};
     if (isBuffer)
       own.push_back(visit.group);
     if (!writes)
       value = describePeers(seed);
-    Value folded = emit.differ(value, emit.shr(value, word(16)));
+    Value folded = emit.bitXor(value, emit.shr(value, word(16)));
     Value hash =
         emit.shr(emit.mul(folded, word(kMultiplier)), word(32 - kValueBits));
-    own[kClock] = emit.either(visit.clock, hash);
+    own[kClock] = emit.bitOr(visit.clock, hash);
     own[kCheck] = computeCheck(own, seed);
-    Value block = emit.both(granule, word(~(kGranulesPerBlock - 1)));
+    Value block = emit.bitAnd(granule, word(~(kGranulesPerBlock - 1)));
     Value first = emit.mul(block, word(format.getSlotCount() - 1));
     first = emit.add(emit.add(first, granule), visit.start);
     auto locate = [&](Value slot) {
@@ -313,15 +314,15 @@ private:
     Value isTaken = emit.boolean(false);
     auto inspect = [&](ArrayRef<Value> old, Value isOwnKind) {
       Value isValid = emit.equal(old[kTag], visit.tag);
-      isValid =
-          emit.both(isValid, emit.equal(old[kCheck], computeCheck(old, seed)));
+      isValid = emit.bitAnd(isValid,
+                            emit.equal(old[kCheck], computeCheck(old, seed)));
       // Whoever has taken the slot may still be writing it.
-      noteCrowding(old, emit.either(isValid, isTaken));
+      noteCrowding(old, emit.bitOr(isValid, isTaken));
       kinship = relate(old);
       if (writes)
         judge(old, kinship, isValid,
-              emit.both(isOwnKind, agree(old[kClock], own[kClock],
-                                         (1U << kValueBits) - 1)));
+              emit.bitAnd(isOwnKind, agree(old[kClock], own[kClock],
+                                           (1U << kValueBits) - 1)));
       else
         judge(old, kinship, without(isValid, isOwnKind), Value());
       return isValid;
@@ -350,29 +351,29 @@ private:
 
       Value left = emit.load(pending);
       Value next = emit.instr(emit.getI32Type(), Opcode::GlslFindILsb, left);
-      Value rest = emit.both(left, emit.sub(left, word(1)));
+      Value rest = emit.bitAnd(left, emit.sub(left, word(1)));
       Value moves = emit.boolean(false);
       if (!writes) {
-        Value isSelf = emit.both(kinship.sameGroup, kinship.sameInvocation);
+        Value isSelf = emit.bitAnd(kinship.sameGroup, kinship.sameInvocation);
         // One of two goes to a further slot: the access itself if the first is
         // taken, or else the record that it has displaced, if that is of use.
         Value isOfUse =
-            emit.either(emit.negate(kinship.sameGroup),
-                        emit.atMost(getAge(old), visit.weakBarriers));
-        moves = emit.either(isTaken, emit.both(isValid, isOfUse));
-        moves = emit.both(moves, emit.equal(current, home));
-        moves = without(moves, emit.both(isValid, isSelf));
+            emit.bitOr(emit.bitNot(kinship.sameGroup),
+                       emit.atMost(getAge(old), visit.weakBarriers));
+        moves = emit.bitOr(isTaken, emit.bitAnd(isValid, isOfUse));
+        moves = emit.bitAnd(moves, emit.equal(current, home));
+        moves = without(moves, emit.bitAnd(isValid, isSelf));
         Value distance = emit.select(isTaken, word(1), getDistance(kinship));
         next = emit.select(moves, emit.add(home, distance), next);
         rest = emit.select(moves, left, rest);
         for (auto [ours, theirs, variable] : llvm::zip_equal(own, old, carried))
           emit.store(emit.select(isTaken, ours, theirs), variable);
-        emit.store(emit.both(moves, isTaken), yields);
+        emit.store(emit.bitAnd(moves, isTaken), yields);
       }
       emit.store(next, slot);
       emit.store(moves, puts);
       emit.store(rest, pending);
-      return emit.either(moves, emit.unequal(left, word(0)));
+      return emit.bitOr(moves, emit.unequal(left, word(0)));
     });
     keepLastLoopRolled();
   }

@@ -149,9 +149,9 @@ static func::FuncOp createFunction(Globals &globals, EntryOp entry) {
   meet();
   emit.forEach(emit.i32(0), emit.i32(32), emit.i32(bits), [&](Value shift) {
     Value mask = emit.i32(llvm::maskTrailingOnes<uint32_t>(bits));
-    share(encode(emit, emit.both(emit.shr(drawn, shift), mask), type));
+    share(encode(emit, emit.bitAnd(emit.shr(drawn, shift), mask), type));
     Value piece = emit.shl(decode(emit, load()), shift);
-    emit.store(emit.either(emit.load(ticket), piece), ticket);
+    emit.store(emit.bitOr(emit.load(ticket), piece), ticket);
     meet();
   });
   share(kept);

@@ -305,10 +305,10 @@ void Instrumenter::check(Operation *op, const Use &use) {
                        : places.add(origin.label, origin.loc, origin.function));
       Value matches = emit.isFrom(tag, member, doubt.origins);
       which = fails ? emit.select(matches, number, which) : number;
-      fails = fails ? emit.either(fails, matches) : matches;
+      fails = fails ? emit.bitOr(fails, matches) : matches;
     }
     auto assertion = AssertOp::create(
-        emit, emit.negate(fails),
+        emit, emit.bitNot(fails),
         shaderdialect::report::escapeMessage(subject.str() + " " +
                                              describe(use, emit.getLoc())),
         ValueRange());

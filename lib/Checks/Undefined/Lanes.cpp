@@ -33,22 +33,22 @@ static Value findSource(Emitter &emit, InstrOp op, Value operand) {
   Value own = countLanes("ExclusiveScan");
   switch (code) {
   case Opcode::GroupNonUniformShuffleXor:
-    return emit.differ(own, operand);
+    return emit.bitXor(own, operand);
   case Opcode::GroupNonUniformShuffleUp:
     return emit.sub(own, operand);
   case Opcode::GroupNonUniformShuffleDown:
     return emit.add(own, operand);
   case Opcode::GroupNonUniformQuadSwap:
-    return emit.differ(own, emit.add(operand, emit.i32(1)));
+    return emit.bitXor(own, emit.add(operand, emit.i32(1)));
   case Opcode::GroupNonUniformQuadBroadcast:
-    return emit.add(emit.both(own, emit.i32(~3)), operand);
+    return emit.add(emit.bitAnd(own, emit.i32(~3)), operand);
   case Opcode::GroupNonUniformRotateKHR: {
     Value size =
         op->getNumOperands() > 2
             ? emit.resize(emit.signless(op->getOperand(2)), emit.getI32Type())
             : countLanes("Reduce");
-    Value change = emit.differ(own, emit.add(own, operand));
-    return emit.differ(own, emit.both(change, emit.sub(size, emit.i32(1))));
+    Value change = emit.bitXor(own, emit.add(own, operand));
+    return emit.bitXor(own, emit.bitAnd(change, emit.sub(size, emit.i32(1))));
   }
   default:
     llvm_unreachable("the op chooses no lane");
@@ -74,7 +74,7 @@ Value undefined::isSourceActive(Emitter &emit, InstrOp op) {
   // A rotation wraps around.
   if (code != Opcode::GroupNonUniformRotateKHR) {
     bool isQuad = code == Opcode::GroupNonUniformQuadBroadcast;
-    exists = emit.both(
+    exists = emit.bitAnd(
         exists,
         emit.below(operand, emit.like(operand, isQuad ? 4 : kMostLanes)));
   }
@@ -82,7 +82,7 @@ Value undefined::isSourceActive(Emitter &emit, InstrOp op) {
   for (int64_t index : {1, 2, 3})
     bits = emit.select(emit.below(source, emit.i32(32 * index)), bits,
                        ballot[index]);
-  bits = emit.shr(bits, emit.both(source, emit.i32(31)));
-  return emit.both(exists,
-                   emit.unequal(emit.both(bits, emit.i32(1)), emit.i32(0)));
+  bits = emit.shr(bits, emit.bitAnd(source, emit.i32(31)));
+  return emit.bitAnd(exists,
+                     emit.unequal(emit.bitAnd(bits, emit.i32(1)), emit.i32(0)));
 }

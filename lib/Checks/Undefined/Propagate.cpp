@@ -51,7 +51,7 @@ private:
                        getWordType(getType(operand)));
   }
   Value either(Value a, Value b) {
-    return a && b ? emit.either(a, b) : a ? a : b;
+    return a && b ? emit.bitOr(a, b) : a ? a : b;
   }
   Value getUndefinedBits(Shadow shadow, Type of);
   Value getUndefinedBits(unsigned operand) {
@@ -166,7 +166,7 @@ Shadow Propagator::select() {
   Type element = getElementTypeOrSelf(type);
   if (element.isIntOrIndex()) {
     Value first = getWord(1);
-    Value differs = emit.differ(first, getWord(2));
+    Value differs = emit.bitXor(first, getWord(2));
     differs = either(differs, getUndefinedBits(1));
     differs = either(differs, getUndefinedBits(2));
     differs = emit.onlyIf(emit.isSet(doubt), differs);
@@ -218,9 +218,9 @@ Shadow Propagator::logical() {
       continue;
     Value matters = op->getOperand(1 - own);
     if (rule.kind == RuleKind::Or)
-      matters = emit.negate(matters);
+      matters = emit.bitNot(matters);
     if (Value other = in[1 - own].tag)
-      matters = emit.either(matters, emit.isSet(other));
+      matters = emit.bitOr(matters, emit.isSet(other));
     tag = emit.join(tag, emit.onlyIf(matters, in[own].tag));
   }
   return {tag, nullptr};
@@ -231,11 +231,11 @@ Shadow Propagator::quantify() {
   bool isAny = rule.kind == RuleKind::Any || rule.kind == RuleKind::VoteAny;
   Value condition = op->getOperand(0);
   Value isUndefined = emit.isSet(in[0].tag);
-  Value withoutUndefined = isAny
-                               ? emit.both(condition, emit.negate(isUndefined))
-                               : emit.either(condition, isUndefined);
+  Value withoutUndefined =
+      isAny ? emit.bitAnd(condition, emit.bitNot(isUndefined))
+            : emit.bitOr(condition, isUndefined);
   Value result = repeat(type, withoutUndefined);
-  Value isOpen = isAny ? emit.negate(result) : result;
+  Value isOpen = isAny ? emit.bitNot(result) : result;
   return {emit.onlyIf(isOpen, emit.joinAll(in[0].tag, getType(0))), nullptr};
 }
 
@@ -248,7 +248,7 @@ Value Propagator::getUndefinedBits(Shadow shadow, Type of) {
     return {};
   Value bits = getOnes(getWordType(of), getWidth(of));
   if (shadow.known)
-    bits = emit.differ(shadow.known, bits);
+    bits = emit.bitXor(shadow.known, bits);
   return emit.onlyIf(emit.isSet(shadow.tag), bits);
 }
 
@@ -265,8 +265,8 @@ Shadow Propagator::fromBits(Value bits, Value tag, Type of) {
     return {};
   Value ones = getOnes(bits.getType(), getWidth(of));
   if (getWidth(of) < getWidth(bits.getType()))
-    bits = emit.both(bits, ones);
-  return {emit.onlyIf(emit.isSet(bits), tag), emit.differ(bits, ones)};
+    bits = emit.bitAnd(bits, ones);
+  return {emit.onlyIf(emit.isSet(bits), tag), emit.bitXor(bits, ones)};
 }
 
 Value Propagator::spoil(Value bits, unsigned first) {
@@ -284,9 +284,9 @@ Shadow Propagator::mask() {
       continue;
     Value passes = getWord(1 - own);
     if (rule.kind == RuleKind::Or)
-      passes = emit.negate(passes);
+      passes = emit.bitNot(passes);
     bits = either(
-        bits, emit.both(undefined[own], either(passes, undefined[1 - own])));
+        bits, emit.bitAnd(undefined[own], either(passes, undefined[1 - own])));
   }
   return fromBits(bits);
 }
@@ -299,7 +299,7 @@ Shadow Propagator::product() {
     if (!undefined[own])
       continue;
     Value factor = either(getWord(1 - own), undefined[1 - own]);
-    Value lowest = emit.both(factor, emit.sub(emit.like(factor, 0), factor));
+    Value lowest = emit.bitAnd(factor, emit.sub(emit.like(factor, 0), factor));
     bits = either(bits, emit.mul(undefined[own], lowest));
   }
   return fromBits(bits);
@@ -309,7 +309,7 @@ Shadow Propagator::shift() {
   Value bits = getUndefinedBits(0);
   if (bits) {
     Value amount = getWord(1);
-    amount = emit.both(amount, emit.like(amount, getWidth(type) - 1));
+    amount = emit.bitAnd(amount, emit.like(amount, getWidth(type) - 1));
     if (rule.kind == RuleKind::ShiftLeft)
       bits = emit.shl(bits, amount);
     else if (rule.kind == RuleKind::ShiftRight)
@@ -359,16 +359,16 @@ Shadow Propagator::compare() {
     undefined = either(undefined, bits);
     // With its sign flipped, a signed number is ordered as an unsigned one.
     if (isSigned)
-      word = emit.differ(
+      word = emit.bitXor(
           word,
           emit.like(word, static_cast<int64_t>(uint64_t{1} << (width - 1))));
-    most.push_back(emit.either(word, bits));
-    least.push_back(emit.differ(most.back(), bits));
+    most.push_back(emit.bitOr(word, bits));
+    least.push_back(emit.bitXor(most.back(), bits));
   }
   Value isOpen;
   if (predicate == Predicate::eq || predicate == Predicate::ne) {
-    Value first = emit.either(most[0], undefined);
-    isOpen = emit.equal(first, emit.either(most[1], undefined));
+    Value first = emit.bitOr(most[0], undefined);
+    isOpen = emit.equal(first, emit.bitOr(most[1], undefined));
   } else {
     // `a <= b` is the opposite of `b < a`, and is open when that is.
     bool isLeft = llvm::is_contained(
@@ -376,7 +376,7 @@ Shadow Propagator::compare() {
         predicate);
     unsigned a = isLeft ? 0 : 1;
     Value canHold = emit.below(least[a], most[1 - a]);
-    isOpen = emit.both(canHold, emit.atMost(least[1 - a], most[a]));
+    isOpen = emit.bitAnd(canHold, emit.atMost(least[1 - a], most[a]));
   }
   return {emit.onlyIf(isOpen, joinTags()), nullptr};
 }

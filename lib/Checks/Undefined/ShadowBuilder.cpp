@@ -105,10 +105,10 @@ Value ShadowBuilder::isFrom(Value tag, Tag origin, ArrayRef<Tag> listed) {
   if (origin != kOtherUninit && origin != kOtherLane)
     return equal(tag, i32(origin));
   Value holds = isSet(tag);
-  holds = both(holds, equal(both(tag, i32(1)), i32(isLane(origin))));
+  holds = bitAnd(holds, equal(bitAnd(tag, i32(1)), i32(isLane(origin))));
   for (Tag other : listed)
     if (other != origin && isLane(other) == isLane(origin))
-      holds = both(holds, unequal(tag, i32(other)));
+      holds = bitAnd(holds, unequal(tag, i32(other)));
   return holds;
 }
 
@@ -129,6 +129,6 @@ Value ShadowBuilder::clampIndex(const Part::Step &step, Value &isInside) {
     index = resize(index, getI32Type(), /*isSigned=*/true);
   Value length = resize(getLength(step.composite), index.getType());
   Value fits = below(index, length);
-  isInside = isInside ? both(isInside, fits) : fits;
+  isInside = isInside ? bitAnd(isInside, fits) : fits;
   return resize(min(index, sub(length, like(length, 1))), getI32Type());
 }

@@ -142,7 +142,7 @@ SmallVector<WorkgroupShadow::Run> WorkgroupShadow::locate(ShadowBuilder &emit,
                          emit.i32(slot.width));
     Value word = emit.add(emit.shr(bit, emit.i32(5)), emit.i32(slot.firstWord));
     runs.push_back({emit.access(emit.addressOf(array), {word}),
-                    emit.both(bit, emit.i32(31)), first,
+                    emit.bitAnd(bit, emit.i32(31)), first,
                     std::min(count - first, grain - (fixed + first) % grain)});
   }
   return runs;
@@ -184,8 +184,8 @@ Value WorkgroupShadow::load(ShadowBuilder &emit, const Part &part) {
         emit.shr(emit.atomic(Opcode::AtomicLoad, run.word), run.shift);
     for (unsigned leaf : llvm::seq(run.count)) {
       Value code =
-          emit.both(emit.shr(fields, emit.i32(int64_t{leaf} * slot.width)),
-                    emit.i32((1 << slot.width) - 1));
+          emit.bitAnd(emit.shr(fields, emit.i32(int64_t{leaf} * slot.width)),
+                      emit.i32((1 << slot.width) - 1));
       Value tag = decode(emit, slot, code);
       tags.push_back(isInside ? emit.onlyIf(isInside, tag) : tag);
     }
@@ -229,8 +229,8 @@ void WorkgroupShadow::store(ShadowBuilder &emit, const Part &part,
       if (isInside)
         tag = emit.onlyIf(isInside, tag);
       fields =
-          emit.either(fields, emit.shl(encode(emit, slot, tag),
-                                       emit.i32(int64_t{leaf} * slot.width)));
+          emit.bitOr(fields, emit.shl(encode(emit, slot, tag),
+                                      emit.i32(int64_t{leaf} * slot.width)));
     }
     // In this order, no other invocation sees the field as never written.
     fields = emit.shl(fields, run.shift);
@@ -241,6 +241,6 @@ void WorkgroupShadow::store(ShadowBuilder &emit, const Part &part,
         emit.i32(llvm::maskTrailingOnes<uint32_t>(run.count * slot.width)),
         run.shift);
     emit.atomic(Opcode::AtomicAnd, run.word,
-                emit.either(emit.negate(all), fields));
+                emit.bitOr(emit.bitNot(all), fields));
   }
 }

@@ -32,7 +32,7 @@ Value WordPair::isAtMost(Emitter &emit, WordPair other) const {
 }
 
 Value WordPair::isZero(Emitter &emit) const {
-  return emit.equal(emit.either(low, high), emit.i32(0));
+  return emit.equal(emit.bitOr(low, high), emit.i32(0));
 }
 
 Value WordPair::saturate(Emitter &emit, uint32_t most) const {
