@@ -1,9 +1,10 @@
-// Makes a failed invocation follow the skeleton of a function.
+// Makes a failed invocation follow the skeleton of a function (see Skeleton.h).
+// docs/barrier-lowering.md shows each step.
 //
-// The invocations that have not failed run up to the next barrier that the
-// program itself reaches, and finish if there is none. So where a failed one
-// cannot tell which way a branch goes, the others tell it in a vote; nobody
-// leaves there, unless all have failed.
+// Live invocations, which have not failed, run up to the program's next
+// barrier, or to the end if there is no such barrier. Where a failed invocation
+// cannot compute which way a branch goes, the live invocations tell it in a
+// vote. The workgroup leaves at a vote only if every invocation has failed.
 
 #include "Unwinding.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -79,7 +80,8 @@ private:
     return success();
   }
 
-  /// Moves `ops` into `block`, which an abort among them then leaves.
+  /// Moves `ops` into `block`, and turns each abort among them into a break out
+  /// of `block`.
   void enclose(BlockOp block, ArrayRef<Operation *> ops) {
     for (Operation *op : ops)
       if (!skeleton.isHoisted(op))
@@ -93,8 +95,9 @@ private:
     });
   }
 
-  /// The `if` of a segment whose other ops anybody may run. Its condition can
-  /// keep the failed out, which spares a branch around it.
+  /// The only op of a segment that needs a guard, if that op is an `if` without
+  /// an `else`. Adding "is alive" to its condition saves a branch around the
+  /// segment.
   scf::IfOp findSoleBranch(ArrayRef<Operation *> ops) const {
     auto guarded = llvm::filter_to_vector(ops, [&](Operation *op) {
       return !skeleton.isHoisted(op) &&
@@ -114,7 +117,8 @@ private:
       return success();
     Emitter emit(ops.front());
 
-    // With nothing ahead, the invocation can return, which drivers like best.
+    // No barrier lies ahead, so a failed invocation can simply return. Drivers
+    // compile that best.
     if (isa<func::ReturnOp, shader::ReturnOp>(segment.next)) {
       if (mayHaveFailed)
         emit.ifThen(state.hasFailed(emit), [&] { leaveFunction(emit); });
@@ -134,7 +138,8 @@ private:
     }
 
     emit.setInsertionPoint(segment.next);
-    // Where the segment decides, its jumps wait until after a vote.
+    // A jump that may skip a barrier must take failed invocations along. So the
+    // segment only stores which jump it chose, and the jump follows a vote.
     Value choice;
     if (segment.decides) {
       choice = emit.variable(emit.getI32Type());
@@ -152,7 +157,8 @@ private:
 
   LogicalResult relayJumps(Emitter &emit, const Segment &segment, BlockOp block,
                            Value choice) {
-    // A jump before the first abort is taken by the failed as by the others.
+    // A jump ahead of the first abort needs no vote: no invocation has failed
+    // yet.
     auto jumps = llvm::filter_to_vector(segment.jumps, [&](Operation *jump) {
       return block->isAncestor(jump);
     });

@@ -1,7 +1,8 @@
-// A workgroup with no memory to spare can still agree on one bit at a time. Its
-// first invocation keeps a scalar of the program's in a register, the others
-// use that cell, and the first puts the value back. Barriers keep the program's
-// own accesses out of the way.
+// Lets a workgroup with no spare memory agree on one bit at a time. Invocation
+// 0 saves a scalar of the program's workgroup memory in a register and clears
+// the scalar. The invocations whose bit is set write to it, all read it, and
+// invocation 0 restores the saved value. Barriers separate these steps from
+// each other and from the program's own accesses.
 
 #include "Workgroup.h"
 
@@ -48,8 +49,8 @@ public:
   }
 
 private:
-  /// All tell their bits, lowest first, for as long as one of them has any
-  /// left.
+  /// The bitwise or of `told` over the workgroup. Each iteration shares one
+  /// bit, the lowest first, until no invocation has a higher bit set.
   Value unite(Emitter &emit, Value told) {
     Value heard = emit.variable(told.getType());
     Value next = emit.variable(told.getType());
@@ -69,7 +70,8 @@ private:
     return emit.load(heard);
   }
 
-  /// A binary search, from the highest bit down.
+  /// The maximum of `own` over the workgroup, by binary search from the highest
+  /// bit.
   Value findGreatest(Emitter &emit, Value own) {
     Value found = emit.variable(own.getType());
     emit.store(emit.i32(0), found);

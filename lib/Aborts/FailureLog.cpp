@@ -11,7 +11,8 @@ constexpr uint64_t kMostPlaces = 1 << 16;
 constexpr uint64_t kLogWords = 192;
 /// A group keeps the values of its checks in registers until its end.
 constexpr size_t kLargestGroup = 8;
-/// The first word of an entry has the count of its values above this bit.
+/// The first word of an entry holds the place in this many low bits, and the
+/// number of words of values in the rest.
 constexpr uint32_t kPlaceBits = FailureState::kSiteBits;
 
 void mlir::shader::detachExpectations(ModuleOp module, bool reports) {
@@ -113,8 +114,9 @@ GlobalOp FailureLog::getSeen(const Twine &name) {
                    ArrayType::get(word, llvm::divideCeil(placeCount, 32)));
 }
 
-/// Past its capacity the log has room for one entry, which nobody reads. It
-/// has no initializer, which would cost every invocation its stores.
+/// The log has room for one more entry past its capacity, where entries that do
+/// not fit are written and never read. The log has no initializer, since every
+/// invocation would pay for those stores.
 Value FailureLog::getLogWord(Emitter &emit, Value index) {
   if (!log)
     log = globals.create(
@@ -150,8 +152,9 @@ void FailureLog::append(Emitter &emit, ArrayRef<Value> entry) {
   }
 }
 
-/// The function takes one array: a mask of those of `checks` checks that have
-/// failed, then the place and the values of each.
+/// The function that logs the failures of a group of `checks` checks. It takes
+/// one array: a mask of the checks that have failed, then the place and the
+/// values of each check.
 func::FuncOp FailureLog::getNote(size_t checks, size_t entryWords) {
   func::FuncOp &function = notes[{checks, entryWords}];
   if (function)
@@ -208,7 +211,7 @@ func::FuncOp FailureLog::getNote(size_t checks, size_t entryWords) {
   return function;
 }
 
-/// Whether the note of an earlier check can wait until after `op`.
+/// Whether logging an earlier check's failure can wait until after `op`.
 static bool canNoteAfter(Operation *op) {
   return !op->walk([](Operation *inner) {
               return WalkResult(failure(
@@ -217,7 +220,8 @@ static bool canNoteAfter(Operation *op) {
             }).wasInterrupted();
 }
 
-/// Runs of checks in one block whose entries have one size.
+/// Finds the groups: consecutive checks in one block whose log entries have the
+/// same size.
 static std::vector<SmallVector<ExpectOp>>
 findGroups(FunctionOpInterface function, const Sites &sites) {
   auto getSize = [&](ExpectOp check) {
@@ -289,8 +293,9 @@ void FailureLog::lowerChecksIn(FunctionOpInterface function, bool goesOn) {
 void FailureLog::lowerChecks(const DenseSet<Operation *> &goOn) {
   if (layouts.empty())
     return;
-  // For each function, an entry point that reaches it and uses the log. An op
-  // that ends the invocation belongs to one stage, so any will do.
+  // For each function, an entry point that reaches the function and uses the
+  // log. Any such entry point will do: only its stage matters, and an op that
+  // ends the invocation belongs to one stage.
   DenseMap<Operation *, EntryOp> owners;
   DenseSet<Operation *> ending = graph.findUsers(mayEndInvocation);
   for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst())) {
@@ -350,8 +355,8 @@ Value FailureLog::loadEarlier(Emitter &emit) {
   return layouts.empty() ? Value() : emit.load(get("logged"));
 }
 
-/// Fills in the site and the path, by descending from the entry points through
-/// the calls whose places hold `place`.
+/// Fills in the site and the path of `event`. The code descends from the entry
+/// points, each time into the call whose range of places holds `place`.
 void FailureLog::locate(Emitter &emit, Value place, Event &event) const {
   Value zero = emit.i32(0);
   Value current = emit.i32(-1);
@@ -400,8 +405,8 @@ void FailureLog::locate(Emitter &emit, Value place, Event &event) const {
   }
 }
 
-/// Fills in the values of the entry at the position that "reported" holds,
-/// steps over it, and returns its place.
+/// Reads the values of the log entry at `position` into `event`, advances the
+/// variable "reported" past the entry, and returns the entry's place.
 Value FailureLog::readEntry(Emitter &emit, Value position, Event &event) {
   Value head = emit.load(getLogWord(emit, position));
   event.wordCount = emit.shr(head, emit.i32(kPlaceBits));
@@ -430,12 +435,13 @@ void FailureLog::flushLog(Emitter &emit,
   });
 }
 
-/// One loop takes the log and then the bits that are left, so that there is one
-/// copy of what `report` writes.
+/// Reports the log's entries, and then the failures that have only a bit. One
+/// loop does both, so that the code that `report` writes exists only once.
 void FailureLog::flushLogAndBits(Emitter &emit,
                                  function_ref<void(Value, Event &)> report) {
-  // The bits are copied out one word at a time, since a computed index would
-  // take them out of their registers. Inverted, no driver can undo the copy.
+  // The loop below indexes the bits at run time, which would force them out of
+  // registers for the whole shader. So it works on a copy. The copy is
+  // inverted, so that a driver cannot replace it by the original.
   GlobalOp seen = getSeen("seen");
   auto wordCount = static_cast<int64_t>(llvm::divideCeil(placeCount, 32));
   Value done = emit.variable(seen.getType().getPointee());

@@ -1,24 +1,26 @@
-// What an invocation remembers of the checks that it has failed and gone on
-// from.
+// Records the checks that an invocation has failed and gone on from
+// (shader.expect, as under `--on-failure=continue`).
 //
-// Drivers inline every call, so code that writes a report must not stand at
+// Drivers inline every call, so the code that writes a report must not stand at
 // each check. A check only notes its failure in private memory, and the
-// invocation reports them all when it ends.
+// invocation reports all its failures when it ends.
 //
 // A *place* is a site under one chain of calls. Places are numbered as if all
 // calls were inlined: a function's own sites come first, then the places of
-// each of its calls. A caller tells its callee the number of its first place,
-// which is a constant once the driver has inlined it. The invocation has
+// each of its calls. A caller passes its callee the number of the callee's
+// first place, which becomes a constant when the driver inlines the call. The
+// invocation has
 //
-// - a bit for each place, so that it counts once there. These are indexed by
-//   constants, and so stay in registers;
-// - a log with an entry for each first failure: the place and the count of its
-//   words, then the values. It is touched only after a failure, and is short,
-//   since a GPU reserves it for every thread. A failure that finds it full has
-//   only its bit, and is reported without values.
+// - a bit for each place, so that repeated failures there count once. The bits
+//   are indexed by constants, and so stay in registers;
+// - a log with an entry for the first failure at each place: the place and the
+//   number of words of values, then the values. The log is touched only after a
+//   failure. It is short, since a GPU reserves it for every thread. A failure
+//   that finds the log full sets only its bit, and is reported without values.
 //
 // A store at a computed index is what takes a driver longest to compile. So
-// neighbouring checks form a *group*, with one branch and one such append.
+// neighbouring checks form a *group*, which shares one branch and one append to
+// the log.
 
 #ifndef SHADERDIALECT_LIB_ABORTS_FAILURELOG_H
 #define SHADERDIALECT_LIB_ABORTS_FAILURELOG_H
@@ -27,8 +29,9 @@
 
 namespace mlir::shader {
 
-/// Leaves no use of the result of a shader.expect. The op itself stays only if
-/// the module `reports`, and an entry point calls its function.
+/// Replaces the result of each shader.expect by its condition. The op itself
+/// stays only if it is not silent, the module `reports`, and an entry point
+/// reaches its function.
 void detachExpectations(ModuleOp module, bool reports);
 
 class FailureLog {
@@ -45,8 +48,9 @@ public:
     return layouts.contains(function);
   }
 
-  /// Replaces each shader.expect, and reports ahead of each op that ends the
-  /// invocation. In `goOn`, one that has aborted runs on and must note nothing.
+  /// Replaces each shader.expect, and reports the log ahead of each op that
+  /// ends the invocation. In the functions of `goOn` an aborted invocation
+  /// keeps running, and must log nothing more.
   void lowerChecks(const DenseSet<Operation *> &goOn);
 
   /// The code before and after the body of an entry point that uses the log.
@@ -61,7 +65,8 @@ private:
   struct Layout {
     /// Its own sites, as a range of the site table.
     uint32_t firstSite = 0, siteCount = 0;
-    /// With those of its calls; and the words that all their entries take.
+    /// The number of places, with those of its calls, and the words that log
+    /// entries for all of them would take.
     uint64_t places = 0, words = 0;
     /// The number of its first place, if only one chain of calls leads here.
     std::optional<uint32_t> first;

@@ -12,7 +12,8 @@ namespace mlir::shader {
 
 class FailureState {
 public:
-  /// The word that holds the site has the count of its values above this bit.
+  /// One word holds the site in this many low bits, and the number of words of
+  /// its values in the rest.
   static constexpr uint32_t kSiteBits = 20;
 
   FailureState(Globals &globals, const Sites &sites, bool keepsDetails)
@@ -32,10 +33,12 @@ public:
 
   void record(Emitter &emit, AbortOp abort);
 
-  /// Makes the invocation fail because another has: it is not reported.
+  /// Marks the invocation as failed because another invocation has failed. Such
+  /// a stop is not reported.
   void recordStop(Emitter &emit);
 
-  /// Whether the failure of the invocation only follows from another's.
+  /// The variable that says whether this invocation's failure is only a
+  /// consequence of another invocation's, and so is not reported.
   GlobalOp getSuperseded(Emitter &emit) {
     return get("superseded", emit.getI1Type());
   }
@@ -44,13 +47,13 @@ public:
   void recordCall(Emitter &emit, func::CallOp call);
   bool changesPath(func::CallOp call) const;
 
-  /// Leaves the entry point, failed or not. Each call on the way out must be
-  /// followed by leaveIfStopped.
+  /// Starts to leave the entry point, whether or not the invocation has failed.
+  /// Each call on the way out must be followed by leaveIfStopped.
   void stop(Emitter &emit);
   void leaveIfStopped(Emitter &emit);
   void setStopped(Emitter &emit);
 
-  /// Fills in what was recorded.
+  /// Fills in `event` from the recorded failure.
   void read(Emitter &emit, Event &event);
 
 private:

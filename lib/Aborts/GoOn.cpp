@@ -1,9 +1,12 @@
 // In a shader with derivatives, the neighbours of a failed invocation still
-// need its values, and one with an interlock must begin and end it. So the
-// invocation goes on with clamped indices and touches nothing that others can
-// see; a fragment is discarded at the end. That needs no device feature, as
-// demoting it would. A helper invocation does the same, and its report, like
-// all its stores, has no effect.
+// need its values. In a shader with an interlock, the failed invocation must
+// still begin and end the interlock. So the invocation keeps running with
+// clamped indices, and writes nothing that others can see; a fragment is
+// discarded at the end. Demoting the invocation would do the same, but needs a
+// device feature.
+//
+// A helper invocation runs the same code. Its report, like all its stores, has
+// no effect.
 
 #include "ShaderDialect/Analysis/BreakTargets.h"
 #include "ShaderDialect/Analysis/Pointers.h"
@@ -17,9 +20,9 @@
 using namespace mlir;
 using namespace mlir::shader;
 
-/// A loop may never end on values that failed a check, so a failed invocation
-/// has this many further iterations for all its loops together. After that it
-/// leaves each at once.
+/// A loop may never end on values that failed a check. So a failed invocation
+/// gets this many further iterations, for all its loops together, and after
+/// that leaves each loop at once.
 constexpr int64_t kSpareIterations = 16384;
 
 static bool isVisible(Operation *op, Stage stage) {
@@ -48,9 +51,9 @@ static Value makeUp(Emitter &emit, Type type) {
 
 static void runOnlyIfAlive(Operation *op, FailureState &state) {
   Emitter emit(op);
-  // An insertion point before the op would move with it.
+  // An insertion point before `op` would move into the branch with `op`.
   emit.setInsertionPointAfter(op);
-  // The op itself moves, since the sites know it by its address.
+  // `op` is moved and not cloned, since Sites looks ops up by address.
   emit.runOnlyIf(op, state.isAlive(emit), [&] {
     return llvm::map_to_vector(op->getResultTypes(),
                                [&](Type type) { return makeUp(emit, type); });
@@ -72,8 +75,9 @@ static OpOperand *findDivisor(Operation *op) {
   return &op->getOpOperand(1);
 }
 
-/// The check that failed may have been the one that guards this division. A
-/// good divisor stays, since neighbours may use the quotient.
+/// Replaces a divisor that would make the division undefined, if the invocation
+/// has failed: the failed check may have guarded this division. A valid divisor
+/// stays, since neighbours may use the quotient.
 static void makeDivisionSafe(OpOperand &operand, FailureState &state) {
   Emitter emit(operand.getOwner());
   Value dividend = emit.signless(operand.getOwner()->getOperand(0));
@@ -91,7 +95,8 @@ static void makeDivisionSafe(OpOperand &operand, FailureState &state) {
                        operand.get().getType()));
 }
 
-/// The block whose end follows that of `loop` at once.
+/// A shader.block that ends just where `loop` ends, so that a break can leave
+/// the loop.
 static BlockOp getExit(scf::WhileOp loop) {
   auto wrapper = dyn_cast<BlockOp>(loop->getParentOp());
   if (wrapper && getWrappedConstruct(wrapper))
@@ -131,19 +136,21 @@ void mlir::shader::goOnWithoutEffects(ArrayRef<Operation *> ops, Stage stage,
     if (isa<AbortOp>(op)) {
       op->erase();
     } else if (auto poison = dyn_cast<ub::PoisonOp>(op)) {
-      // What stood for values behind an abort is now read.
+      // Poison stood for values that an abort made unreachable. They are now
+      // read.
       poison.replaceAllUsesWith(makeUp(emit, poison.getType()));
     } else if (isa<TerminateOp>(op) && getOpcode(op) != Opcode::Unreachable) {
       emit.ifThen(state.hasFailed(emit), [&] { state.stop(emit); });
     } else if (OpOperand *divisor = findDivisor(op)) {
       makeDivisionSafe(*divisor, state);
     } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-      // It leaves a loop with barriers together with the others.
+      // A loop with barriers needs no limit: the workgroup leaves it together.
       if (!skeleton || !skeleton->holdsCollective(op))
         limitSpareIterations(loop, state);
     } else if (isa<TerminateOp>(op) || needsWholeSubgroup(op) ||
                (isVisible(op, stage) && !isCollective(op))) {
-      // Where an op needs a whole subgroup, all of it has failed or none has.
+      // The branch cannot split a subgroup at an op that needs all of it: by
+      // then either the whole subgroup has failed, or no invocation of it has.
       runOnlyIfAlive(op, state);
     }
   }

@@ -1,13 +1,19 @@
-// Drivers that lack early exits nest the code after each one in a branch, and
+// A driver without early exits nests the code after each exit in a branch, and
 // lavapipe ignores the conditions of branches past a depth of 80. So where an
-// entry point has many exits in a row, a variable stands in for most of them.
+// entry point has many exits in a row, this pass replaces most of them by a
+// variable:
 //
-// An invocation that has taken an exit is *idle* until it comes to the end of
-// the block or function that it left. The code is cut into *runs* of a few
-// exits each, which stand side by side, and which an idle invocation skips. An
-// op that holds too many exits for one run is *opened*: an idle invocation
-// enters it, and skips the runs inside. So nothing adds up, whether from run to
-// run, from an op to those inside it, or along a chain of calls.
+//   if (a) return; ...           run { if (a) { goal = 1; break; } ... }
+//   if (q) return; ...    =>     if (goal == 0)
+//                                  run { if (q) { goal = 1; break; } ... }
+//
+// The code is cut into *runs* of a few exits each, which follow one another at
+// the same depth. An invocation that has taken an exit is *idle*, and skips
+// each run, until it comes to its *goal*: the end of the block or function that
+// the exit left. An op that holds too many exits for one run is *opened*: an
+// idle invocation enters the op, and skips the runs inside. So the depth does
+// not add up from run to run, from an op to the ops inside it, or along a chain
+// of calls.
 
 #include "ShaderDialect/Aborts/Passes.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
@@ -31,8 +37,8 @@ using namespace mlir::shader;
 constexpr size_t kHarmlessDepth = 32;
 /// The levels that the exits of one run may add.
 constexpr size_t kDeepestRun = 16;
-/// Unrolling a loop repeats its exits. Mesa unrolls this many iterations
-/// unasked, and any number when it is asked.
+/// Unrolling a loop repeats its exits. Mesa unrolls up to this many iterations
+/// without a hint, and any number with the hint Unroll.
 constexpr uint64_t kMostUnrolled = 32;
 constexpr unsigned kMostParameters = 255;
 
@@ -44,11 +50,13 @@ static bool isExit(Operation *op) {
 namespace {
 /// The deepest nest of branches in an op and in what it calls.
 struct Depth {
-  /// As it is written, and with the code after each exit nested.
+  /// The depth as written, and the depth once a driver has nested the code
+  /// after each exit.
   size_t written = 0, nested = 0;
   /// Whether the op is, or holds, an exit to a place outside it.
   bool exits = false;
-  /// Roughly how many calls it makes, at any depth. That may be exponential.
+  /// Roughly how many calls the op makes, at any depth. The number may be
+  /// exponential in the size of the module.
   double calls = 0;
 
   size_t getAdded() const { return nested - written; }
@@ -113,14 +121,15 @@ private:
   DenseMap<Operation *, unsigned> levels;
 };
 
-/// What opening one function leaves to be done in others.
+/// The work in other functions that follows from opening a function.
 struct Requests {
   DenseSet<Operation *> toOpen;
-  /// The calls that an idle invocation makes too, each with the value that says
-  /// whether it is running.
+  /// The calls that an idle invocation makes too, each with the i1 that says
+  /// whether the invocation is running, that is, not idle.
   DenseMap<Operation *, Value> running;
   DenseMap<Attribute, SmallVector<func::CallOp>> callsTo;
-  /// Exits that are erased last, since the depths know ops by their addresses.
+  /// Replaced exits. They are erased last, since Depths looks ops up by
+  /// address.
   SmallVector<Operation *> replaced;
 };
 
@@ -161,7 +170,8 @@ private:
   /// The goal of an invocation that is not idle.
   static constexpr int64_t kNone = 0;
 
-  /// Lets the callers say whether the invocation is running, if one has to.
+  /// If an idle invocation may call the function, adds a parameter that says
+  /// whether the invocation is running, and returns that parameter.
   Value addParameter() {
     SmallVector<func::CallOp> calls =
         requests.callsTo.lookup(function.getNameAttr());
@@ -190,9 +200,11 @@ private:
     return emit.equal(emit.load(goal), emit.i32(kNone));
   }
 
-  /// An idle invocation makes one call at most, or it would walk a whole tree
-  /// of them. The others add a level, but lead to no more than half of the
-  /// calls. Nor may it load a descriptor or compute an address for the call.
+  /// An idle invocation enters only the function's heaviest call; otherwise it
+  /// would walk the whole call tree. Each other call gets a guard, which adds a
+  /// level, but leads to at most half of the function's calls. The call's
+  /// operands must also be safe for an idle invocation: no loaded descriptor,
+  /// and no computed address.
   bool canEnterIdle(func::CallOp call) const {
     return call == heaviest && call.getNumOperands() < kMostParameters &&
            !graph.getCallbacks().contains(graph.getCallee(call)) &&
@@ -243,7 +255,8 @@ private:
                : open(region.front().without_terminator(), mayBeIdle);
   }
 
-  /// What an idle invocation has skipped is undefined, and must decide nothing.
+  /// Makes the condition of `chooser` zero for an idle invocation, which has
+  /// skipped the ops that compute the condition.
   void steerIdle(Operation *chooser) {
     Emitter emit(chooser);
     Value choice = chooser->getOperand(0);
@@ -283,7 +296,8 @@ private:
     }
   }
 
-  /// Makes a run of `ops`. An exit from it notes its goal, and ends the run.
+  /// Makes a run of `ops`. Each exit among them now stores its goal, and breaks
+  /// to the end of the run.
   void enclose(ArrayRef<Operation *> ops, bool mayBeIdle) {
     Emitter emit(ops.front());
     BlockOp block;
@@ -321,15 +335,15 @@ private:
   const Depths &depths;
   Requests &requests;
   func::CallOp heaviest;
-  /// The variable with the number of the op at whose end the invocation stops
-  /// being idle, and those with the function's results.
+  /// The variables that hold the number of the invocation's goal, and the
+  /// function's results.
   Value goal;
   SmallVector<Value> results;
   DenseMap<Operation *, int64_t> numbers;
 };
 } // namespace
 
-/// How often `loop` goes round, within one, if constants alone say so.
+/// The trip count of `loop`, give or take one, if constants alone determine it.
 static std::optional<uint64_t> countIterations(scf::WhileOp loop) {
   std::optional<ConstantCounter> counter = matchConstantCounter(loop);
   if (!counter || counter->step == 0)
@@ -338,9 +352,9 @@ static std::optional<uint64_t> countIterations(scf::WhileOp loop) {
          llvm::AbsoluteValue(counter->step);
 }
 
-/// Drops the request to unroll from each loop with exits that would then nest
-/// too deep. Returns the levels that unrolling may still add inside `op`.
-/// In a module with checks, a loop whose count we cannot tell may be too long.
+/// Drops the hint Unroll from each loop whose exits would nest too deep once
+/// unrolled. In a module with checks, an unknown trip count is taken to be too
+/// high. Returns the levels that unrolling may still add inside `op`.
 static uint64_t limitUnrolling(Operation *op, const Depths &depths,
                                bool hasChecks) {
   uint64_t inside = 0;

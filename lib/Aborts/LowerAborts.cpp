@@ -67,7 +67,7 @@ static void assumeNoAborts(ModuleOp module) {
       Emitter emit(op);
       TerminateOp::create(emit, Opcode::Unreachable);
     }
-    // All who come to a reduction are then taken to agree.
+    // With no aborts, every invocation brings the same value to a reduction.
     bool reduces = isWorkgroupReduction(op);
     if (reduces)
       op->replaceAllUsesWith(op->getOperands());
@@ -174,7 +174,7 @@ private:
     }
   }
 
-  /// Gives each function the way in which its workgroup agrees on failures.
+  /// Chooses for each function how its workgroup communicates failures.
   void findWorkgroups() {
     workgroups.push_back(createWorkgroup(globals, state, Room()));
     for (EntryOp entry : entries) {
@@ -198,9 +198,10 @@ private:
     }
   }
 
-  /// Whether the program has ops that need neighbours, but every failure is
-  /// that of a whole workgroup at one place. Then nobody is left waiting, and
-  /// an abort can simply return.
+  /// Whether the program has ops that a workgroup or subgroup must run
+  /// together, but every abort is under uniform control flow. Then the whole
+  /// workgroup fails at the same place, no invocation is left waiting, and an
+  /// abort can simply return.
   bool failsTogether() const {
     if ((collective.empty() && needSubgroups.empty()) || !goOn.empty())
       return false;
@@ -241,15 +242,18 @@ private:
       mayAbort = graph.findUsers(llvm::IsaPred<AbortOp>);
   }
 
-  /// Under `exit`, an abort in a plain entry point is just a return.
+  /// Whether an abort in `function` must record its failure. Under `exit`, an
+  /// abort in an entry point with no barriers, derivatives or epilogue is just
+  /// a return.
   bool needsRecord(FunctionOpInterface function) const {
     auto entry = dyn_cast<EntryOp>(*function);
     return !entry || strategy.needsDetails() || collective.contains(entry) ||
            goOn.contains(entry) || StageLowering::hasEpilogue(entry.getStage());
   }
 
-  /// Runs `body` after `call` if the invocation failed inside it. It may have
-  /// failed before, where it does not return at once.
+  /// Runs `body` after `call` if the invocation failed inside the call. An
+  /// invocation that does not return at once may have failed before the call,
+  /// so this compares the site before and after.
   void ifFailedIn(func::CallOp call, Emitter &emit, function_ref<void()> body) {
     emit.setInsertionPoint(call);
     Value before = state.loadSite(emit);
@@ -292,8 +296,8 @@ private:
     }
   }
 
-  /// A call that a failed invocation may enter, or that may stop one that has
-  /// not failed.
+  /// Adds the code after a call that a failed invocation may enter, or in which
+  /// a live invocation may be stopped.
   void finishCall(func::CallOp call, bool mayStop, bool returnsAtOnce) {
     Emitter emit(call);
     emit.setInsertionPointAfter(call);
@@ -365,7 +369,7 @@ private:
     return reaches(&op, mayAbort, llvm::IsaPred<AbortOp>);
   }
 
-  /// The first barrier of `block`, if every way through it comes there.
+  /// The first barrier of `block`, if every path through `block` reaches it.
   BarrierOp findFirstBarrier(Block &block, bool mayFailBefore) const {
     for (Operation &op : block) {
       if (auto barrier = dyn_cast<BarrierOp>(op))
@@ -378,13 +382,15 @@ private:
     return {};
   }
 
-  /// Where the workgroup's words are cleared. If they serve only the copy with
-  /// checks of a versioned body, the other copy need not pay.
+  /// The block at whose start the status words are cleared. If the body is
+  /// versioned and only its checked copy uses the words, the unchecked copy
+  /// need not clear them.
   Block *findFailingPart(EntryOp entry) const {
     Block &body = entry.front();
     if (entry.getStage() != Stage::Compute)
       return &body;
-    // Another caller may have made a function look at the words.
+    // A callee with barriers may read the status words even if it cannot fail
+    // here, since another caller may fail.
     auto mayLook = [&](Operation &op) {
       return mayFail(op) || reaches(&op, collective);
     };
@@ -403,7 +409,8 @@ private:
     return branch.elseBlock();
   }
 
-  /// An invocation that has failed takes part with zero.
+  /// Lowers the reductions over the workgroup. A failed invocation contributes
+  /// zero.
   LogicalResult lowerReductions(bool mayHaveFailed) {
     for (Operation *function : graph.getCalleesFirst()) {
       if (!reducing.contains(function))
@@ -428,7 +435,7 @@ private:
     return success();
   }
 
-  /// Makes each failure that a barrier may wait for known to the workgroup.
+  /// Tells the workgroup of each failure that a barrier may follow.
   void raiseFailures() {
     for (EntryOp entry : entries) {
       if (!polling.contains(entry))
@@ -558,7 +565,7 @@ private:
   Globals &globals;
   AbortStrategy &strategy;
   shader::CallGraph graph;
-  /// Sets of functions. Those that poll may stop a whole workgroup.
+  /// Sets of functions. Those in `polling` may stop the whole workgroup.
   DenseSet<Operation *> mayAbort, prints, collective, reducing, needSubgroups,
       goOn, polling;
   /// The functions of the entry points that may abort.
@@ -569,8 +576,8 @@ private:
   /// The functions that tell the workgroup of a failure, and where they do.
   DenseSet<Operation *> raising;
   DenseMap<Operation *, SmallVector<Operation *>> records;
-  /// For each entry point, its failing part and a barrier that precedes
-  /// failure.
+  /// For each entry point, the result of findFailingPart, and a barrier in that
+  /// block that runs before anything can fail, or null.
   DenseMap<Operation *, std::pair<Block *, BarrierOp>> starts;
   Sites sites;
   FailureState state;

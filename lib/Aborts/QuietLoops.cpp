@@ -49,7 +49,8 @@ static BlockArgument findShortCounter(scf::WhileOp loop) {
   return isShort ? counter : BlockArgument();
 }
 
-/// Whether the next value of `carried` comes from it and a constant alone.
+/// Whether the next value of `carried` depends only on its current value and a
+/// constant.
 static bool followsItself(scf::WhileOp loop, BlockArgument carried) {
   Operation *step =
       carried
@@ -61,7 +62,8 @@ static bool followsItself(scf::WhileOp loop, BlockArgument carried) {
 }
 
 namespace {
-/// Follows the values that may be stale once an invocation has stopped writing.
+/// Tracks the *stale* values: those that may be wrong because a failed
+/// invocation has stopped writing workgroup memory.
 class Staleness {
 public:
   Staleness(scf::WhileOp loop, const SymbolTable &symbols)

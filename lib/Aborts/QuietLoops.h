@@ -8,11 +8,11 @@
 
 namespace mlir::shader {
 
-/// Whether nobody could tell if the workgroup stopped after `loop` instead of
-/// at a barrier inside it, as with a tree reduction. The loop is short, writes
-/// only workgroup memory, and what it reads there decides no address and no
-/// access. Looking for failures once, after it, takes that cost out of each
-/// round.
+/// Whether the workgroup may stop after `loop`, and not at a barrier inside it,
+/// with no visible difference. A tree reduction is the usual example. The loop
+/// must be short and write only workgroup memory, and no value read from there
+/// may decide an address or whether an access runs. One look for failures after
+/// such a loop replaces a look in each iteration.
 bool isQuietLoop(scf::WhileOp loop, const SymbolTable &symbols);
 
 } // namespace mlir::shader

@@ -13,7 +13,8 @@ using namespace mlir::shader;
 using namespace shaderdialect::report;
 using Values = Emitter::Values;
 
-/// Whether the user has asked for a place that `table` does not have.
+/// Whether `options` ask for another report binding or address than `table`
+/// has.
 static bool differs(const AbortOptions &options, const SiteTable &table) {
   if (const std::optional<ReportAddress> &wanted = options.reportAddress)
     return !table.address || table.address->source != wanted->source ||
@@ -30,7 +31,8 @@ static bool hasReleasedKind(const Site &site) {
                                        StringRef(site.kind));
 }
 
-/// A module that reports already stays as it is.
+/// Handles a module that was compiled with `--abort=report` before. It keeps
+/// its report binding, and cannot take new sites.
 static LogicalResult keepReports(ModuleOp module, const AbortOptions &options,
                                  const SiteTable &added) {
   std::vector<std::string> strings;
@@ -83,7 +85,8 @@ public:
     else if (options.shaderHash)
       table.shaderHash = options.shaderHash;
     version = getVersion(table);
-    // Such a table gets no notes, and so stays as the first release wrote it.
+    // A table that needs nothing newer than the first release is written
+    // without kinds and instructions, exactly as that release wrote it.
     if (!isFromBinary && !table.shaderHash && version == kFormatVersion &&
         llvm::all_of(table.sites, hasReleasedKind)) {
       for (Site &site : table.sites) {
@@ -146,8 +149,9 @@ private:
                          ConstructOp::create(emit, type, parts).getResult());
   }
 
-  /// Counts a failure under `key` in the table at `start`. Returns the word
-  /// that counts it, or 0 if the table is full, and whether it was the first.
+  /// Counts a failure under `key` in the hash table at `start`. Returns the
+  /// index of the word that holds the count, or 0 if no slot was free, and
+  /// whether this failure is the first under `key`.
   std::pair<Value, Value> claim(Emitter &emit, Value key, Value start,
                                 Value slots) {
     key = emit.max(key, emit.i32(1));
@@ -163,8 +167,8 @@ private:
       emit.store(emit.select(emit.below(after, slots), after, emit.i32(0)),
                  position);
       Value at = emit.add(start, emit.mul(slot, emit.i32(kSlotWords)));
-      // naga cannot use the result of the exchange. A key never changes once it
-      // is set, so a load tells the same.
+      // naga, wgpu's translator, cannot use the result of a compare-exchange. A
+      // key never changes once it is set, so a load gives the same answer.
       Value slotKey = word(emit, at);
       emit.atomic(Opcode::AtomicCompareExchange, slotKey, {key, emit.i32(0)});
       Value isOurs = emit.equal(emit.atomic(Opcode::AtomicLoad, slotKey), key);
@@ -175,21 +179,23 @@ private:
       Value mayGoOn = emit.below(next, emit.i32(kMaximumProbes));
       return emit.bitAnd(mayGoOn, emit.bitNot(isOurs));
     });
-    // With no slot this adds nothing to word 0, which is no longer zero.
+    // If no slot was free, `at` is 0, and the atomic adds zero to the buffer's
+    // first word. That word already counts this invocation, so `before` is not
+    // zero, and the failure is not taken for the first.
     Value at = emit.load(counter);
     Value before = add(emit, at, emit.min(at, emit.i32(1)));
     return {at, emit.equal(before, emit.i32(0))};
   }
 
-  /// A multiplication by an odd number and a shift, so that two values that
-  /// differ in one word never give the same key.
+  /// Hashes `more` into `key`. Each step is invertible, so two paths that
+  /// differ in one word never get the same key.
   static Value mix(Emitter &emit, Value key, Value more) {
     Value product = emit.mul(emit.bitXor(key, more), emit.i32(0x9E3779B1));
     return emit.bitXor(product, emit.shr(product, emit.i32(15)));
   }
 
-  /// An invocation's first failure counts in the first word of the buffer, and
-  /// its others in the last.
+  /// An invocation's first failure is counted in the first word of the buffer,
+  /// and its later failures in the last word.
   void count(Emitter &emit, const Event &event) {
     Value index = emit.i32(kAbortCount);
     Value amount = emit.i32(1);
@@ -234,7 +240,8 @@ private:
     Value siteCount = emit.i32(0);
     Value pathCount = siteCount;
     auto reserveOptional = [&] {
-      // The first test keeps the sum from wrapping round.
+      // Prints and further paths may take only half of the heap. The first test
+      // only reads the counter, so that failed attempts cannot make it wrap.
       Value half = emit.shr(room, one);
       Value used = emit.i32(kOptionalUsed);
       giveUpIf(emit.below(half, add(emit, used, emit.i32(0))));
@@ -284,8 +291,9 @@ private:
           field);
   }
 
-  /// Stores the first `size` of `fields`. A driver spends far longer compiling
-  /// a store than a select, and this code runs once for a site.
+  /// Stores the first `size` of `fields`, with a loop that selects each field
+  /// in turn. A driver spends far longer compiling a store than a select, and
+  /// the slower code runs only once for each record.
   void storeInLoops(Emitter &emit, ArrayRef<Value> fields, Value start,
                     Value size) {
     constexpr size_t kFieldsPerLoop = 32;

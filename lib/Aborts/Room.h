@@ -1,5 +1,5 @@
-// Where an entry point has room for the words that its workgroup shares about
-// failures.
+// Finds a place in workgroup memory for the *status words*, through which the
+// invocations of a workgroup tell each other of failures.
 
 #ifndef SHADERDIALECT_LIB_ABORTS_ROOM_H
 #define SHADERDIALECT_LIB_ABORTS_ROOM_H
@@ -9,20 +9,23 @@
 namespace mlir::shader {
 
 struct Room {
-  /// More than are used: drivers may put the words ahead of the program's own
-  /// arrays, which lose their wide loads unless they stay aligned to 16 bytes.
+  /// More than are needed. A driver may put the status words ahead of the
+  /// program's own arrays, which lose their wide loads unless they stay aligned
+  /// to 16 bytes.
   static constexpr uint32_t kWords = 8;
   static constexpr uint32_t kBytes = 4 * kWords;
 
   enum class Kind : uint8_t {
-    /// In a variable like the program's own.
+    /// In a new variable, beside the program's own.
     Beside,
-    /// In a block at `offset`, since blocks with an explicit layout overlap.
+    /// In a new block, at `offset` behind the program's largest block. Blocks
+    /// with an explicit layout all start at the same address.
     Behind,
     /// The host sets the size of the program's memory, so no place is sure to
-    /// be free. The workgroup borrows a cell whenever it must agree.
+    /// be free. Each poll or vote borrows a scalar of the program's.
     Unknown,
-    /// There is none. It borrows a cell only where it has no other way.
+    /// The memory is full. Barriers do not stop the workgroup, and a scalar is
+    /// borrowed only where a poll or vote cannot be avoided.
     Full,
   };
 
@@ -31,7 +34,7 @@ struct Room {
   }
 
   Kind kind = Kind::Beside;
-  /// The entry point's own variables of workgroup memory, and what they take.
+  /// The entry point's own variables of workgroup memory, and their total size.
   SmallVector<GlobalOp> variables;
   uint64_t bytes = 0;
   uint32_t offset = 0;

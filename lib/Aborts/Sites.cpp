@@ -160,7 +160,8 @@ Sites::Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort) {
     }
   }
 
-  // A function's field lies past those of all its callers, so no two functions
+  // Each function has a field of bits in the path, which says who called the
+  // function. The field lies past those of all its callers, so no two functions
   // on one chain of calls share a bit.
   table.functions.resize(functions.size());
   for (FunctionOpInterface function : llvm::reverse(functions)) {

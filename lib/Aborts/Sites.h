@@ -16,8 +16,8 @@ struct Sites {
   Sites(const CallGraph &graph, const DenseSet<Operation *> &mayAbort);
 
   report::SiteTable table;
-  /// The index of the site of each shader.abort, expect and print. The sites of
-  /// one function that go on are consecutive.
+  /// The index in `table` of the site of each shader.abort, expect and print.
+  /// The shader.expect ops of one function have consecutive sites.
   DenseMap<Operation *, uint32_t> indexOf;
   /// The index of each function that the table has.
   DenseMap<Operation *, uint32_t> numberOf;
@@ -31,7 +31,8 @@ struct Sites {
 /// it came from none.
 std::vector<std::string> disassembleOriginal(ModuleOp module);
 
-/// Adds to `table` what the binary that `module` came from says of its sites.
+/// If `module` was imported, adds to `table` what reports quote from the
+/// original binary.
 void describeOriginal(ModuleOp module, report::SiteTable &table);
 
 size_t countWords(const report::Site &site);

@@ -84,7 +84,8 @@ Skeleton::Skeleton(const CallGraph &graph, const SymbolTable &symbols,
 // Segments
 //===----------------------------------------------------------------------===//
 
-/// `if (uniform) { ...; jump }` can join the skeleton, which saves a vote.
+/// Whether `op` is `if (uniform) { ...; jump }` with a jump that skips a part
+/// of the skeleton. Making such a branch a part of the skeleton saves a vote.
 bool Skeleton::isSimpleDecider(Operation *op) const {
   if (!isa<scf::IfOp>(op) || !uniformity.isUniform(op->getOperand(0)))
     return false;
@@ -114,7 +115,8 @@ void Skeleton::findJumps(Segment &segment) {
   }
 }
 
-/// Goes backwards, to know what a jump would skip.
+/// Cuts `block` into segments. The walk goes backwards, so that at each jump it
+/// knows whether the jump would skip a part of the skeleton.
 void Skeleton::split(Block &block) {
   auto noteSkeleton = [&] {
     for (auto &target : targets)
@@ -137,8 +139,9 @@ void Skeleton::split(Block &block) {
     found.emplace_back().next = &op;
     if (auto loop = dyn_cast<scf::WhileOp>(op)) {
       noteSkeleton();
-      // A failure that follows from another's must not be reported, and only
-      // words of the workgroup's own can tell which came first.
+      // A quiet loop lets invocations run past a failure, and any failure that
+      // this causes must not be reported. Only the status words can tell which
+      // failure came first.
       if ((!shortages.borrowing.contains(function) ||
            shortages.passing.contains(function)) &&
           isQuietLoop(loop, symbols))
@@ -146,7 +149,7 @@ void Skeleton::split(Block &block) {
     }
     if (isa<BlockOp>(op))
       targets.emplace_back(&op, false);
-    // What one arm holds does not lie between the other and its targets.
+    // A jump in one arm does not skip the barriers of another arm.
     auto after = targets;
     forEachBlock(&op, [&](Block &inner) {
       targets = after;
@@ -161,7 +164,7 @@ void Skeleton::split(Block &block) {
   segments[&block] = std::move(found);
 }
 
-/// Whether no way through `block` avoids a barrier.
+/// Whether every path through `block` reaches a barrier.
 bool Skeleton::alwaysSynchronizes(Block &block) const {
   for (Operation &op : block) {
     auto call = dyn_cast<func::CallOp>(op);
@@ -171,7 +174,7 @@ bool Skeleton::alwaysSynchronizes(Block &block) const {
         (inner && holders.contains(inner) &&
          alwaysSynchronizes(*inner.getBody())))
       return true;
-    // A jump out of a loop is no way round it.
+    // In a loop's body, only the paths to the next iteration matter.
     if (!isa<scf::WhileOp>(block.getParentOp()) && contains(&op, isTransfer))
       return false;
   }
@@ -186,7 +189,8 @@ bool Skeleton::isPassed(Operation *op) const {
   if (isWorkgroupReduction(op))
     return true;
   Operation *owner = op->getParentOfType<FunctionOpInterface>();
-  // Any op but a barrier would need the operands of the failed invocation.
+  // A collective other than a barrier would use operands that the failed
+  // invocation has not computed.
   return shortages.passing.contains(owner) &&
          (isa<BarrierOp>(op) || !shortages.borrowing.contains(owner));
 }
@@ -243,7 +247,7 @@ bool Skeleton::propagate(Operation *op, bool failed) {
 //===----------------------------------------------------------------------===//
 
 /// Whether `op` gives its usual result to an invocation that has failed. The
-/// others run it too, so its descriptor is bound.
+/// live invocations run `op` too, so any descriptor that it uses is bound.
 static bool canRepeat(Operation *op, const SymbolTable &symbols) {
   return !isa<ub::PoisonOp>(op) && isHarmlessIfBound(op, symbols);
 }
@@ -320,8 +324,10 @@ void Skeleton::hoistSlice(Value value) {
   }
 }
 
-/// If all have failed, a loop must not spin on values that no check has seen.
-/// So each iteration needs a barrier at which they would leave, or else a vote.
+/// Whether `loop` ends even if every invocation has failed. Its condition may
+/// then rest on unchecked values and hold forever, so each iteration needs a
+/// barrier at which the workgroup leaves. A loop without such a barrier needs a
+/// vote.
 bool Skeleton::endsIfAllFail(scf::WhileOp loop) const {
   if (shortages.passing.contains(function) &&
       shortages.borrowing.contains(function))
@@ -330,8 +336,9 @@ bool Skeleton::endsIfAllFail(scf::WhileOp loop) const {
          alwaysSynchronizes(*loop.getAfterBody());
 }
 
-/// The value must be uniform by analysis, not just among those that passed an
-/// assert.
+/// Finds the branches and loops that need no vote. Their condition must be
+/// provably uniform: it is not enough that the invocations which passed an
+/// assert agree on it.
 void Skeleton::findFollowable(Block &block) {
   for (const Segment &segment : segments.at(&block)) {
     Operation *op = segment.next;

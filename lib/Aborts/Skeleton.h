@@ -17,26 +17,29 @@ struct Segment {
   SmallVector<Operation *> ops;
   /// The skeleton op or terminator that follows.
   Operation *next = nullptr;
-  /// The jumps out of the segment. If one of them can skip a part of the
-  /// skeleton, the segment decides where a failed invocation goes.
+  /// The jumps out of the segment. `decides` is set if a jump can skip a part
+  /// of the skeleton, so that a failed invocation must learn whether the jump
+  /// was taken.
   SmallVector<Operation *> jumps;
   bool decides = false;
   /// The index of the first op that may abort, or the number of ops.
   size_t firstAbort = 0;
 };
 
-/// The functions whose workgroup has no words of its own.
+/// The functions whose entry point has no room for the status words (see
+/// Room.h).
 struct Shortages {
-  /// Their barriers stop nobody.
+  /// In these, a failed invocation passes each barrier, and the others do not
+  /// stop.
   DenseSet<Operation *> passing;
-  /// They can borrow memory, so that the workgroup can still agree.
+  /// These borrow a scalar of the program's workgroup memory for each poll or
+  /// vote.
   DenseSet<Operation *> borrowing;
 };
 
 class Skeleton {
 public:
-  /// Takes functions in which an abort follows each call that may fail and
-  /// holds no barrier.
+  /// Expects a shader.abort after each call that may fail and holds no barrier.
   Skeleton(const CallGraph &graph, const SymbolTable &symbols,
            const DenseSet<Operation *> &collective, const Shortages &shortages);
 
@@ -44,10 +47,11 @@ public:
   /// `function`.
   bool isWalked(Operation *function) const { return walked.contains(function); }
 
-  /// Whether `op` is, holds or calls an op of the whole workgroup.
+  /// Whether `op` is, holds or calls a *collective*: a barrier, or another op
+  /// that the whole workgroup must run together.
   bool holdsCollective(Operation *op) const { return holders.contains(op); }
 
-  /// Whether the barriers of the function that holds `op` stop nobody.
+  /// Whether the function that holds `op` is in Shortages::passing.
   bool passesBarriers(Operation *op) const {
     return shortages.passing.contains(
         op->getParentOfType<FunctionOpInterface>());
@@ -68,12 +72,14 @@ public:
     return failedIn.contains(&segment);
   }
 
-  /// Whether a failed invocation can work out for itself where the branch or
-  /// loop `op` goes. Then the ops that it needs are `isHoisted`.
+  /// Whether a failed invocation can compute the condition of the branch or
+  /// loop `op`, and so needs no vote. The ops that compute the condition are
+  /// `isHoisted`: they stay outside the guard of their segment.
   bool isFollowable(Operation *op) const { return followable.contains(op); }
   bool isHoisted(Operation *op) const { return hoisted.contains(op); }
 
-  /// Whether `op` is a loop whose barriers stop nobody; see isQuietLoop.
+  /// Whether `op` is a loop that looks for failures once, after its end, and
+  /// not at each of its barriers; see isQuietLoop.
   bool isQuiet(Operation *op) const { return quiet.contains(op); }
 
 private:
@@ -98,18 +104,18 @@ private:
 
   DenseSet<Operation *> holders, walked, synchronizing, quiet;
   DenseMap<Block *, SmallVector<Segment, 0>> segments;
-  /// The blocks and the function that are open in `split`, each with whether a
-  /// part of the skeleton stands between the current op and its end.
+  /// The targets of jumps that enclose the current op of `split`. The flag says
+  /// whether a jump to that target would skip a part of the skeleton.
   SmallVector<std::pair<Operation *, bool>> targets;
 
-  /// Failure may have happened before an op, at the start of a function or an
-  /// iteration, or at the end of a function or block.
+  /// Where an invocation may have failed already: before an op, at the start of
+  /// a function or an iteration, and at the end of a function or block.
   DenseSet<Operation *> failedAt, failedAtStart, failedAtEnd;
   DenseSet<const Segment *> failedIn;
   bool changed = false;
 
-  /// A failed invocation skips the definitions of `skipped`. It can repeat
-  /// those that are not `lost`.
+  /// A failed invocation skips the ops that define `skipped`. Those values
+  /// could be recomputed for it, unless they are also `lost`.
   DenseSet<Value> skipped, lost, sliced;
   SmallVector<Value> newlyLost;
   DenseSet<Operation *> followable, hoisted;

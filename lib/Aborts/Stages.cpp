@@ -11,8 +11,8 @@ void mlir::shader::separateEntries(Globals &globals,
                                    const DenseMap<Operation *, Room> &rooms) {
   CallGraph graph(globals.getModule());
   DenseSet<Operation *> goOn = findFunctionsThatGoOn(graph);
-  // Entry points that may share functions have the same *family*, which the
-  // first of them stands for. A special room is its entry point's alone.
+  // Entry points that may share functions form a *family*, named by its first
+  // member. An entry point in `rooms` is a family by itself.
   DenseMap<std::pair<uint32_t, uint32_t>, Operation *> families;
   DenseSet<Operation *> owned;
   DenseMap<std::pair<Operation *, Operation *>, func::FuncOp> copies;
@@ -26,7 +26,8 @@ void mlir::shader::separateEntries(Globals &globals,
                              : families.try_emplace(key, entry).first->second);
   }
 
-  // A copy is made from a function whose calls are not yet redirected.
+  // Calls are redirected last, so that each copy starts from an unchanged
+  // function.
   SmallVector<std::pair<func::CallOp, func::FuncOp>> redirects;
   while (!pending.empty()) {
     auto [function, owner] = pending.pop_back_val();
@@ -166,8 +167,8 @@ StageLowering::Output StageLowering::findOutput(EntryOp entry,
   return {};
 }
 
-/// A builtin that the shader never writes stays so: writing it would switch on
-/// clipping or a point size that the shader did not ask for.
+/// A builtin that the shader never writes is not zeroed: writing it would
+/// switch on clipping or a point size that the shader did not ask for.
 void StageLowering::zeroOutputs(Emitter &emit, EntryOp entry) {
   auto clear = [&](Value pointer) {
     emit.store(emit.zero(cast<PointerType>(pointer.getType()).getPointee()),
@@ -277,7 +278,8 @@ void StageLowering::cullPrimitives(Emitter &emit, EntryOp entry,
     emit.store(value, emit.access(emit.addressOf(cull.global), path));
   };
 
-  // With a size that is specialized, the first invocation does it all.
+  // If the workgroup's size may be specialized, the first invocation handles
+  // every primitive.
   int64_t size = 1;
   for (uint32_t extent : getWorkgroupSize(entry))
     size *= extent;

@@ -7,9 +7,9 @@
 
 namespace mlir::shader {
 
-/// Gives entry points their own copies of the functions that they share, unless
-/// an abort is lowered alike in them: in one stage, with the same kind of room,
-/// and with failed invocations that either go on or do not.
+/// Copies each function that entry points share, unless its aborts are lowered
+/// alike for all of them. That takes the same stage, the same kind of Room, and
+/// agreement on whether failed invocations keep running (see GoOn.cpp).
 void separateEntries(Globals &globals,
                      const DenseMap<Operation *, Room> &rooms);
 
@@ -23,25 +23,28 @@ public:
   StageLowering(Globals &globals, FailureState &state, bool markFragments)
       : globals(globals), state(state), markFragments(markFragments) {}
 
-  /// Whether the stage has work to do after its body, in workgroups or alone.
+  /// Whether the stage must learn, after its body, if any invocation of the
+  /// workgroup has failed.
   static bool pollsAtEnd(Stage stage);
   static bool hasEpilogue(Stage stage) {
     return pollsAtEnd(stage) || stage == Stage::Fragment;
   }
 
-  /// Makes the ops that set counts leave them for the epilogue. A task shader
-  /// then stops where it would have launched its meshes.
+  /// Saves the counts of meshes and of primitives for the epilogue. A task
+  /// shader then stops where it would have launched its meshes.
   void deferCounts(EntryOp entry, const CallGraph &graph);
 
   void emitPrologue(Emitter &emit, EntryOp entry);
   /// `workgroup` is null in a stage without workgroup memory.
   void emitEpilogue(Emitter &emit, EntryOp entry, Workgroup *workgroup);
 
-  /// Before any function changes: notes what the entry points write.
+  /// Notes which outputs the entry points write. Call this before any function
+  /// changes.
   void findWrittenOutputs();
 
 private:
-  /// An output, or one member of it, or of each of its elements.
+  /// A whole output, or one member of its block. For an array of blocks, that
+  /// member of each element.
   struct Output {
     GlobalOp global;
     std::optional<int64_t> member;

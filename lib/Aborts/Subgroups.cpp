@@ -40,7 +40,8 @@ class GuardFinder {
 public:
   GuardFinder(FunctionOpInterface function, const Subgroups::Setting &setting)
       : setting(setting) {
-    // A jump may be the way to an abort that stands further on.
+    // A jump may lead to an abort further on, so the ops that it leaves may
+    // lose an invocation too.
     function.walk([&](Operation *op) {
       Operation *end = function;
       if (auto jump = dyn_cast<BreakOp>(op))
@@ -65,7 +66,8 @@ private:
       } else if (isCollective(&op)) {
         isIntact |= setting.barriersStop && !isWorkgroupReduction(&op);
       } else {
-        // One copy of a versioned loop cannot fail, and takes all or none.
+        // The whole subgroup takes the same copy of a versioned loop, so a
+        // failure in one copy does not affect the other.
         bool wasIntact = isIntact;
         isIntact &= !mayLose.contains(&op);
         bool isVersioned =

@@ -1,5 +1,5 @@
-// Keeps an abort safe ahead of an op that needs its whole subgroup, as one on a
-// cooperative matrix does.
+// Keeps an abort safe ahead of an op that its whole subgroup must run together,
+// such as an op on a cooperative matrix.
 
 #ifndef SHADERDIALECT_LIB_ABORTS_SUBGROUPS_H
 #define SHADERDIALECT_LIB_ABORTS_SUBGROUPS_H
@@ -10,10 +10,11 @@ namespace mlir::shader {
 
 bool needsWholeSubgroup(Operation *op);
 
-/// A failed invocation does nothing for its subgroup: it just stays away. The
-/// others count themselves before such an op. A correct program has them all
-/// there, so if there are fewer than at the start one has failed, and they stop
-/// too. Those that come to no such op finish.
+/// A failed invocation does not follow its subgroup to such an op. Instead, the
+/// live invocations count themselves with a ballot before the op. In a correct
+/// program the whole subgroup arrives, so a count below that at the start of
+/// the entry point means that an invocation has failed, and the rest stop too.
+/// Invocations that reach no such op finish.
 class Subgroups {
 public:
   explicit Subgroups(FailureState &state) : state(state) {}
@@ -22,7 +23,8 @@ public:
   struct Setting {
     /// Whether a failed invocation stays active; see goOnWithoutEffects.
     bool goesOn;
-    /// Whether no invocation gets past a barrier once one has failed.
+    /// Whether a barrier stops the whole workgroup once an invocation has
+    /// failed.
     bool barriersStop;
     /// Whether an op is an abort, or a call that may end in one.
     function_ref<bool(Operation *)> mayFail;

@@ -52,7 +52,8 @@ public:
       });
     if (hasLongChains)
       beginLongChains(emit, event);
-    // The function whose caller is still to be told, or none.
+    // The function whose caller is printed next, or -1 if the backtrace is
+    // complete.
     Value current = emit.variable(emit.getI32Type());
     emit.store(emit.i32(-1), current);
     switchOn(emit, event.site, getAborts(event), [&](int64_t number) {
@@ -93,8 +94,9 @@ protected:
 
   virtual void beginLongChains(Emitter &, const Event &) {}
 
-  /// Where the chains are too many to have a message each, the first frame is
-  /// one message and each further one another.
+  /// For a site with more than kMostChains chains of calls: the head is one
+  /// message with the first frame, and the tail has a message for each further
+  /// frame.
   virtual void sendHead(Emitter &emit, EntryOp, const Event &, Format &format) {
     print(emit, format);
   }
@@ -117,7 +119,8 @@ protected:
     }
   }
 
-  /// Runs `body` for the edge that called `index`.
+  /// Runs `body` for the call through which the failed invocation entered the
+  /// function `index`.
   void forCaller(Emitter &emit, const Event &event, uint32_t index,
                  function_ref<void(const report::CallEdge &)> body) const {
     const report::Function &function = sites->functions[index];
@@ -264,8 +267,10 @@ private:
         emit.getArrayAttr({TypeAttr::get(type), emit.getUnitAttr()}));
   }
 
-  /// There is only one message, so where the chains are too many it gives the
-  /// lines of the innermost calls, which can be values. Line 0 ends the chain.
+  /// OpAbortKHR sends only one message. So for a site with more than
+  /// kMostChains chains, the message gives just the line numbers of the
+  /// innermost calls, which can be arguments of the format. Line 0 ends the
+  /// chain.
   Values traceLines(Emitter &emit, const Event &event) const {
     Type word = emit.getI32Type();
     size_t count = 0;

@@ -1,12 +1,17 @@
-// Each invocation counts the barriers that it passes: its *epoch*. A word of
-// workgroup memory holds the least epoch in which any has failed. Between two
-// barriers all agree on whether that is below their own, however late they
-// look: a fast invocation that fails meanwhile cannot change the answer, as it
-// could with a plain flag. A failure costs the others nothing but that look.
+// Each invocation counts the barriers that it has passed: its *epoch*. One
+// status word holds the earliest epoch in which any invocation has failed.
+// After a barrier, each invocation loads that word, and leaves if the word is
+// below its own epoch.
 //
-// A vote's barriers are not the program's, so it has two flags of its own,
-// which it uses in turn. A reduction has three words: while it uses one, some
-// may still be reading the last, and it clears the next.
+// A plain flag would not do. A fast invocation could fail and set the flag
+// before a slow invocation has read it, and then only a part of the workgroup
+// would leave. That new failure has the current epoch, so it changes no
+// invocation's comparison.
+//
+// The barriers of a poll or vote are ours, and do not advance the epoch. Polls
+// use two flags in turn instead. Reductions use three words in turn: while one
+// is being filled, slow invocations may still read the previous word, and the
+// next word is cleared.
 
 #include "Workgroup.h"
 

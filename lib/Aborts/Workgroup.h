@@ -12,39 +12,44 @@ class Workgroup {
 public:
   virtual ~Workgroup();
 
-  /// Clears the words that the code so far uses, at the start of an entry
-  /// point. If `barrier` runs before anything can fail, no further one is
-  /// needed.
+  /// Clears the status words, at the start of an entry point. Call this last,
+  /// since it clears only the words that are in use by then. If `barrier` runs
+  /// before anything can fail, it orders the clearing; if null, a barrier is
+  /// added.
   virtual void initialize(Emitter &emit, EntryOp entry, BarrierOp barrier) = 0;
 
-  /// Tells the others, just after the invocation has failed. If another had
-  /// failed before a barrier that this one has passed, it is superseded: it
-  /// counts as stopped there, and its own failure as nothing.
+  /// Tells the workgroup that this invocation has just failed. If another
+  /// invocation failed before a barrier that this invocation has passed, the
+  /// new failure is *superseded* and not reported: the invocation should have
+  /// stopped at that barrier.
   virtual void raise(Emitter &emit) = 0;
 
-  /// Moves past `barrier`. Null stands for another op of the whole workgroup,
-  /// before which the invocations must meet.
+  /// Counts `barrier` as passed, and moves `emit` behind it. A null `barrier`
+  /// stands for another collective, before which the invocations must meet.
   virtual void pass(Emitter &emit, BarrierOp barrier) = 0;
 
   /// Leaves if any invocation failed before the last barrier that was passed.
   virtual void stopIfFailed(Emitter &emit) = 0;
 
-  /// Whether any invocation has failed so far. It takes a barrier.
+  /// Whether any invocation has failed so far. This adds a barrier.
   virtual Value poll(Emitter &emit) = 0;
 
-  /// Gives failed invocations the i32 `value` of the others, which must agree.
-  /// If all have failed, they leave.
+  /// Gives failed invocations the i32 `value` of the live invocations, which
+  /// must all have the same value. If every invocation has failed, the
+  /// workgroup leaves.
   virtual Value vote(Emitter &emit, Value value) = 0;
 
-  /// The bitwise or of the i32 `value` of all, or else the `greatest`.
+  /// Reduces the i32 `value` over the workgroup: to the maximum if `greatest`,
+  /// and otherwise by bitwise or.
   virtual Value reduce(Emitter &emit, Value value, bool greatest) = 0;
 };
 
-/// One that has words of its own, for a `room` that is not borrowed.
+/// A Workgroup that uses status words, for a `room` that is not borrowed.
 std::unique_ptr<Workgroup> createWorkgroup(Globals &globals,
                                            FailureState &state, Room room);
 
-/// One that borrows the memory of `entry`, and serves no other entry point.
+/// A Workgroup that borrows a scalar from the memory of `entry`. It serves only
+/// that entry point.
 std::unique_ptr<Workgroup> createBorrowedWorkgroup(Globals &globals,
                                                    FailureState &state,
                                                    EntryOp entry, Room room);

@@ -78,8 +78,9 @@ Digits::Digits(Emitter &emit, ArrayRef<Value> words)
   state[0] = emit.bitOr(first, emit.select(isNormal, emit.i32(kOne), zero));
   state[1] = emit.bitAnd(low, emit.i32(kOne - 1));
 
-  // Each step takes in one power of two, and keeps the significand from 1 to 10
-  // with a power of ten. That of a subnormal float catches up on the way.
+  // Each iteration multiplies or divides by two, and keeps the significand
+  // between 1 and 10 by adjusting the power of ten. A subnormal's significand
+  // starts below 1, and is scaled up on the way.
   Value bias = emit.i32(isWide ? 1023 : 127);
   Value isZero = emit.equal(emit.bitOr(high, low), zero);
   Value power = emit.select(isZero, bias, emit.max(biased, one));

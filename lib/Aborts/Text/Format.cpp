@@ -145,7 +145,8 @@ static void expand(Emitter &emit, Spelling start, ArrayRef<Choice> rest,
            });
 }
 
-/// Saves the text after a specifier that no spelling could keep apart from it.
+/// Keeps the validation layer from misreading the text that follows a
+/// specifier, where the choice of spelling could not prevent that.
 static Spelling protectText(Emitter &emit, const Spelling &spelling) {
   Spelling safe;
   ArrayRef<Value> arguments = spelling.arguments;

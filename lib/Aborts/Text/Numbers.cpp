@@ -138,7 +138,8 @@ Spelling text::spellPlainly(Emitter &emit, const Number &number,
 }
 
 namespace {
-/// A spelling that serves if `condition` holds and no later one's does.
+/// A spelling that is chosen if `condition` holds and that of no later form
+/// does.
 struct Form : Spelling {
   explicit Form(Value condition) : condition(condition) {}
 
@@ -197,8 +198,8 @@ public:
   }
 
 private:
-  /// Adds `form` to `spellings`. If it takes one for each last digit, returns
-  /// that digit.
+  /// Adds `form` to `spellings`. A form that must end in text becomes one
+  /// spelling for each possible last digit; this then returns that digit.
   Value close(Form form, SmallVectorImpl<Spelling> &spellings) {
     bool isOpen = number.mustEndInText && form.endsInSpecifier();
     if (!isOpen || form.last.conversion == 0) {
@@ -361,7 +362,8 @@ private:
     Value isSmall = emit.compare(Predicate::slt, rounded.exponent, emit.i32(0));
     Value power = emit.select(isSmall, emit.sub(emit.i32(0), rounded.exponent),
                               rounded.exponent);
-    // Only an f64 has an exponent of three digits, and only a width minds.
+    // Only an f64 can have an exponent of three digits, and its length matters
+    // only for padding to a width.
     bool isLong =
         number.type.bits == 64 && layout.width > hasPoint + precision + 5;
     for (uint32_t length : llvm::seq<uint32_t>(2, isLong ? 4 : 3)) {
@@ -454,7 +456,7 @@ private:
     bool isDecimal = hasDecimalForms(Digits::getCapacity(2));
     uint32_t precision = specifier.precision.value_or(6);
 
-    // One form with an exponent serves whatever no other does.
+    // A form with an exponent prints every value that no other form can.
     Value servesAsSingle =
         isDecimal ? emit.bitNot(single.isFinite) : single.isExact;
     if (!isDecimal || conversion != 'e') {
