@@ -13,8 +13,9 @@ import struct
 import sys
 from pathlib import Path
 
+from checkers import BenchmarkError
 from driver import DriverError
-from run_time import HERE, REPORT_BYTES, BenchmarkError, call, open_driver
+from run_time import HERE, REPORT_BYTES, call, open_driver
 
 WORDS = struct.Struct("256I")
 SOURCE = WORDS.pack(*((i * 2654435761 % 2**32) >> 7 & 0xFFFF for i in range(256)))

@@ -6,6 +6,8 @@
 //
 //   device                       answers its type and name
 //   buffer NAME host|device N    makes a buffer of N bytes
+//   crowd N                      makes N small buffers that have an address
+//   address BUFFER               answers its device address
 //   write BUFFER SIZE            sets the start of a buffer
 //   read BUFFER                  answers its contents
 //   shader NAME SIZE             makes a pipeline of a compute binary
@@ -17,12 +19,14 @@
 //                                binds set 0 in order; the bytes are pushed
 //   submit                       runs the recording; answers its timestamps
 
+#include "Runner/Vulkan.h"
 #include "ShaderDialect/Report/Report.h"
 #include "ShaderDialect/Report/SiteFile.h"
 #include "ShaderDialect/Runner/Pipeline.h"
 
 #include <iostream>
 #include <sstream>
+#include <unistd.h>
 
 using namespace shaderdialect;
 using namespace shaderdialect::runner;
@@ -30,10 +34,17 @@ using namespace shaderdialect::runner;
 namespace {
 
 constexpr uint32_t kTimestampCount = 1024;
+constexpr VkDeviceSize kCrowdBufferBytes = 1024;
 
 struct Kernel {
   Shader shader;
   Pipeline pipeline;
+};
+
+/// Buffers that nothing uses. They share one allocation, with gaps between.
+struct Crowd {
+  Owned<VkDeviceMemory> memory;
+  std::deque<Owned<VkBuffer>> buffers;
 };
 
 class Session {
@@ -64,6 +75,7 @@ private:
   Result<std::string> payload();
   Result<std::string> contents();
   Status createBuffer();
+  Status createCrowd();
   Status createKernel();
   Status copy();
   Status dispatch();
@@ -74,11 +86,17 @@ private:
   Commands commands;
   std::istringstream request;
   std::map<std::string, Buffer> buffers;
+  std::deque<Crowd> crowds;
   std::map<std::string, Kernel> kernels;
 };
 
+/// What was standard output at the start. Layers print to the new one.
+std::FILE *answers = nullptr;
+
 Status answer(std::string_view bytes) {
-  std::cout << bytes.size() << '\n' << bytes << std::flush;
+  std::fprintf(answers, "%zu\n", bytes.size());
+  std::fwrite(bytes.data(), 1, bytes.size(), answers);
+  std::fflush(answers);
   return Success{};
 }
 
@@ -106,6 +124,35 @@ Status Session::createBuffer() {
       buffer, Buffer::create(device, size,
                              memory == "host" ? Memory::Host : Memory::Device));
   buffers.emplace(name, buffer);
+  return Success{};
+}
+
+Status Session::createCrowd() {
+  SHADER_TRY_LET(count, next<uint32_t>());
+  Device::State &vk = *device.state;
+  Crowd &crowd = crowds.emplace_back();
+  auto info =
+      describe<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
+  info.size = kCrowdBufferBytes;
+  info.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+               VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  for (uint32_t index = 0; index < count; ++index) {
+    Owned<VkBuffer> &buffer = crowd.buffers.emplace_back();
+    SHADER_CREATE(vk, Buffer, info, buffer);
+    VkMemoryRequirements needs{};
+    vk.GetBufferMemoryRequirements(vk.handle, buffer, &needs);
+    VkDeviceSize stride = (needs.size / needs.alignment + 1) * needs.alignment;
+    needs.size = stride * count;
+    if (index == 0)
+      SHADER_TRY(allocate(vk, needs, Memory::Device, crowd.memory,
+                          /*hasAddress=*/true));
+    SHADER_TRY(check(
+        vk.BindBufferMemory(vk.handle, buffer, crowd.memory, stride * index),
+        "bind a buffer's memory"));
+    VkBufferDeviceAddressInfo address{
+        VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer};
+    vk.GetBufferDeviceAddress(vk.handle, &address);
+  }
   return Success{};
 }
 
@@ -179,6 +226,13 @@ Status Session::serve(const std::string &line) {
     return answer(device.info().type + ' ' + device.info().name);
   if (verb == "buffer")
     return createBuffer();
+  if (verb == "crowd")
+    return createCrowd();
+  if (verb == "address") {
+    SHADER_TRY_LET(buffer, find(buffers));
+    SHADER_TRY_LET(address, buffer->address());
+    return answer(std::to_string(address));
+  }
   if (verb == "write") {
     SHADER_TRY_LET(buffer, find(buffers));
     SHADER_TRY_LET(bytes, payload());
@@ -221,6 +275,8 @@ Status serveAll(const std::string &selector) {
 
 int main(int argc, char **argv) {
   std::ios::sync_with_stdio(false);
+  answers = fdopen(dup(STDOUT_FILENO), "wb");
+  dup2(STDERR_FILENO, STDOUT_FILENO);
   Status status = serveAll(argc > 1 ? argv[1] : "");
   if (!status)
     std::cerr << "error: " << status.error().message << '\n';

@@ -16,10 +16,17 @@ class Driver:
     """Buffers and shaders go by name; making one again frees the old one."""
 
     def __init__(
-        self, program: Path | str, device: str = "", environment: Mapping[str, str] | None = None
+        self,
+        program: Path | str,
+        device: str = "",
+        environment: Mapping[str, str] | None = None,
+        prefix: Sequence[str] = (),
     ) -> None:
         self._process = subprocess.Popen(
-            [program, device], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            [*prefix, program, device],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._answers = self._process.stdin, self._process.stdout
@@ -44,6 +51,8 @@ class Driver:
         self._send(*words)
         self._requests.flush()
         line = self._answers.readline()
+        if not line:
+            raise DriverError(f"the driver ended with status {self._process.wait()}")
         if not line.strip().isdigit():
             raise DriverError(f"the driver failed: {line.decode(errors='replace')}")
         return self._answers.read(int(line))
@@ -52,6 +61,13 @@ class Driver:
         self._send("buffer", name, memory, size)
         if start:
             self._send("write", name, payload=start)
+
+    def crowd(self, count: int) -> None:
+        """Adds live buffers that nothing uses."""
+        self._send("crowd", count)
+
+    def address(self, buffer: str) -> int:
+        return int(self._ask("address", buffer))
 
     def read(self, buffer: str) -> bytes:
         return self._ask("read", buffer)

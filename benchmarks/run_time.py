@@ -18,10 +18,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import workloads
+from checkers import BenchmarkError, print_rows
 from driver import Driver, DriverError
 
 HERE = Path(__file__).resolve().parent
@@ -79,10 +81,6 @@ SUITES = [
 ]
 
 
-class BenchmarkError(Exception):
-    pass
-
-
 def call(*command: str | Path) -> str:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
@@ -111,7 +109,7 @@ def prepare(folder: Path, options: argparse.Namespace) -> None:
     (folder / "bin").mkdir(parents=True, exist_ok=True)
     for program in [options.driver or options.tools / "dispatch-driver", *options.carry]:
         carry(program, folder / "bin")
-    for script in ("run_time.py", "driver.py", "workloads.py"):
+    for script in ("run_time.py", "checkers.py", "driver.py", "workloads.py"):
         shutil.copy(HERE / script, folder)
     compile_glsl(HERE / "compare.comp", folder / "compare.spv")
     for suite in SUITES:
@@ -229,13 +227,7 @@ def print_table(title: str, results: dict[str, dict[str, Result]]) -> None:
         ["Geometric mean", "", *(f"{statistics.geometric_mean(c):.3f}" for c in columns), ""]
     )
     rows.append(["Worst", "", *(f"{max(c):.3f}" for c in columns), ""])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    print()
-    for cells in rows:
-        print(
-            "|", " | ".join(c.ljust(w) for c, w in zip(cells, widths, strict=True)), "|", flush=True
-        )
+    print_rows(rows)
 
 
 def find_forms(suite: Suite, kernel: str, folders: list[Path], patterns: str) -> dict[str, Path]:
@@ -248,10 +240,15 @@ def find_forms(suite: Suite, kernel: str, folders: list[Path], patterns: str) ->
     return {name: found[name] for name in [baseline, *names]}
 
 
-def open_driver(folder: Path, device: str) -> Driver:
-    libraries = filter(None, [str(folder / "bin"), os.environ.get("LD_LIBRARY_PATH")])
-    environment = {**os.environ, "LD_LIBRARY_PATH": ":".join(libraries)}
-    return Driver(folder / "bin/dispatch-driver", device, environment)
+def open_driver(
+    folder: Path,
+    device: str,
+    environment: Mapping[str, str] = os.environ,
+    prefix: Sequence[str] = (),
+) -> Driver:
+    libraries = filter(None, [str(folder / "bin"), environment.get("LD_LIBRARY_PATH")])
+    environment = {**environment, "LD_LIBRARY_PATH": ":".join(libraries)}
+    return Driver(folder / "bin/dispatch-driver", device, environment, prefix)
 
 
 def run(folder: Path, options: argparse.Namespace) -> None:

@@ -1,0 +1,205 @@
+#!/usr/bin/env python3
+"""Times the kernels, written with device addresses, plain, under shader-sanitize and under GPU-AV.
+
+Each checker has a process of its own for each number of live buffers, and they take turns on the
+device. In each, the output must be that of the kernel with descriptors. `prepare DIR` and
+`DIR/addresses.py run DIR` are the two halves, as for run_time.py.
+"""
+
+import argparse
+import re
+import shutil
+import statistics
+import struct
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import checkers
+import run_time
+import workloads
+from checkers import BenchmarkError, Checker
+from driver import Driver, DriverError
+
+HERE = Path(__file__).resolve().parent
+BUFFER = re.compile(r"layout\(binding = (\d+)\) (.*buffer (\w+) \{(.*)\};)")
+PUSHED = re.compile(r"layout\(push_constant\) uniform Parameters \{(.*)\};\n")
+# The addresses are pushed after this many bytes of parameters, in the order of their bindings.
+PARAMETER_BYTES = 32
+# About as many as a kernel's data, and what judges its output, take anyway.
+OWN_BUFFERS = 10
+
+
+def use_addresses(source: str) -> str:
+    """A kernel whose buffers are references, which it finds in its push constants."""
+    pushed = PUSHED.search(source)
+    members = [pushed[1]] if pushed else []
+    source = PUSHED.sub("", source)
+    buffers = list(BUFFER.finditer(source))
+    head, body = source[: buffers[-1].end()], source[buffers[-1].end() :]
+    for binding, _, block, fields in (buffer.groups() for buffer in buffers):
+        members.append(f"layout(offset = {PARAMETER_BYTES + 8 * int(binding)}) {block} to{block};")
+        for field in re.findall(r"(\w+)(?:\[\])?[,;]", fields):
+            body = re.sub(rf"(?<![.\w]){field}\b", f"to{block}.{field}", body)
+    head = BUFFER.sub(r"layout(buffer_reference, std430) \2", head)
+    head = head.replace("#include", "#extension GL_EXT_buffer_reference : require\n#include", 1)
+    return f"{head}\nlayout(push_constant) uniform Pushed {{ {' '.join(members)} }};{body}"
+
+
+def get_kernels(options: argparse.Namespace) -> list[str]:
+    return [kernel for kernel in workloads.BOUNDS if run_time.chosen(kernel, options.kernels)]
+
+
+def prepare(folder: Path, options: argparse.Namespace) -> None:
+    (folder / "bin").mkdir(parents=True, exist_ok=True)
+    run_time.carry(options.tools / "dispatch-driver", folder / "bin")
+    for script in HERE.glob("*.py"):
+        shutil.copy(script, folder)
+    run_time.compile_glsl(HERE / "compare.comp", folder / "compare.spv")
+    sources = shutil.copytree(HERE / "kernels", folder / "kernels", dirs_exist_ok=True)
+    for kernel in get_kernels(options):
+        source = sources / f"{kernel}.comp"
+        run_time.compile_glsl(source, sources / f"{kernel}.descriptors.spv")
+        source.write_text(use_addresses(source.read_text(encoding="utf-8")), encoding="utf-8")
+        run_time.compile_glsl(source, sources / f"{kernel}.addresses.spv")
+
+
+class Bench(run_time.Bench):
+    def __init__(self, driver: Driver, workload: workloads.Workload) -> None:
+        super().__init__(driver, workload)
+        assert len(self.parameters) <= PARAMETER_BYTES
+        addresses = [struct.pack("Q", driver.address(n)) for n in [*self.names, "parameters"]]
+        self.pushed = self.parameters.ljust(PARAMETER_BYTES, b"\0") + b"".join(addresses)
+
+    def dispatch(self, form: str) -> None:
+        if form == "addresses":
+            self.driver.dispatch(form, self.workload.groups, [], "report", self.pushed)
+        else:
+            super().dispatch(form)
+
+
+class Column(NamedTuple):
+    checker: Checker
+    live: int
+
+    def __str__(self) -> str:
+        return f"{self.checker.name}, {self.live}"
+
+
+def list_columns(options: argparse.Namespace) -> Iterator[Column]:
+    chosen = checkers.from_options(options)
+    for live in options.buffers:
+        for checker in chosen:
+            if live <= options.gpu_av_limit or not isinstance(checker, checkers.GpuAv):
+                yield Column(checker, live)
+
+
+def start(column: Column, folder: Path, scratch: Path, device: str) -> Driver:
+    prefix, environment = column.checker.launch(scratch)
+    driver = run_time.open_driver(folder, device, environment, prefix)
+    driver.shader("compare.spv", (folder / "compare.spv").read_bytes())
+    driver.buffer("report", run_time.REPORT_BYTES)
+    driver.buffer("differences", 4)
+    driver.crowd(max(column.live - OWN_BUFFERS, 0))
+    return driver
+
+
+def measure(
+    drivers: dict[Column, Driver], stem: Path, workload: workloads.Workload, rounds: int
+) -> dict[Column, list[float]]:
+    benches = {column: Bench(driver, workload) for column, driver in drivers.items()}
+    for column, bench in benches.items():
+        for form in ("descriptors", "addresses"):
+            bench.driver.shader(form, stem.with_suffix(f".{form}.spv").read_bytes())
+            if fault := bench.check(form, is_baseline=form == "descriptors"):
+                raise BenchmarkError(f"{stem.name} with {form}, {column}: {fault}")
+    times: dict[Column, list[float]] = {column: [] for column in benches}
+    for _ in range(rounds):
+        for column, bench in benches.items():
+            times[column].append(bench.round(["addresses"])["addresses"])
+    return times
+
+
+def print_ratios(times: dict[str, dict[Column, list[float]]], columns: list[Column]) -> None:
+    """Each checker is divided by the plain process that has as many buffers."""
+    plain = columns[0].checker
+
+    def divide(kernel: str, column: Column) -> float:
+        pairs = zip(times[kernel][column], times[kernel][Column(plain, column.live)], strict=True)
+        return statistics.median(ours / theirs for ours, theirs in pairs)
+
+    ratios = {c: {k: divide(k, c) for k in times} for c in columns if c.checker is not plain}
+    rows = [["Kernel", "plain, ms", *map(str, ratios)]]
+    for kernel, row in times.items():
+        cells = [statistics.median(row[columns[0]]), *(r[kernel] for r in ratios.values())]
+        rows.append([kernel, *(f"{cell:.3f}" for cell in cells)])
+    means = [statistics.geometric_mean(column.values()) for column in ratios.values()]
+    rows.append(["Geometric mean", "", *(f"{mean:.3f}" for mean in means)])
+    rows.append(["Worst", "", *(f"{max(column.values()):.3f}" for column in ratios.values())])
+    checkers.print_rows(rows)
+
+
+def run(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
+    folders = {column: scratch / str(column) for column in list_columns(options)}
+    with ExitStack() as stack:
+        drivers = {
+            column: stack.enter_context(start(column, folder, own, options.device))
+            for column, own in folders.items()
+        }
+        first = next(iter(drivers.values()))
+        size = options.size or ("small" if first.device_type == "cpu" else "large")
+        print(f"{first.device_name}; {size} sizes; the median of {options.rounds} rounds")
+        times = {}
+        for kernel in get_kernels(options):
+            workload = workloads.BOUNDS[kernel](size == "large")
+            times[kernel] = measure(drivers, folder / "kernels" / kernel, workload, options.rounds)
+        print_ratios(times, list(folders))
+    remarks = [f"{c}: {text}" for c, own in folders.items() for text in c.checker.take_remarks(own)]
+    if remarks:
+        raise BenchmarkError("\n".join(remarks))
+    print("\nAll outputs agree and no failure was reported.")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("step", nargs="?", choices=["prepare", "run"])
+    add("folder", nargs="?", type=Path, metavar="DIR")
+    add("--kernels", default=".*", help="names or regular expressions, with commas")
+    add("--tools", type=Path, default=HERE.parent / "build/bin", help="where dispatch-driver is")
+    add("--device", default="", help="an index, or a part of a name or type")
+    add("--size", choices=["small", "large"], help="by default small on a CPU")
+    add("--rounds", type=int, default=15)
+    add("--buffers", type=int, nargs="+", default=[10, 100_000], help="numbers of live buffers")
+    add(
+        "--gpu-av-limit",
+        type=int,
+        default=1000,
+        help="leaves GPU-AV out past this many buffers, since an access may search them one by one",
+    )
+    checkers.add_options(parser)
+    options = parser.parse_args()
+    if options.step and not options.folder:
+        parser.error(f"{options.step} needs a folder")
+    if not get_kernels(options):
+        parser.error(f"--kernels matches none of {', '.join(workloads.BOUNDS)}")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    try:
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(options.folder or temporary).resolve()
+            if options.step != "run":
+                prepare(folder, options)
+            if options.step != "prepare":
+                run(folder, Path(temporary), options)
+    except (BenchmarkError, DriverError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
