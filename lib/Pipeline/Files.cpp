@@ -1,6 +1,7 @@
 #include "ShaderDialect/Pipeline/Files.h"
 #include "ShaderDialect/IR/Limits.h"
 #include "ShaderDialect/Transforms/Legalize.h"
+#include "ShaderDialect/Transforms/Specialization.h"
 #include "Warnings.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -44,8 +45,17 @@ public:
       module = nullptr;
   }
 
-  void finish(const CompileOptions &options) {
+  bool has(StringRef specialization) {
+    return module && isSpecializationOf(specialization, *module);
+  }
+
+  /// Those of the specializations in `elsewhere` that the input lacks are no
+  /// error.
+  void finish(CompileOptions options, ArrayRef<std::string> elsewhere) {
     if (module) {
+      llvm::erase_if(options.specializations, [&](const std::string &item) {
+        return llvm::is_contained(elsewhere, item) && !has(item);
+      });
       llvm::raw_string_ostream errors(file.diagnostics);
       SourceMgrDiagnosticHandler handler(sources, context, errors);
       file.result = compile(*module, options);
@@ -86,13 +96,15 @@ void mlir::shader::compileFiles(
       for (std::unique_ptr<MLIRContext> &context : contexts)
         llvm::BuryPointer(std::move(context));
   });
+  std::vector<std::string> found;
   auto complete = [&](size_t index) {
-    jobs[index].finish(options);
+    jobs[index].finish(options, found);
     finish(index, jobs[index].file);
     jobs[index].file = CompiledFile();
   };
 
-  // The default binding depends on every input, so those wait for each other.
+  // The default binding depends on every input, and so does whether a
+  // specialization is a mistake. Then the inputs wait for each other.
   AbortOptions &abort = options.abort;
   bool placesReports = abort.mode == AbortMode::Report && !abort.reportBinding;
   bool placesTables =
@@ -101,7 +113,8 @@ void mlir::shader::compileFiles(
                                    CheckKind::Address, CheckKind::Race},
                                   kind);
       });
-  bool waits = paths.size() > 1 && (placesReports || placesTables);
+  bool waits = paths.size() > 1 && (placesReports || placesTables ||
+                                    !options.specializations.empty());
   std::atomic<size_t> next = 0;
   onThreads(contexts.size(), [&](size_t worker) {
     contexts[worker] = std::make_unique<MLIRContext>(
@@ -116,6 +129,9 @@ void mlir::shader::compileFiles(
   if (!waits)
     return;
 
+  for (const std::string &item : options.specializations)
+    if (llvm::any_of(jobs, [&](Job &job) { return job.has(item); }))
+      found.push_back(item);
   std::vector<Binding> used;
   for (Job &job : jobs)
     if (job.module)

@@ -1,6 +1,7 @@
 #include "ShaderDialect/Pipeline/OptionTable.h"
 #include "ShaderDialect/Checks/Registry.h"
 #include "ShaderDialect/Transforms/CorePasses.h"
+#include "ShaderDialect/Transforms/Specialization.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -161,6 +162,13 @@ static Error addPathPrefix(CompileOptions &options, StringRef value) {
   return Error::success();
 }
 
+static Error addSpecialization(CompileOptions &options, StringRef value) {
+  if (!isSpecialization(value))
+    return refuse(value, "ID=VALUE or defaults");
+  options.specializations.emplace_back(value);
+  return Error::success();
+}
+
 constexpr OptionInfo kOptions[] = {
     {"abort", Form::Single, "MODE",
      "What an abort does: `exit`, `report`, `printf`, `native` or `assume`. "
@@ -207,6 +215,10 @@ constexpr OptionInfo kOptions[] = {
      setShaderHash},
     {"descriptor-count", Form::List, "SET:BINDING=N",
      "The length of a runtime descriptor array", addDescriptorCount},
+    {"specialize", Form::List, "ID=VALUE",
+     "Folds in a specialization constant, given by its id or name, so that "
+     "checks can be proved from it. `defaults` does so for all the others.",
+     addSpecialization},
     {"binding-slot", Form::List, "SET:BINDING=N",
      "The slot of a binding in the host's table of its set. By default, the "
      "binding's number.",

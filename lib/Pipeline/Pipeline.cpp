@@ -78,6 +78,9 @@ void mlir::shader::buildPipeline(OpPassManager &passes,
                             llvm::make_first_range(options.pathPrefixMap)),
                         llvm::to_vector_of<std::string>(
                             llvm::make_second_range(options.pathPrefixMap))}));
+  if (!options.specializations.empty())
+    passes.addPass(
+        createSpecialize({llvm::to_vector(options.specializations)}));
   if (input && !input.getOps<spirv::ModuleOp>().empty())
     return;
   bool legalizes = !input || needsExpansion(input);

@@ -1,15 +1,15 @@
-#include "Module.h"
+#include "ShaderDialect/Reflection/Fold.h"
 #include "ShaderDialect/Support/Scalar.h"
 
 namespace shaderdialect::reflection {
 
 std::optional<uint64_t> foldOperation(spv::Op opcode,
-                                      const std::vector<Constant> &operands) {
+                                      const std::vector<Number> &operands) {
   using spv::Op;
   if (operands.empty())
     return std::nullopt;
-  const Constant &first = operands.front();
-  const Constant &last = operands.back();
+  const Number &first = operands.front();
+  const Number &last = operands.back();
   uint64_t a = first.bits;
   uint64_t b = last.bits;
   int64_t signedA = signExtend(a, first.width);

@@ -146,10 +146,6 @@ struct Module {
 Result<Module> parseModule(const std::vector<uint32_t> &binary,
                            const Specialization &specialization);
 
-/// Evaluates an integer or logical operation of OpSpecConstantOp.
-std::optional<uint64_t> foldOperation(spv::Op opcode,
-                                      const std::vector<Constant> &operands);
-
 /// Needs all of `reflection` but its requirements, and the usage of each of its
 /// entry points.
 Requirements deduceRequirements(const Module &module,

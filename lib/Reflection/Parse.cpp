@@ -1,4 +1,5 @@
 #include "Module.h"
+#include "ShaderDialect/Reflection/Fold.h"
 #include "ShaderDialect/Report/Tables.h"
 #include "ShaderDialect/Support/Scalar.h"
 #include "Usage.h"
@@ -339,12 +340,12 @@ private:
         result = part->second;
       return part != end;
     }
-    std::vector<Constant> operands;
+    std::vector<Number> operands;
     for (Id id : operandsFrom(3)) {
       auto found = module.constants.find(id);
       if (found == end || !found->second.parts.empty())
         return false;
-      operands.push_back(found->second);
+      operands.push_back({found->second.bits, found->second.width});
     }
     std::optional<uint64_t> bits = foldOperation(opcode, operands);
     result.bits = bits.value_or(0);

@@ -19,6 +19,7 @@ add_shader_library(ShaderCoreTransforms
   Normalize/LowerMemRefs.cpp
   Normalize/MapPaths.cpp
   Normalize/MemRefVariables.cpp
+  Normalize/Specialize.cpp
   Normalize/Structurize.cpp
   Normalize/Views.cpp
   Simplify/EraseDeadValues.cpp
@@ -38,7 +39,7 @@ add_shader_library(ShaderCoreTransforms
   Verify/VerifyProgram.cpp
   Verify/VerifyStages.cpp
   Verify/WarnDivergentBarriers.cpp
-  LINK ShaderAnalysis
+  LINK ShaderAnalysis ShaderReflection
   MLIR
     MLIRAffineToStandard MLIRAffineTransforms MLIRControlFlowDialect
     MLIRFuncDialect MLIRGPUDialect MLIRIndexDialect MLIRMathDialect MLIRMemRefDialect MLIRPass

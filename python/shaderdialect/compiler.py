@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     loop_limit: int | None
     descriptor_counts: Mapping[tuple[int, int], int]
     binding_slots: Mapping[tuple[int, int], int]
+    specialize: Mapping[int | str, bool | int | float] | Literal["defaults"]
     workgroup_memory_limit: int | None
     target_env: str | None
     optimize: bool
@@ -64,6 +65,8 @@ def _spell(name: str, value: Any) -> Settings:
         case "descriptor_counts" | "binding_slots":
             flag = name.replace("_", "-").removesuffix("s")
             return [(flag, f"{s}:{b}={count}") for (s, b), count in value.items()]
+        case "specialize" if isinstance(value, Mapping):
+            return [(name, f"{key}={str(each).lower()}") for key, each in value.items()]
         case "optimize" | "validate":
             return [("O0" if name == "optimize" else "no-validate", json.dumps(not value))]
         case "debug_info" | "warnings_are_errors":

@@ -107,3 +107,17 @@ def test_source_in_another_language_says_what_to_run(tmp_path):
     for source in (path, str(path), path.read_text()):
         with pytest.raises(sd.CompileError, match="GLSL source; compile it first: glslang"):
             sd.compile(source)
+
+
+def test_specialize():
+    text = TEXT.replace("@main(", "@main(%n: i32 spec_constant(3), %on: i1 spec_constant(4), ")
+
+    def open_ids(**options):
+        constants = sd.compile(text, **options).reflection["specializationConstants"]
+        return [constant["id"] for constant in constants]
+
+    assert open_ids(specialize={3: -7}) == [4]
+    assert open_ids(specialize={"on": True}) == [3]
+    assert open_ids(specialize="defaults") == []
+    with pytest.raises(sd.CompileError, match="takes true or false"):
+        open_ids(specialize={4: 1.5})

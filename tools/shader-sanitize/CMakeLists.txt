@@ -1,10 +1,9 @@
 if(NOT TARGET VkLayer_shaderdialect_sanitizer)
   return()
 endif()
-find_package(SPIRV-Tools-opt REQUIRED CONFIG HINTS $ENV{VULKAN_SDK})
 
-add_shader_tool(shader-sanitize-worker worker/Specialize.cpp worker/shader-sanitize-worker.cpp
-  LINK ShaderPipeline LayerCommon SPIRV-Tools-opt MLIR MLIRIR)
+add_shader_tool(shader-sanitize-worker worker/EntryPoint.cpp worker/shader-sanitize-worker.cpp
+  LINK ShaderPipeline LayerCommon MLIR MLIRIR)
 # The build ID is a part of each key in the cache.
 target_link_options(shader-sanitize-worker PRIVATE LINKER:--build-id)
 if(SHADER_HAS_STATIC_LIBSTDCXX AND NOT BUILD_SHARED_LIBS AND NOT SHADER_ASAN)

@@ -48,6 +48,9 @@ struct CompileOptions {
   std::vector<DescriptorCount> bindingSlots;
   /// Whether a warning is reported as an error, and fails the compilation.
   bool warningsAreErrors = false;
+  /// The specialization constants to fold in. Each is "ID=VALUE", "NAME=VALUE",
+  /// or "defaults" for all the others.
+  std::vector<std::string> specializations;
 };
 
 /// What a user should know of a result, from the stage `Scf` on.

@@ -15,6 +15,27 @@ def MapPaths : Shader_Pass<"map-paths"> {
   ];
 }
 
+def Specialize : Shader_Pass<"specialize"> {
+  let summary = "Makes specialization constants ordinary constants";
+  let description = [{
+    This is `--specialize`. What is computed from the given constants alone is
+    folded, and becomes a number in array lengths, in other types and in the
+    workgroup's size too. The other constants stay open.
+
+    ```mlir
+    shader.define @n = "OpSpecConstant" [4 : i32] : i32 {SpecId = 0}
+    shader.define @m = "OpSpecConstantOp" ["OpIMul", @n, 2 : i32] : i32
+    %v = shader.variable : !shader.ptr<!shader.array<@m x f32>, Function>
+    // With `values=0=8`, only this is left:
+    %v = shader.variable : !shader.ptr<!shader.array<16 x f32>, Function>
+    ```
+  }];
+  let options = [
+    ListOption<"values", "values", "std::string",
+               "Each is `ID=VALUE`, `NAME=VALUE`, or `defaults` for all the others">
+  ];
+}
+
 def VerifyProgram : Shader_Pass<"verify-program"> {
   let summary = "Checks the rules that span a whole module";
   let description = [{

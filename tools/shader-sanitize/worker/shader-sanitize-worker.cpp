@@ -1,14 +1,16 @@
 // Instruments one shader for the layer. It reads a Request from standard input
 // and writes a Reply; its one argument is the seconds that it may take.
 
+#include "EntryPoint.h"
 #include "ShaderDialect/IR/Limits.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "ShaderDialect/Import/Import.h"
 #include "ShaderDialect/Pipeline/OptionTable.h"
 #include "ShaderDialect/Reflection/Reflection.h"
-#include "Specialize.h"
+#include "ShaderDialect/Transforms/Specialization.h"
 #include "Wire.h"
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/thread.h"
 
@@ -51,6 +53,19 @@ static Result<CompileOptions> getOptions(const Request &request,
   return options;
 }
 
+/// Vulkan passes over a value whose constant the module lacks.
+static std::vector<std::string> getSpecializations(const Request &request,
+                                                   ModuleOp module) {
+  std::vector<std::string> items{kSpecializeDefaults.str()};
+  for (const auto &[id, bytes] : request.constants) {
+    std::string item = std::to_string(id) + "=0x" +
+                       llvm::toHex(std::string(bytes.rbegin(), bytes.rend()));
+    if (isSpecializationOf(item, module))
+      items.push_back(std::move(item));
+  }
+  return items;
+}
+
 /// The device has what the program's own shader needs, and what the layer
 /// enabled. It may lack anything else.
 static Status verifyNeeds(const Request &request,
@@ -78,7 +93,7 @@ static std::string describe(Diagnostic &diagnostic) {
 }
 
 static Result<Reply> instrument(const Request &request, MLIRContext &context) {
-  SHADER_TRY_LET(code, specialize(request));
+  SHADER_TRY_LET(code, selectEntryPoint(request));
   SHADER_TRY_LET(input, reflection::reflect(code));
   SHADER_TRY_LET(options, getOptions(request, input));
 
@@ -104,8 +119,10 @@ static Result<Reply> instrument(const Request &request, MLIRContext &context) {
                    name, context)
           .release();
   FailureOr<CompileResult> result = failure();
-  if (module)
+  if (module) {
+    options.specializations = getSpecializations(request, module);
     result = compile(module, options);
+  }
   if (failed(result))
     return Error{"the compiler refuses it: " + firstError};
 
