@@ -72,6 +72,16 @@ class BufferType:
         return f"Buffer[{self.element}{f', {self.rank}' * (self.rank > 1)}]"
 
 
+@dataclass(frozen=True)
+class ImageType(BufferType):
+    """A texture or a storage image, which takes a binding and is indexed as a buffer is."""
+
+    is_sampled: bool
+
+    def __str__(self) -> str:
+        return f"{'Texture' if self.is_sampled else 'Image'}{self.rank}D[{self.element}]"
+
+
 CODES = "?", "i4", "u4", "i8", "f4", "f8"
 BOOL, I32, U32, I64, F32, F64 = (ScalarType(np.dtype(code)) for code in CODES)
 WEAK_BOOL, INT, LONG, FLOAT = (ScalarType(t.dtype, weak=True) for t in (BOOL, I32, I64, F32))

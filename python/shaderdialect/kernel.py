@@ -15,7 +15,7 @@ from . import _native, compiler
 from .arguments import Array, BufferParameter, flatten, is_same_view, overlap
 from .datatypes import BufferType
 from .device import Device, DeviceArray, default_device
-from .errors import CompileError, ShaderWarning
+from .errors import CompileError, Diagnostic, ShaderWarning
 from .frontend.entry import Aliases, Program, translate
 from .frontend.source import Source
 from .picture import Picture
@@ -130,7 +130,13 @@ class Kernel:
         return self._compile(self._variant(()).program, self._options | options)
 
     def _compile(self, program: Program, options: compiler.Options) -> compiler.Compilation:
-        return compiler.compile(program.text, name=f"<{self._source.name}>", **options)
+        if program.warnings and options.get("warnings_are_errors"):
+            _, message, file, line, column = program.warnings[0]
+            error = Diagnostic("error", message, file, line, column)
+            raise CompileError(f"{file}:{line}:{column}: error: {message}", [error])
+        made = compiler.compile(program.text, name=f"<{self._source.name}>", **options)
+        made.diagnostics = (*program.warnings, *made.diagnostics)
+        return made
 
     def _variant(self, aliases: Aliases) -> _Variant:
         with self._lock:

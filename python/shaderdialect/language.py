@@ -58,10 +58,12 @@ def atomic_add(array: Buffer[Any], index: Any, value: Any) -> Any:
 
 
 def atomic_min(array: Buffer[Any], index: Any, value: Any) -> Any:
+    """As in `np.minimum`, a NaN wins."""
     _outside()
 
 
 def atomic_max(array: Buffer[Any], index: Any, value: Any) -> Any:
+    """As in `np.maximum`, a NaN wins."""
     _outside()
 
 

@@ -1,5 +1,6 @@
 """Vectors and matrices, as NumPy arrays that also work outside kernels."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         def __setitem__(self, index: object, value: object) -> None: ...
         def __array__(self) -> np.ndarray[Any, Any]: ...
         def copy(self) -> Self: ...
+        def view(self, dtype: object) -> Any: ...
 
 else:
 
@@ -66,6 +68,17 @@ class Tensor(_Array):
 
     def __init__(self, *parts: Any) -> None:
         pass
+
+    def bit_count(self) -> Any:
+        """`int.bit_count` of each component."""
+        return self._of_each(int.bit_count)
+
+    def bit_length(self) -> Any:
+        """`int.bit_length` of each component."""
+        return self._of_each(int.bit_length)
+
+    def _of_each(self, count: Callable[[int], int]) -> Any:
+        return _define(np.dtype(np.int32), self.shape)(*map(count, np.ravel(self).tolist()))
 
     def __getattr__(self, name: str) -> Any:
         if (picked := find_swizzle(name, self.shape)) is None:

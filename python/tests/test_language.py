@@ -254,6 +254,22 @@ REFUSALS = {
     "x = sd.local_array(sd.mat4, 2**17)": "more than the limit",
     "x = 1 if sd.__dict__ else 0": "neither true nor false",
     "print(f'{v.x!s:5}')": "cannot follow !r or !s",
+    "x = v.x.bit_count()": "only an integer's bits",
+    "x = a[0].bit_length(1)": "wrong arguments",
+    "x = a[0].view(sd.f64)": "the sizes must match",
+    "x = a[0].view(float)": "such as sd.u32, not 'float'",
+    "x = a.view(sd.f32)": "no 'view'",
+    "x = a.sample(0.5)": "only a whole texture",
+    "sd.atomic_and(sd.workgroup_array(float, 1), 0, 1)": "takes integers of 32 or 64 bits",
+    "x = sd.subgroup_and(v)": "needs integers or booleans",
+    "x = sd.subgroup_sum(a)": "expected a number",
+    "x = sd.subgroup_any(v > 0)": "use any() or all()",
+    "x = sd.subgroup_shuffle(a, 0)": "not the array 'a'",
+    "x = sd.subgroup_shuffle(v, 0.5)": "a lane is an integer",
+    "x = sd.random_uniform(0, v.x)": "index is an integer, not f32",
+    "x = sd.random_uniform(2**64, 0)": "up to 64 bits",
+    "x = sd.random_integer(0, 0)": "wrong arguments",
+    "x = sd.random_bits(0, sd.ivec2(0), sd.ivec3(0))": "cannot combine",
 }
 
 
@@ -292,6 +308,7 @@ AGREEMENTS = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:.* is promoted to f64")
 def test_expressions_agree_with_python(load):
     stores = "\n".join(f"            out[{k}] = {text}" for k, text in enumerate(AGREEMENTS))
     module = load(f"""

@@ -9,11 +9,18 @@ from typing import Any
 import numpy as np
 
 from ..datatypes import BOOL, ScalarType
+from ..errors import Diagnostic
 from .source import Located, Source
-from .values import Refusal, Scalar, fits
+from .values import Refusal, Scalar, Variable, fits
 
 #: A nested list is a place that may be filled later.
 Lines = list["str | Lines"]
+
+
+class Doubt(str):
+    """A warning, as an empty line. It goes with the text around it, if that is translated anew."""
+
+    diagnostic: Diagnostic
 
 
 def quote(text: str) -> str:
@@ -58,6 +65,12 @@ def render(lines: Lines) -> Iterator[str]:
             pending.append(iter(line))
 
 
+def find_warnings(lines: Lines) -> list[Diagnostic]:
+    """Without those that repeat one of the same line."""
+    found = [line.diagnostic for line in render(lines) if isinstance(line, Doubt)]
+    return list({(each.file, each.line, each.message): each for each in found[::-1]}.values())[::-1]
+
+
 class Builder:
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -79,6 +92,15 @@ class Builder:
 
     def emit(self, op: str) -> None:
         self.lines.append(f"{op} loc({self.place})")
+
+    def warn(self, message: str) -> None:
+        place = self.source.file, self.node.lineno, self.node.col_offset + 1
+        self.pass_on(Diagnostic("warning", message, *place))
+
+    def pass_on(self, warning: Diagnostic) -> None:
+        doubt = Doubt()
+        doubt.diagnostic = warning
+        self.lines.append(doubt)
 
     def define(self, op: str) -> str:
         name = self.fresh()
@@ -107,6 +129,17 @@ class Builder:
         suffix = "" if type.kind == "b" else f" : {spell(type)}"
         ref = self.shared(f"arith.constant {spell_number(value, type)}{suffix}")
         return Scalar(type, ref, (int(value), int(value)) if type.is_integer else None)
+
+    def address(self, variable: Variable) -> str:
+        return self.shared(f"shader.address_of @{variable.symbol} : !{variable.symbol}")
+
+    def split(self, whole: str, type: ScalarType, count: int) -> list[Scalar]:
+        """The components of a vector. With a count of one, it is a scalar already."""
+        if count == 1:
+            return [Scalar(type, whole)]
+        types = f"{spell(type)} from vector<{count}x{spell(type)}>"
+        refs = (self.define(f"vector.extract {whole}[{i}] : {types}") for i in range(count))
+        return [Scalar(type, ref) for ref in refs]
 
     def op(self, name: str, first: Scalar, *rest: Scalar | int | float) -> Scalar:
         """An op whose operands and result have one type."""

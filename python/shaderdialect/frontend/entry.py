@@ -1,10 +1,25 @@
 """Translates a kernel: its parameters become the interface, and its body the entry point."""
 
+import math
 import struct
 from dataclasses import dataclass
 
-from ..datatypes import F32, U32, BufferType, DataType, ScalarType, StructType, TensorType, layout
+from ..datatypes import (
+    F32,
+    U32,
+    BufferType,
+    DataType,
+    ImageType,
+    ScalarType,
+    StructType,
+    TensorType,
+    layout,
+)
+from ..errors import Diagnostic
+from . import texels
+from .builder import find_warnings
 from .captures import Captures
+from .memory import Memory
 from .messages import Messages
 from .scalars import cast
 from .source import Source
@@ -21,7 +36,7 @@ FORMATS = {"i32": "i", "u32": "I", "f32": "f", "i64": "q", "u64": "Q", "f64": "d
 @dataclass(frozen=True)
 class Program:
     text: str
-    #: The buffers among these have the bindings 0, 1 and so on of set 0.
+    #: The buffers and images among these have the bindings 0, 1 and so on of set 0.
     parameters: dict[str, DataType | BufferType]
     #: The bindings that the kernel may write to.
     written: frozenset[int]
@@ -30,6 +45,7 @@ class Program:
     packing: struct.Struct
     messages: Messages
     captures: Captures
+    warnings: list[Diagnostic]
 
 
 def _read_parameters(function: Function) -> dict[str, DataType | BufferType]:
@@ -60,15 +76,19 @@ def _declare(
     sizes = []
     buffers = [(name, type) for name, type in parameters.items() if isinstance(type, BufferType)]
     for binding, (name, buffer) in enumerate(buffers):
+        shape: tuple[int | None, ...] = (None,) * buffer.rank
         if (owner := dict(aliases).get(binding)) is not None:
-            function.names[name] = function.names[buffers[owner][0]]
-            continue
-        shape: tuple[int | None, ...] = (None,)
-        # Vulkan has no empty buffer, so the length of one of bytes cannot tell that it is.
-        if buffer.rank > 1 or layout(buffer.element).itemsize == 1:
-            shape = tuple(memory.pass_scalar(f"{name}_size{i}", U32) for i in range(buffer.rank))
-            sizes += [(binding, axis) for axis in range(buffer.rank)]
-        variable = memory.declare(binding, name, buffer.element, shape, "StorageBuffer")
+            variable = memory.rename(binding, memory.variables[owner], name)
+        elif isinstance(buffer, ImageType):
+            variable = memory.declare(binding, name, buffer.element, shape, texels.STORAGE)
+            variable.image = buffer
+        else:
+            # Vulkan has no empty buffer, so the length of one of bytes cannot tell that it is.
+            if buffer.rank > 1 or layout(buffer.element).itemsize == 1:
+                axes = range(buffer.rank)
+                shape = tuple(memory.pass_scalar(f"{name}_size{axis}", U32) for axis in axes)
+                sizes += [(binding, axis) for axis in axes]
+            variable = memory.declare(binding, name, buffer.element, shape, "StorageBuffer")
         variable.binding = binding
         function.names[name] = Array(variable)
     # Only now is it known whether all of it fits in push constants.
@@ -97,9 +117,14 @@ def _packing(unit: Unit) -> struct.Struct:
     return struct.Struct(format)
 
 
-def translate(source: Source, workgroup_size: tuple[int, ...] | None, aliases: Aliases) -> Program:
+def translate(
+    source: Source,
+    workgroup_size: tuple[int, ...] | None,
+    aliases: Aliases,
+    need_bits: frozenset[str] = frozenset(),
+) -> Program:
     """A kernel without a workgroup size is a fragment kernel."""
-    unit = Unit(is_fragment=workgroup_size is None)
+    unit = Unit(math.prod(workgroup_size or [0]), Memory(need_bits))
     function = Function(unit, source)
     with function.locating():
         parameters = _read_parameters(function)
@@ -114,6 +139,8 @@ def translate(source: Source, workgroup_size: tuple[int, ...] | None, aliases: A
             _write_color(function, result)
         elif result != NONE and not isinstance(result, Unusable):
             raise Refusal("a compute kernel returns nothing; write its results to a buffer")
+    if unit.memory.need_bits != need_bits:
+        return translate(source, workgroup_size, aliases, frozenset(unit.memory.need_bits))
     function.b.emit("shader.return")
 
     buffer_count = sum(isinstance(type, BufferType) for type in parameters.values())
@@ -129,4 +156,13 @@ def translate(source: Source, workgroup_size: tuple[int, ...] | None, aliases: A
     variables = unit.memory.variables.values()
     written = frozenset(v.binding for v in variables if v.binding is not None and v.is_written)
     text = "\n".join(lines) + "\n"
-    return Program(text, parameters, written, sizes, _packing(unit), unit.messages, unit.captures)
+    return Program(
+        text,
+        parameters,
+        written,
+        sizes,
+        _packing(unit),
+        unit.messages,
+        unit.captures,
+        find_warnings(function.b.lines),
+    )

@@ -13,11 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import language, library, vectors
+from .. import language, library, randomness, vectors
 from ..datatypes import WEAK_BOOL, DataType, StructType, TensorType, data_type, scalar_type
-from . import intrinsics, operators, parts
+from . import atomics, intrinsics, lanes, methods, operators, parts, seeds
 from .builder import Builder, Lines
 from .functions import FUNCTIONS
+from .memory import MAX_QUICK_TABLE_ELEMENTS
 from .merges import Names, merge_values
 from .messages import Message
 from .scalars import cast
@@ -82,6 +83,7 @@ SYNONYMS: dict[Any, Any] = {
     np.cross: library.cross,
     np.linalg.norm: library.length,
 }
+INTRINSICS = intrinsics.INTRINSICS | atomics.INTRINSICS | lanes.INTRINSICS
 Thunk = Callable[[], Value]
 
 
@@ -219,7 +221,7 @@ class Expressions(ABC):
             except TypeError as error:
                 raise Refusal(str(error)) from None
         if isinstance(thing, np.ndarray):
-            return self.unit.memory.table(name, thing) if thing.ndim else self.lift(thing[()], name)
+            return self._table(name, thing) if thing.ndim else self.lift(thing[()], name)
         if type(thing) in (tuple, list):
             return Tuple(tuple(self.lift(item, name) for item in thing), isinstance(thing, list))
         if dataclasses.is_dataclass(thing) and not isinstance(thing, type):
@@ -229,6 +231,14 @@ class Expressions(ABC):
                 # It is no struct, but its fields may still be constants.
                 return Const(thing)
         return Const(thing)
+
+    def _table(self, name: str, array: np.ndarray[Any, Any]) -> Value:
+        if array.size > MAX_QUICK_TABLE_ELEMENTS:
+            self.b.warn(
+                f"'{name}' is captured, so its {array.size} numbers become part of the kernel, "
+                "which a driver may be very slow to compile; pass it as an argument"
+            )
+        return self.unit.memory.table(name, array)
 
     def _constant(self, thing: Any, type: DataType) -> Value:
         if isinstance(type, StructType):
@@ -360,6 +370,11 @@ class Expressions(ABC):
                 if isinstance(owner := self.loaded(owner), Tensor | Record | Scalar):
                     return owner
                 raise Refusal(f"a kernel cannot copy {describe(owner)}")
+            if method := methods.find(owner, node.func.attr):
+                owner = self.loaded(owner)
+                arguments, keywords = self._arguments(node)
+                bind(method, self.unit, self.b, owner, *arguments, **keywords)
+                return method(self.unit, self.b, owner, *arguments, **keywords)
             callee = self.translated[node.func] = self.part(owner, node.func.attr)
         else:
             callee = self.value(node.func)
@@ -367,13 +382,16 @@ class Expressions(ABC):
             raise Refusal(f"cannot call {describe(callee)}")
         if callee.value is print:
             return self._print(node)
-        arguments = [self.value(argument) for argument in node.args]
-        if any(keyword.arg is None for keyword in node.keywords):
-            raise Refusal("the kernel language does not have unpacking with `**`")
-        keywords = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
+        arguments, keywords = self._arguments(node)
         if isinstance(callee.value, Hashable):
             return self._apply(callee.value, arguments, keywords)
         raise Refusal(f"a kernel cannot call {describe(callee)}")
+
+    def _arguments(self, node: ast.Call) -> tuple[list[Value], dict[str, Value]]:
+        arguments = [self.value(argument) for argument in node.args]
+        if any(keyword.arg is None for keyword in node.keywords):
+            raise Refusal("the kernel language does not have unpacking with `**`")
+        return arguments, {str(each.arg): self.value(each.value) for each in node.keywords}
 
     def _apply(self, function: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         if function in SYNONYMS:
@@ -387,9 +405,12 @@ class Expressions(ABC):
                 # NumPy squares integers as floats, so they do not wrap.
                 arguments = [operators.binary(self.b, "*", each, Const(1.0)) for each in arguments]
             function = SYNONYMS[function]
+        if helper := find_helper(randomness.HELPERS.get(function)):
+            given = self._by_name(function, arguments, keywords)
+            return self.call_helper(helper, seeds.prepare(self.b, given))
         if helper := find_helper(function):
             return self.call_helper(helper, self._by_name(function, arguments, keywords))
-        if intrinsic := intrinsics.INTRINSICS.get(function):
+        if intrinsic := INTRINSICS.get(function):
             bind(intrinsic, self.unit, self.b, *arguments, **keywords)
             self.is_reachable &= function is not language.discard
             return intrinsic(self.unit, self.b, *arguments, **keywords)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..datatypes import BOOL, FLOAT, LONG, WEAK_BOOL, ScalarType
-from . import operators, scalars
+from . import bits, operators, scalars
 from .builder import Builder, spell
 from .operators import elementwise
-from .scalars import cast, promote, python_float, python_int
+from .scalars import cast, check_promotion, promote, python_float, python_int
 from .values import Const, Number, Refusal, Scalar, Value, as_number, bounds, number_type, rows
 
 Translation = Callable[..., Value]
@@ -50,6 +50,7 @@ def _register_real(in_math: str, in_numpy: str, count: int, build: Callable[...,
     """`math` takes scalars and gives Python's own numbers; NumPy keeps types and shapes."""
 
     def apply(b: Builder, type: ScalarType, numbers: tuple[Number, ...]) -> Scalar:
+        check_promotion(b, type, *numbers)
         return build(b, *(cast(b, x, type) for x in numbers))
 
     def of_math(b: Builder, *values: Value) -> Value:
@@ -94,7 +95,9 @@ def _hypot(b: Builder, x: Scalar, y: Scalar) -> Scalar:
 
 
 def _log(b: Builder, x: Value, base: Value | None = None, /) -> Value:
-    type = _math_type((as_number(x), as_number(base or x)))
+    numbers = tuple(as_number(each) for each in (x, base) if each is not None)
+    type = _math_type(numbers)
+    check_promotion(b, type, *numbers)
     result = b.op("math.log", cast(b, as_number(x), type))
     if base is None:
         return result
@@ -120,6 +123,7 @@ def _rounding(op: str) -> Translation:
 def _extreme(b: Builder, symbol: str, propagates: bool, x: Number, y: Number) -> Scalar:
     """Python keeps the first unless the second beats it. In NumPy, a NaN wins."""
     type = _common((x, y))
+    check_promotion(b, type, x, y)
     p, q = cast(b, x, type), cast(b, y, type)
     if propagates and type.kind == "f":
         return b.op("arith.minimumf" if symbol == "<" else "arith.maximumf", p, q)
@@ -150,6 +154,7 @@ def _numpy_extreme(symbol: str) -> Translation:
 def _where(b: Builder, condition: Value, x: Value, y: Value, /) -> Value:
     def one(chosen: Number, p: Number, q: Number) -> Scalar:
         type = _common((p, q))
+        check_promotion(b, type, p, q)
         return b.select(cast(b, chosen, BOOL), cast(b, p, type), cast(b, q, type))
 
     return elementwise(one, condition, x, y)
@@ -214,6 +219,7 @@ FUNCTIONS |= {
     np.maximum: _numpy_extreme(">"),
     np.where: _where,
     np.sign: _sign,
+    np.bitwise_count: bits.bitwise_count,
     any: _vote("|", False),
     all: _vote("&", True),
     sum: _sum,

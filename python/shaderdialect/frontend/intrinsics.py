@@ -1,4 +1,4 @@
-"""The functions of language.py, `len`, and constructors. Each takes the unit and the builder."""
+"""language.py but for atomics, `len`, and constructors. Each takes the unit and the builder."""
 
 import dataclasses
 import math
@@ -8,7 +8,8 @@ from typing import Any
 from .. import language
 from ..datatypes import F32, U32, DataType, ScalarType, StructType, TensorType, stored_type
 from . import operators, parts
-from .builder import Builder, spell
+from .builder import Builder
+from .memory import MAX_QUICK_SCALARS
 from .scalars import cast
 from .unit import Unit
 from .values import (
@@ -16,10 +17,8 @@ from .values import (
     Array,
     Const,
     Number,
-    Pointer,
     Record,
     Refusal,
-    Scalar,
     Tensor,
     Tuple,
     Value,
@@ -27,7 +26,6 @@ from .values import (
     describe,
     known_integer,
     leaf_types,
-    leaves,
     rows,
 )
 
@@ -82,51 +80,21 @@ def _new_array(storage: str) -> Intrinsic:
         )
         if min(sizes, default=0) < 1:
             raise Refusal("the shape of this array must be positive integers that are constant")
-        if math.prod(sizes) * len(leaf_types(type)) > MAX_ARRAY_SCALARS:
+        count = math.prod(sizes) * len(leaf_types(type))
+        if count > MAX_ARRAY_SCALARS:
             raise Refusal(f"this array has more than the limit of {MAX_ARRAY_SCALARS} numbers")
         # There is no recursion, so each call in the source needs just one variable.
         variable = unit.memory.declare((b, b.node, type, sizes), "", type, sizes, storage)
         if storage == "Private":
+            if count > MAX_QUICK_SCALARS:
+                b.warn(
+                    f"each invocation has its own {count} numbers here, which a driver may be very "
+                    "slow to compile; pass a buffer with a row for each invocation instead"
+                )
             unit.memory.clear(b, variable)
         return Array(variable)
 
     return translate
-
-
-def _atomic(
-    unit: Unit, b: Builder, names: dict[str, str], array: Value, index: Value, *operands: Value
-) -> Value:
-    if not isinstance(array, Array) or array.variable.storage == "Private":
-        raise Refusal(f"an atomic needs a buffer or a workgroup array, not {describe(array)}")
-    target: Value = array
-    for each in parts.indices(index):
-        target = parts.get(b, unit.memory, target, each)
-    if not isinstance(target, Pointer):
-        raise Refusal("an atomic needs an index for each dimension")
-    type = target.type
-    if not isinstance(type, ScalarType) or type.kind not in names or type.bits < 32:
-        floats = " or floats" * ("f" in names)
-        raise Refusal(f"this atomic takes integers{floats} of 32 or 64 bits, not {type}")
-    unit.memory.mark_written(array.variable)
-    given = [leaves(operators.convert(b, each, type, stored=True))[0] for each in operands]
-    address, pointer, _ = next(unit.memory.access(b, target))
-    scope = b.constant(2 if array.variable.storage == "Workgroup" else 1, U32)
-    arguments = [scope, *[b.constant(0, U32)] * len(given), *given]
-    refs = ", ".join([address, *(each.ref for each in arguments)])
-    types = ", ".join([pointer, *(spell(each.type) for each in arguments)])
-    op = f'shader.instr "OpAtomic{names[type.kind]}"({refs} : {types}) -> {spell(type)}'
-    return Scalar(type, b.define(op))
-
-
-def _update(signed: str, unsigned: str = "", real: str = "") -> Intrinsic:
-    names = {"i": signed, "u": unsigned or signed} | ({"f": real} if real else {})
-    return lambda unit, b, array, index, value: _atomic(unit, b, names, array, index, value)
-
-
-def _compare_exchange(
-    unit: Unit, b: Builder, array: Value, index: Value, expected: Value, value: Value
-) -> Value:
-    return _atomic(unit, b, dict.fromkeys("iu", "CompareExchange"), array, index, value, expected)
 
 
 def _len(unit: Unit, b: Builder, value: Value, /) -> Value:
@@ -156,14 +124,6 @@ INTRINSICS: dict[Any, Intrinsic] = {
     language.discard: _discard,
     language.workgroup_array: _new_array("Workgroup"),
     language.local_array: _new_array("Private"),
-    language.atomic_add: _update("IAdd", real="FAddEXT"),
-    language.atomic_min: _update("SMin", "UMin"),
-    language.atomic_max: _update("SMax", "UMax"),
-    language.atomic_and: _update("And"),
-    language.atomic_or: _update("Or"),
-    language.atomic_xor: _update("Xor"),
-    language.atomic_exchange: _update("Exchange"),
-    language.atomic_compare_exchange: _compare_exchange,
     len: _len,
     dataclasses.replace: _replace,
 }

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..datatypes import INT, U32, DataType, ScalarType, TensorType, layout, scalar_type
+from . import texels
+from .bits import reinterpret, unsigned
 from .builder import Builder, quote, spell, spell_number
 from .scalars import cast
 from .values import (
@@ -35,12 +37,22 @@ PUSH_CONSTANT_BYTES = 128
 MAX_TABLE_ELEMENTS = 65532
 #: A driver turns one store of a whole array into a store for each scalar.
 MAX_UNROLLED_SCALARS = 64
+#: Past these, a local array and a captured one each take lavapipe over a second to compile.
+MAX_QUICK_SCALARS, MAX_QUICK_TABLE_ELEMENTS = 4096, 1024
 BYTE = ScalarType(np.dtype(np.uint8))
 
 
 def _held(type: ScalarType, variable: Variable) -> ScalarType:
-    """A boolean has no layout, so a buffer holds it as a byte."""
+    """The type that a scalar is declared as in this variable."""
+    if type.kind == "f" and type.bits >= 32 and variable.holds_bits:
+        return unsigned(type)
+    # A boolean has no layout, so a buffer holds it as a byte.
     return BYTE if type.kind == "b" and variable.binding is not None else type
+
+
+def _retype(b: Builder, x: Scalar, to: ScalarType) -> Scalar:
+    """Between a scalar's own type and the one that it is held as."""
+    return reinterpret(b, x, to) if "f" in (x.type.kind, to.kind) else cast(b, x, to)
 
 
 def _spell_element(type: DataType, variable: Variable) -> str:
@@ -63,6 +75,8 @@ def _spell_element(type: DataType, variable: Variable) -> str:
 
 
 def _spell_contents(variable: Variable) -> str:
+    if variable.image:
+        return texels.spell_descriptor(variable.image)
     element = _spell_element(variable.element, variable)
     if variable.binding is None:
         return f"!shader.array<{math.prod(size or 0 for size in variable.shape)} x {element}>"
@@ -95,7 +109,10 @@ def check_index(b: Builder, index: Value, length: Scalar, subject: str) -> Scala
 
 
 class Memory:
-    def __init__(self) -> None:
+    def __init__(self, need_bits: frozenset[str]) -> None:
+        #: The symbols of the variables that must hold bits. If that is learnt too late for one,
+        #: the kernel is translated again.
+        self.need_bits = set(need_bits)
         self.variables: dict[Hashable, Variable] = {}
         self.inputs: dict[str, str] = {}
         #: The name, type and offset of each scalar that a launch passes.
@@ -143,7 +160,12 @@ class Memory:
         storage: str,
     ) -> Variable:
         made = Variable(f"v{len(self.variables)}", name, element, shape, storage)
+        made.holds_bits = made.symbol in self.need_bits
         return self.variables.setdefault(key, made)
+
+    def rename(self, key: Hashable, variable: Variable, name: str) -> Variable:
+        """The same memory, for messages to call by another name."""
+        return self.variables.setdefault(key, replace(variable, name=name))
 
     def table(self, name: str, array: np.ndarray[Any, Any]) -> Array:
         if not 0 < array.size <= MAX_TABLE_ELEMENTS or array.ndim == 0:
@@ -160,17 +182,16 @@ class Memory:
         if not variable.initializer:
             numbers = ", ".join(spell_number(number, element) for number in array.flat)
             variable.initializer = f"dense<[{numbers}]> : tensor<{array.size}x{spell(element)}>"
-        return Array(variable)
-
-    def _address(self, b: Builder, variable: Variable) -> str:
-        return b.shared(f"shader.address_of @{variable.symbol} : !{variable.symbol}")
+        return Array(
+            variable if variable.name == name else self.rename((key, name), variable, name)
+        )
 
     def clear(self, b: Builder, variable: Variable) -> None:
         count = math.prod(size or 0 for size in variable.shape)
         scalars = leaf_types(variable.element)
         if count * len(scalars) <= MAX_UNROLLED_SCALARS:
             zeros = b.shared(f"shader.constant(unit) : {_spell_contents(variable)}")
-            b.emit(f"shader.store {zeros}, {self._address(b, variable)} : !{variable.symbol}")
+            b.emit(f"shader.store {zeros}, {b.address(variable)} : !{variable.symbol}")
             return
         index = b.fresh()
         first, end, step = (b.constant(number, INT).ref for number in (0, count, 1))
@@ -184,11 +205,13 @@ class Memory:
         return [self._size(b, array.variable, axis) for axis in range(first, first + array.rank)]
 
     def _size(self, b: Builder, variable: Variable, axis: int) -> Scalar:
+        if variable.image:
+            return texels.size(b, variable, variable.image, axis)
         size = variable.shape[axis]
         if variable.binding is None:
             return b.constant(size, INT)
         if size is None:
-            ref = b.shared(f"shader.array_length {self._address(b, variable)} : !{variable.symbol}")
+            ref = b.shared(f"shader.array_length {b.address(variable)} : !{variable.symbol}")
         else:
             ref = self.load_passed(b, size).ref
         return Scalar(INT, ref, (0, 2**31 - 1))
@@ -200,6 +223,8 @@ class Memory:
         indices = (*array.indices, checked)
         if array.rank > 1:
             return Array(variable, indices)
+        if variable.image:
+            return Pointer(variable, variable.element, tuple(each.ref for each in indices))
         flat = indices[0]
         for axis, each in enumerate(indices[1:], 1):
             flat = b.op("arith.addi", b.op("arith.muli", flat, self._size(b, variable, axis)), each)
@@ -219,14 +244,17 @@ class Memory:
         """The address of each scalar, the address's type and the scalar's."""
         variable = pointer.variable
         for rest, leaf in _paths(pointer.type):
-            place = f"{self._address(b, variable)}[{', '.join(pointer.path + rest)}]"
+            place = f"{b.address(variable)}[{', '.join(pointer.path + rest)}]"
             address = b.define(f"shader.access {place} in_bounds : !{variable.symbol}")
             yield address, f"!shader.ptr<{spell(_held(leaf, variable))}, {variable.storage}>", leaf
 
     def load(self, b: Builder, pointer: Pointer) -> Value:
+        if pointer.variable.image:
+            return texels.load(b, pointer, pointer.variable.image)
+
         def read(address: str, type: str, leaf: ScalarType) -> Scalar:
             held = _held(leaf, pointer.variable)
-            return cast(b, Scalar(held, b.define(f"shader.load {address} : {type}")), leaf)
+            return _retype(b, Scalar(held, b.define(f"shader.load {address} : {type}")), leaf)
 
         return assemble(pointer.type, itertools.starmap(read, self.access(b, pointer)))
 
@@ -236,21 +264,36 @@ class Memory:
             raise Refusal(
                 f"'{variable.name}' is captured, so it is constant; pass it as an argument"
             )
+        if variable.image and variable.image.is_sampled:
+            raise Refusal(
+                f"'{variable.name}' is a texture, so it is constant; "
+                f"annotate it as an sd.Image{variable.image.rank}D"
+            )
         variable.is_written = True
 
     def store(self, b: Builder, pointer: Pointer, value: Value) -> None:
         self.mark_written(pointer.variable)
+        if pointer.variable.image:
+            texels.store(b, pointer, pointer.variable.image, value)
+            return
         for (address, type, leaf), part in zip(self.access(b, pointer), leaves(value), strict=True):
-            held = cast(b, replace(part, type=leaf), _held(leaf, pointer.variable))
+            held = _retype(b, replace(part, type=leaf), _held(leaf, pointer.variable))
             b.emit(f"shader.store {held.ref}, {address} : {type}")
 
     def declarations(self, spare_binding: int, place: str) -> list[str]:
         aliases, lines = [], list(self.inputs.values())
-        for v in self.variables.values():
+        by_symbol: dict[str, list[Variable]] = {}
+        for variable in self.variables.values():
+            by_symbol.setdefault(variable.symbol, []).append(variable)
+        for named in by_symbol.values():
+            # What a launch passes for a parameter that is only read may be a read-only view.
+            v = next((each for each in named if each.is_written), named[0])
+            name = " = ".join(each.name for each in named)
             aliases.append(f"!{v.symbol} = !shader.ptr<{_spell_contents(v)}, {v.storage}>")
-            line = f"@{v.symbol} as {quote(v.name)} : !{v.symbol}"
+            line = f"@{v.symbol} as {quote(name)} : !{v.symbol}"
             if v.binding is not None:
-                access = "" if v.is_written else ", NonWritable"
+                is_texture = v.image and v.image.is_sampled
+                access = "" if v.is_written or is_texture else ", NonWritable"
                 line += f" {{DescriptorSet = 0, Binding = {v.binding}{access}}}"
             if v.initializer:
                 line = f"constant {line} init({v.initializer})"

@@ -59,7 +59,7 @@ def join(a: Type, b: Type) -> Type:
     if a == b and isinstance(a, Const):
         return a
     x, y = runtime_type(a), runtime_type(b)
-    if x == y or isinstance(x, Unusable):
+    if x == y or isinstance(x, Unusable) or (isinstance(x, Array) and x.is_same(y)):
         return x
     if isinstance(y, Unusable):
         return y

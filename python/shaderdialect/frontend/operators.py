@@ -187,6 +187,6 @@ def convert(b: Builder, value: Value, to: Type, stored: bool = False) -> Value:
         and len(value.items) == len(to.members)
     ):
         return Tuple(tuple(convert(b, *pair) for pair in zip(value.items, to.members, strict=True)))
-    if isinstance(to, Const | Array) and value == to:
+    if (isinstance(to, Const) and value == to) or (isinstance(to, Array) and to.is_same(value)):
         return value
     raise Refusal(f"expected {describe(to)}, not {describe(value)}")

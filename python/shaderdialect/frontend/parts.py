@@ -97,6 +97,8 @@ def get(b: Builder, memory: Memory, base: Value, key: Key) -> Value:
         if isinstance(key, str):
             return _array_attribute(b, memory, base, key)
         return memory.index(b, base, key)
+    if isinstance(base, Pointer) and base.variable.image:
+        base = memory.load(b, base)
     if isinstance(base, Pointer):
         type = base.type
         if isinstance(type, StructType) and key in type.names:
@@ -136,6 +138,8 @@ def _spread(b: Builder, type: TensorType, key: str, value: Value) -> list[tuple[
 
 
 def store(b: Builder, memory: Memory, base: Array | Pointer, key: Key, value: Value) -> None:
+    if isinstance(base, Pointer) and base.variable.image:
+        raise Refusal("a texel is written as a whole; change a .copy() of it, and store that")
     if isinstance(base, Pointer) and isinstance(base.type, TensorType) and isinstance(key, str):
         for index, part in _spread(b, base.type, key, value):
             store(b, memory, base, index, part)

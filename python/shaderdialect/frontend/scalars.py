@@ -37,6 +37,21 @@ def _operand_type(x: Number, y: Number, makes_float: bool = False) -> ScalarType
     return python_float(LONG) if type == FLOAT and is_wide else type
 
 
+def check_promotion(b: Builder, type: ScalarType, *operands: Number) -> None:
+    """Warns if `type` is a float of 64 bits that the program did not ask for."""
+    is_asked_for = any(isinstance(x, Scalar) and x.type.dtype == F64.dtype for x in operands)
+    if type.dtype != F64.dtype or is_asked_for:
+        return
+    types = [number_type(x) for x in operands]
+    nouns = {F64: "a captured np.float64", LONG: "an int of 64 bits"}
+    names = [nouns.get(each, str(each)) for each in types]
+    cure = "make the constant a float" if F64 in types else "convert the integer with sd.f32()"
+    b.warn(
+        f"{' with '.join(names)} is promoted to f64, which is slow on most GPUs and missing on "
+        f"some; {cure}, or write sd.f64() if that is meant"
+    )
+
+
 def truth(b: Builder, x: Scalar) -> Scalar:
     return x if x.type.kind == "b" else b.test("une" if x.type.kind == "f" else "ne", x, 0)
 
@@ -106,6 +121,7 @@ def compare(b: Builder, symbol: str, x: Number, y: Number) -> Scalar:
     result = WEAK_BOOL if types[0].weak and types[1].weak else BOOL
     if "f" in (types[0].kind, types[1].kind):
         common = _operand_type(x, y)
+        check_promotion(b, common, x, y)
         name = "une" if name == "ne" else "o" + name
         return replace(b.test(name, cast(b, x, common), cast(b, y, common)), type=result)
 
@@ -147,6 +163,7 @@ def binary(b: Builder, symbol: str, x: Number, y: Number) -> Scalar:
         type = _operand_type(x, y, makes_float=True)
     if type.weak and symbol == "**" and (known_integer(y) or 0) < 0:
         type = _operand_type(x, y, makes_float=True)
+    check_promotion(b, type, x, y)
     p, q = cast(b, x, type), cast(b, y, type)
     if type.kind == "f":
         is_square = symbol == "**" and isinstance(y, Const) and y.value == 2
@@ -177,7 +194,7 @@ def _require_room(b: Builder, condition: Scalar, symbol: str, x: Scalar, y: Scal
     b.require(condition, text, x, y)
 
 
-def _is_near(b: Builder, result: Scalar, estimate: Scalar) -> Scalar:
+def is_near(b: Builder, result: Scalar, estimate: Scalar) -> Scalar:
     """A result that wrapped is off by 2**bits or more, far past a float's error.
 
     The exact test takes a wide multiplication, which naga does not read.
@@ -195,7 +212,7 @@ def _ring(b: Builder, symbol: str, x: Scalar, y: Scalar) -> Scalar:
     if not x.type.weak:
         return result
     if symbol == "*":
-        sound = _is_near(b, result, b.op("arith.mulf", cast(b, x, F32), cast(b, y, F32)))
+        sound = is_near(b, result, b.op("arith.mulf", cast(b, x, F32), cast(b, y, F32)))
     else:
         sound = b.test(
             "eq", b.test("slt" if symbol == "+" else "sgt", result, x), b.test("slt", y, 0)
@@ -272,7 +289,7 @@ def _power(b: Builder, x: Scalar, y: Scalar) -> Scalar:
     result = b.op("math.ipowi", x, y)
     if x.type.weak:
         estimate = b.op("math.powf", cast(b, x, F32), cast(b, y, F32))
-        _require_room(b, _is_near(b, result, estimate), "**", x, y)
+        _require_room(b, is_near(b, result, estimate), "**", x, y)
     return result
 
 

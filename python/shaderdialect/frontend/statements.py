@@ -8,18 +8,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
-from .. import library
+from .. import library, randomness
 from ..datatypes import BOOL, INT, BufferType, ScalarType, data_type
 from ..errors import CompileError
 from . import operators, parts, scalars, sharing
-from .builder import Lines, quote, render, spell
+from .builder import Lines, find_warnings, quote, render, spell
 from .expressions import SYMBOLS, Expressions, unsupported
 from .merges import Edge, Names, Slot, join, join_all, merge, merge_values, runtime_type
 from .messages import Message
 from .parts import is_swizzle
 from .sharing import Link, Shared
 from .source import Located, Source
-from .unit import Unit
+from .unit import Instance, Unit
 from .values import (
     NONE,
     Array,
@@ -128,11 +128,10 @@ class Function(Expressions):
 
     def _coerce(self, value: Value, to: Type | BufferType | None) -> Value:
         if isinstance(to, BufferType):
-            if isinstance(value, Array) and (value.variable.element, value.rank) == (
-                to.element,
-                to.rank,
-            ):
-                return value
+            if isinstance(value, Array) and value.rank == to.rank:
+                variable = value.variable
+                if to == (variable.image or BufferType(variable.element, value.rank)):
+                    return value
             raise Refusal(f"expected {to}, not {describe(value)}")
         return value if to is None else operators.convert(self.b, value, to)
 
@@ -141,6 +140,8 @@ class Function(Expressions):
         if helper in unit.active:
             cycle = [each.name for each in (*unit.active[unit.active.index(helper) :], helper)]
             raise Refusal(f"a kernel cannot recurse: {' calls '.join(cycle)}")
+        # A mistake or a warning in one of the package's own helpers belongs to the user's call.
+        is_ours = helper.function.__module__ in (library.__name__, randomness.__name__)
         try:
             callee = Function(unit, helper)
             with callee.locating():
@@ -154,15 +155,19 @@ class Function(Expressions):
                 unit.instances[helper, types] = callee._instantiate(list(passed), types)
                 unit.active.pop()
         except CompileError as error:
-            if helper.function.__module__ == library.__name__:
-                # The mistake is in the user's call.
+            if is_ours:
                 given_types = ", ".join(map(describe, arguments.values()))
                 raise Refusal(
                     f"cannot take {helper.name}({given_types}): {error.message}"
                 ) from None
             error.add_note(f"called from {self.source.name} at {self.source.file}:{b.node.lineno}")
             raise
-        symbol, result, shared_depth = unit.instances[helper, types]
+        symbol, result, shared_depth, warnings = unit.instances[helper, types]
+        for warning in warnings:
+            if is_ours:
+                b.warn(warning.message)
+            else:
+                b.pass_on(warning)
         self.result_depths[b.node] = shared_depth
         given, returned = leaves(Tuple(tuple(passed.values()))), leaf_types(result)
         refs = [b.fresh() for _ in returned]
@@ -178,7 +183,7 @@ class Function(Expressions):
             return assemble(to, (b.constant(0, leaf) for leaf in leaf_types(to)))
         return assemble(result, map(Scalar, returned, refs))
 
-    def _instantiate(self, names: list[str], types: TupleType) -> tuple[str, Type, int | None]:
+    def _instantiate(self, names: list[str], types: TupleType) -> Instance:
         incoming = [Scalar(leaf, self.b.fresh()) for leaf in leaf_types(types)]
         self.names = dict(zip(names, rows(assemble(types, iter(incoming))), strict=True))
         with self.locating():
@@ -195,7 +200,8 @@ class Function(Expressions):
         self.unit.functions.append(
             self.text(f"func.func private @{symbol}({inputs}) -> ({spelled})")
         )
-        return symbol, type_of(result), min(self._result_depths, default=None)
+        depth = min(self._result_depths, default=None)
+        return Instance(symbol, type_of(result), depth, find_warnings(self.b.lines))
 
     @staticmethod
     def _holds(value: Value, *classes: type) -> bool:

@@ -2,7 +2,9 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from ..errors import Diagnostic
 from .captures import Captures
 from .memory import Memory
 from .messages import Messages
@@ -10,16 +12,29 @@ from .source import Source
 from .values import Type
 
 
+class Instance(NamedTuple):
+    """A helper, translated for one list of argument types."""
+
+    symbol: str
+    result: Type
+    #: The depth from which the result may be shared.
+    shared_depth: int | None
+    warnings: list[Diagnostic]
+
+
 @dataclass
 class Unit:
-    is_fragment: bool
-    memory: Memory = field(default_factory=Memory)
+    #: 0 for a fragment kernel.
+    workgroup_invocations: int
+    memory: Memory
     messages: Messages = field(default_factory=Messages)
     captures: Captures = field(default_factory=Captures)
     #: The text of each helper.
     functions: list[str] = field(default_factory=list)
-    #: For a helper and its argument types: the symbol, the result, and the depth from which
-    #: that may be shared.
-    instances: dict[Hashable, tuple[str, Type, int | None]] = field(default_factory=dict)
+    instances: dict[Hashable, Instance] = field(default_factory=dict)
     #: The chain of calls that is being translated.
     active: list[Source] = field(default_factory=list)
+
+    @property
+    def is_fragment(self) -> bool:
+        return self.workgroup_invocations == 0

@@ -17,6 +17,7 @@ from ..datatypes import (
     LONG,
     WEAK_BOOL,
     DataType,
+    ImageType,
     ScalarType,
     StructType,
     TensorType,
@@ -73,7 +74,10 @@ class Tuple:
 
 @dataclass(eq=False)
 class Variable:
-    """A module-level array: a buffer, a workgroup or local array, or a captured table."""
+    """A module-level array: a buffer, an image, a workgroup or local array, or a captured table.
+
+    Where the program has two names for one array, each has a Variable, and they share the symbol.
+    """
 
     symbol: str
     name: str
@@ -84,6 +88,9 @@ class Variable:
     binding: int | None = None
     initializer: str = ""
     is_written: bool = False
+    image: ImageType | None = None
+    #: Whether its floats of 32 and 64 bits are declared as integers; see atomics.py.
+    holds_bits: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,14 @@ class Array:
     def rank(self) -> int:
         return len(self.variable.shape) - len(self.indices)
 
+    def is_same(self, other: object) -> bool:
+        """Whether it is this array, under any name."""
+        return (
+            isinstance(other, Array)
+            and self.variable.symbol == other.variable.symbol
+            and self.indices == other.indices
+        )
+
 
 @dataclass(frozen=True)
 class Pointer:
@@ -104,6 +119,7 @@ class Pointer:
 
     variable: Variable
     type: DataType
+    #: The indices of `shader.access`, or the coordinates of a texel.
     path: tuple[str, ...]
 
 
@@ -189,7 +205,7 @@ def describe(thing: Value | Type) -> str:
         case Tuple(parts) | TupleType(parts):
             return f"{'list' if thing.is_list else 'tuple'}[{', '.join(map(describe, parts))}]"
         case Array(variable):
-            return f"the array '{variable.name}'"
+            return f"the {variable.image or 'array'} '{variable.name}'"
     return str(thing)
 
 
