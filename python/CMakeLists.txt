@@ -1,5 +1,6 @@
 # The extension module. build/python is an importable copy of the package, and
 # the component Python is what a wheel holds beside the package's sources.
+# PythonLibraries adds the shared libraries that it links.
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
@@ -7,8 +8,13 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind REQUIRED CONFIG HINTS ${nanobind_dir})
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/shaderdialect)
-nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE Native.cpp)
-set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+if(SKBUILD_SABI_VERSION)
+  # Linked in, nanobind has the stable ABI only from Python 3.12.
+  nanobind_add_module(_native BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS NOMINSIZE Native.cpp)
+else()
+  nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE Native.cpp)
+  set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 shader_target_options(_native)
 target_link_libraries(_native PRIVATE ShaderCAPI ShaderLauncher)
@@ -57,7 +63,7 @@ install(FILES ${PROJECT_BINARY_DIR}/${SHADER_MANIFEST}
   DESTINATION shaderdialect_tools/${manifest_folder} COMPONENT Python)
 # Every machine that runs NumPy has the libraries left out here.
 install(RUNTIME_DEPENDENCY_SET carried
-  DESTINATION shaderdialect_tools/lib COMPONENT Python
+  DESTINATION shaderdialect_tools/lib COMPONENT PythonLibraries
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z)\\.so")
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/share DESTINATION shaderdialect_tools COMPONENT Python)
 
