@@ -189,7 +189,9 @@ BUGS = {
     "Unsigned overflow": compute("", "data[i] = 0xffffffffu + uint(bad);", "--check=overflow"),
     "A shift by the width or more": compute("", "data[i] = i << (31 + bad);"),
     "Arithmetic that gives a NaN, which the shader does not test for": compute(
-        "", "data[i] = floatBitsToUint(sqrt(0.5 - bad));", "--check=nan"
+        "",
+        "data[i] = floatBitsToUint(uintBitsToFloat(0x7f800000 * bad) * (1 - bad));",
+        "--check=nan",
     ),
     "A float that does not fit its integer": compute("", "data[i] = uint(0.5 - 2 * bad);"),
     "A shuffle from an invocation that is not active": compute(
