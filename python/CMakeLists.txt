@@ -8,11 +8,12 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind REQUIRED CONFIG HINTS ${nanobind_dir})
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/shaderdialect)
+set(native Native.cpp NativeRun.cpp)
 if(SKBUILD_SABI_VERSION)
   # Linked in, nanobind has the stable ABI only from Python 3.12.
-  nanobind_add_module(_native BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS NOMINSIZE Native.cpp)
+  nanobind_add_module(_native BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS NOMINSIZE ${native})
 else()
-  nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE Native.cpp)
+  nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE ${native})
   set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -72,7 +72,8 @@ typedef struct SdLaunch {
   size_t argumentCount;
   const void *pushConstants;
   size_t pushConstantsSize;
-  /// The numbers of workgroups, or a picture's width and height.
+  /// The numbers of workgroups, or a picture's width and height. Past the
+  /// device's limit, the workgroups run in parts and see the ids of the whole.
   uint32_t size[3];
   /// For a fragment shader, which must write four floats to location 0 alone:
   /// room for those of each pixel, top row first. It covers the picture, and

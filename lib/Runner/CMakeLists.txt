@@ -1,6 +1,7 @@
 find_package(PNG)
 
 add_shader_library(ShaderRunner
+  Batch.cpp
   Commands.cpp
   Device.cpp
   Features.cpp
@@ -12,6 +13,8 @@ add_shader_library(ShaderRunner
   Pipeline.cpp
   Requirements.cpp
   Shader.cpp
+  Split.cpp
+  Stream.cpp
   Tables.cpp
   LINK ShaderReflection
 )

@@ -141,13 +141,56 @@ void drawVertices(Commands::State &commands, const Pipeline::State &pipeline,
                     0);
 }
 
+Result<std::unique_ptr<CommandBuffer>> takeCommandBuffer(Device::State &vk) {
+  if (std::scoped_lock lock(vk.spareMutex); !vk.spareCommands.empty()) {
+    std::unique_ptr<CommandBuffer> spare = std::move(vk.spareCommands.back());
+    vk.spareCommands.pop_back();
+    return spare;
+  }
+  auto made = std::make_unique<CommandBuffer>();
+  auto pool = describe<VkCommandPoolCreateInfo>(
+      VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
+  pool.queueFamilyIndex = vk.queueFamily;
+  SHADER_CREATE(vk, CommandPool, pool, made->pool);
+  auto buffer = describe<VkCommandBufferAllocateInfo>(
+      VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
+  buffer.commandPool = made->pool;
+  buffer.commandBufferCount = 1;
+  SHADER_TRY(check(vk.AllocateCommandBuffers(vk.handle, &buffer, &made->handle),
+                   "allocate a command buffer"));
+  auto fence = describe<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO);
+  SHADER_CREATE(vk, Fence, fence, made->fence);
+  return made;
+}
+
 } // namespace
 
 Commands::State::~State() {
-  // The fence is not enough: the validation layer may look at a submission
-  // after its fence has signalled, and crashes if the command buffer is gone.
-  if (handle)
-    device.state->waitUntilIdle();
+  if (!buffer || isForked() || !waitFor(UINT64_MAX))
+    return;
+  Device::State &vk = *device.state;
+  if (vk.ResetCommandPool(vk.handle, buffer->pool,
+                          VK_COMMAND_POOL_RESET_RELEASE_RESOURCES_BIT) !=
+      VK_SUCCESS)
+    return;
+  std::scoped_lock lock(vk.spareMutex);
+  vk.spareCommands.push_back(std::move(buffer));
+}
+
+Result<bool> Commands::State::waitFor(uint64_t nanoseconds) {
+  SHADER_TRY(checkProcess());
+  if (!isRunning)
+    return true;
+  const Device::State &vk = *device.state;
+  VkFence fence = buffer->fence;
+  VkResult result =
+      vk.WaitForFences(vk.handle, 1, &fence, VK_TRUE, nanoseconds);
+  if (result == VK_TIMEOUT)
+    return false;
+  isRunning = false;
+  SHADER_TRY(check(result, "finish the run"));
+  SHADER_TRY(check(vk.ResetFences(vk.handle, 1, &fence), "reset a fence"));
+  return true;
 }
 
 Status Commands::State::checkRecording() const {
@@ -173,18 +216,10 @@ Result<Commands> Commands::create(const Device &device,
   Commands commands{std::make_shared<State>()};
   State &state = *commands.state;
   state.device = device;
-  auto pool = describe<VkCommandPoolCreateInfo>(
-      VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
-  pool.queueFamilyIndex = vk.queueFamily;
-  SHADER_CREATE(vk, CommandPool, pool, state.pool);
-  auto buffer = describe<VkCommandBufferAllocateInfo>(
-      VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
-  buffer.commandPool = state.pool;
-  buffer.commandBufferCount = 1;
-  SHADER_TRY(check(vk.AllocateCommandBuffers(vk.handle, &buffer, &state.handle),
-                   "allocate a command buffer"));
-  auto fence = describe<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO);
-  SHADER_CREATE(vk, Fence, fence, state.fence);
+  SHADER_TRY(checkProcess());
+  SHADER_TRY_LET(buffer, takeCommandBuffer(vk));
+  state.buffer = std::move(buffer);
+  state.handle = state.buffer->handle;
   if (timestampCount != 0) {
     if (vk.queueProperties.timestampValidBits == 0)
       return Error{vk.info.name + " has no timestamps"};
@@ -201,8 +236,8 @@ Result<Commands> Commands::create(const Device &device,
 Status Commands::reset() const {
   const Device::State &vk = *state->device.state;
   SHADER_TRY(wait());
-  SHADER_TRY(
-      check(vk.ResetCommandPool(vk.handle, state->pool, 0), "reset commands"));
+  SHADER_TRY(check(vk.ResetCommandPool(vk.handle, state->buffer->pool, 0),
+                   "reset commands"));
   state->generations.clear();
   state->kept.clear();
   state->queryCount = 0;
@@ -312,20 +347,15 @@ Status Commands::submit() const {
   info.commandBufferCount = 1;
   info.pCommandBuffers = &state->handle;
   std::scoped_lock lock(vk.queueMutex);
-  SHADER_TRY(check(vk.QueueSubmit(vk.queue, 1, &info, state->fence),
+  SHADER_TRY(check(vk.QueueSubmit(vk.queue, 1, &info, state->buffer->fence),
                    "submit commands"));
   state->isRunning = true;
   return Success{};
 }
 
 Status Commands::wait() const {
-  if (!std::exchange(state->isRunning, false))
-    return Success{};
-  const Device::State &vk = *state->device.state;
-  VkFence fence = state->fence;
-  SHADER_TRY(check(vk.WaitForFences(vk.handle, 1, &fence, VK_TRUE, UINT64_MAX),
-                   "finish the run"));
-  return check(vk.ResetFences(vk.handle, 1, &fence), "reset a fence");
+  SHADER_TRY(state->waitFor(UINT64_MAX));
+  return Success{};
 }
 
 Status Commands::run() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <dlfcn.h>
+#include <pthread.h>
 
 namespace shaderdialect::runner {
 namespace {
@@ -14,6 +15,8 @@ constexpr const char *kLoaderName = "libvulkan.1.dylib";
 #else
 constexpr const char *kLoaderName = "libvulkan.so.1";
 #endif
+
+std::atomic<bool> hasForked = false;
 
 Error noDriver() {
   return {"no Vulkan device was found; install the Vulkan driver of your GPU, "
@@ -33,6 +36,10 @@ std::vector<Element> enumerate(Function function) {
 }
 
 Result<std::unique_ptr<Instance>> createInstance() {
+  SHADER_TRY(checkProcess());
+  static std::once_flag once;
+  std::call_once(
+      once, pthread_atfork, nullptr, nullptr, +[] { hasForked = true; });
   // The loader is never closed: drivers leave threads and exit handlers behind.
   void *loader = dlopen(kLoaderName, RTLD_NOW | RTLD_LOCAL);
   auto getAddress = reinterpret_cast<PFN_vkGetInstanceProcAddr>(
@@ -86,11 +93,14 @@ Result<std::vector<Candidate>> findCandidates(const Instance &vk) {
     vk.GetPhysicalDeviceProperties(handle, &properties);
     size_t type = properties.deviceType;
     type = type < kDeviceTypes.size() ? type : 0;
-    candidates.push_back({handle,
-                          {properties.deviceName, kDeviceTypes[type],
-                           VK_API_VERSION_MINOR(properties.apiVersion),
-                           properties.limits.maxComputeSharedMemorySize},
-                          {kPreferenceOfType[type], candidates.size()}});
+    candidates.push_back(
+        {handle,
+         {properties.deviceName, kDeviceTypes[type],
+          VK_API_VERSION_MINOR(properties.apiVersion),
+          properties.limits.maxComputeSharedMemorySize,
+          static_cast<uint32_t>(
+              properties.limits.minStorageBufferOffsetAlignment)},
+         {kPreferenceOfType[type], candidates.size()}});
   }
   if (candidates.empty())
     return noDriver();
@@ -233,14 +243,27 @@ Status checkLimit(uint64_t value, uint64_t limit, const char *what) {
                ", past the device's limit of " + std::to_string(limit)};
 }
 
+bool isForked() { return hasForked; }
+
+Status checkProcess() {
+  if (!hasForked)
+    return Success{};
+  return Error{"this process is a fork of one that had opened a device, and "
+               "Vulkan does not survive a fork; fork earlier, or start a new "
+               "process, as Python's multiprocessing does with 'spawn'"};
+}
+
 Instance::~Instance() {
-  if (DestroyInstance)
+  if (DestroyInstance && !isForked())
     DestroyInstance(handle, nullptr);
 }
 
 Device::State::~State() {
-  if (DestroyDevice)
-    DestroyDevice(handle, nullptr);
+  if (!DestroyDevice || isForked())
+    return;
+  waitUntilIdle();
+  spareCommands.clear();
+  DestroyDevice(handle, nullptr);
 }
 
 void Device::State::waitUntilIdle() {

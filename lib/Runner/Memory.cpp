@@ -57,6 +57,7 @@ Result<bool> allocate(Device::State &vk, const VkMemoryRequirements &needs,
 Result<Buffer> Buffer::create(const Device &device, uint64_t size,
                               Memory memory) {
   Device::State &vk = *device.state;
+  SHADER_TRY(checkProcess());
   SHADER_TRY(checkLimit(size, vk.limits.maxStorageBufferRange,
                         "the size in bytes of a buffer"));
   auto buffer = std::make_shared<State>();
@@ -117,7 +118,7 @@ Result<uint64_t> Buffer::address(std::string name) const {
 }
 
 Buffer::State::~State() {
-  if (number != 0)
+  if (number != 0 && !isForked())
     device.state->addresses.remove(number);
 }
 

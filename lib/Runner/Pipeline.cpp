@@ -308,6 +308,7 @@ Result<Pipeline> Pipeline::create(const Device &device,
                                   const std::vector<Stage> &stages,
                                   const PipelineOptions &options) {
   Device::State &vk = *device.state;
+  SHADER_TRY(checkProcess());
   auto pipeline = std::make_shared<State>();
   pipeline->device = device;
   Requirements needs = getRequirements(stages, options);

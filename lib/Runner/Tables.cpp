@@ -83,9 +83,9 @@ uint64_t chooseShadowBytes(const Arguments::State &arguments) {
 }
 
 /// Replaces the buffer with one of `capacity` words, and then a zeroed shadow.
-Status allocateTables(Arguments::State &arguments, size_t capacity,
+Status allocateTables(const Pipeline::State &pipeline,
+                      Arguments::State::Tables &tables, size_t capacity,
                       uint64_t shadowBytes) {
-  const Pipeline::State &pipeline = *arguments.pipeline.state;
   uint64_t limit = pipeline.device.state->limits.maxStorageBufferRange;
   uint64_t room = limit - std::min<uint64_t>(limit, capacity * 4);
   uint64_t shadowWords =
@@ -97,11 +97,9 @@ Status allocateTables(Arguments::State &arguments, size_t capacity,
   if (shadowWords != 0) {
     SHADER_TRY_LET(commands, Commands::create(pipeline.device));
     SHADER_TRY(commands.fill(memory.buffer, 0));
-    SHADER_TRY(commands.run());
+    SHADER_TRY(commands.submit());
+    tables.zeroing = commands;
   }
-  for (Slot slot : pipeline.tableSlots)
-    SHADER_TRY(bindBuffer(arguments, slot, 0, memory.buffer, 0, std::nullopt));
-  Arguments::State::Tables &tables = arguments.tables;
   tables.memory = memory;
   tables.capacity = capacity;
   tables.shadowBudget = shadowBytes;
@@ -114,38 +112,12 @@ Status writeTables(Arguments::State &arguments) {
   const Pipeline::State &pipeline = *arguments.pipeline.state;
   Device::State &vk = *pipeline.device.state;
   Arguments::State::Tables &tables = arguments.tables;
-  Words words(report::kRootTables + (size_t{*pipeline.tables.rbegin()} + 1) *
-                                        report::kRootTableWords);
-  for (uint32_t number : pipeline.tables) {
-    if (number < report::kStampTable)
-      continue;
-    if (number == report::kStampTable)
-      tables.stampWord = words.size();
-    Words table = number == report::kStampTable
-                      ? Words(1)
-                      : report::makeSetTable(getStates(
-                            arguments, number - report::kFirstSetTable));
-    report::placeTable(words, number, words.size(), table.size());
-    words.insert(words.end(), table.begin(), table.end());
-  }
-  tables.addressStart = words.size();
-  size_t spare = 0;
-  if (reads(pipeline, report::kAddressTable)) {
-    tables.addressGeneration = vk.addresses.generation;
-    Words table = vk.addresses.makeTable();
-    words.insert(words.end(), table.begin(), table.end());
-    spare = table.size() + 2 * kSpareBuffers * report::kEntrySize;
-  }
-
-  uint64_t shadowBytes = chooseShadowBytes(arguments);
-  if (tables.capacity < words.size() || tables.shadowBudget < shadowBytes)
-    SHADER_TRY(allocateTables(arguments, words.size() + spare, shadowBytes));
-  if (reads(pipeline, report::kAddressTable))
-    report::placeTable(words, report::kAddressTable, tables.addressStart,
-                       tables.capacity - tables.addressStart);
-  if (reads(pipeline, report::kShadowTable))
-    report::placeTable(words, report::kShadowTable, tables.capacity,
-                       tables.shadowWords);
+  SHADER_TRY_LET(words, layOutTables(arguments, tables));
+  for (Slot slot : pipeline.tableSlots)
+    SHADER_TRY(
+        bindBuffer(arguments, slot, 0, tables.memory.buffer, 0, std::nullopt));
+  if (tables.zeroing.state)
+    SHADER_TRY(tables.zeroing.wait());
   if (words == tables.words)
     return Success{};
   // Only the addresses can change while another recording is running.
@@ -227,6 +199,46 @@ void Device::nameBuffers(report::Report &report) const {
   });
 }
 
+Result<Words> layOutTables(const Arguments::State &arguments,
+                           Arguments::State::Tables &tables) {
+  const Pipeline::State &pipeline = *arguments.pipeline.state;
+  Device::State &vk = *pipeline.device.state;
+  Words words(report::kRootTables + (size_t{*pipeline.tables.rbegin()} + 1) *
+                                        report::kRootTableWords);
+  for (uint32_t number : pipeline.tables) {
+    if (number < report::kStampTable)
+      continue;
+    if (number == report::kStampTable)
+      tables.stampWord = words.size();
+    Words table = number == report::kStampTable
+                      ? Words(1)
+                      : report::makeSetTable(getStates(
+                            arguments, number - report::kFirstSetTable));
+    report::placeTable(words, number, words.size(), table.size());
+    words.insert(words.end(), table.begin(), table.end());
+  }
+  tables.addressStart = words.size();
+  size_t spare = 0;
+  if (reads(pipeline, report::kAddressTable)) {
+    tables.addressGeneration = vk.addresses.generation;
+    Words table = vk.addresses.makeTable();
+    words.insert(words.end(), table.begin(), table.end());
+    spare = table.size() + 2 * kSpareBuffers * report::kEntrySize;
+  }
+
+  uint64_t shadowBytes = chooseShadowBytes(arguments);
+  if (tables.capacity < words.size() || tables.shadowBudget < shadowBytes)
+    SHADER_TRY(
+        allocateTables(pipeline, tables, words.size() + spare, shadowBytes));
+  if (reads(pipeline, report::kAddressTable))
+    report::placeTable(words, report::kAddressTable, tables.addressStart,
+                       tables.capacity - tables.addressStart);
+  if (reads(pipeline, report::kShadowTable))
+    report::placeTable(words, report::kShadowTable, tables.capacity,
+                       tables.shadowWords);
+  return words;
+}
+
 Status recordTables(const Commands &commands, const Arguments &arguments) {
   const Pipeline::State &pipeline = *arguments.state->pipeline.state;
   Arguments::State::Tables &tables = arguments.state->tables;
@@ -243,11 +255,15 @@ Status recordTables(const Commands &commands, const Arguments &arguments) {
                                               : Success{};
 }
 
+uint32_t takeStamp(Device::State &device) {
+  uint64_t next = ++device.lastStamp;
+  // Without a stamp, each workgroup is judged alone.
+  return next > report::kLastStamp ? 0 : next;
+}
+
 void writeStamps(const Commands::State &commands) {
   for (size_t i = 0; i < commands.stampCount; ++i) {
-    uint64_t next = ++commands.device.state->lastStamp;
-    // Without a stamp, each workgroup is judged alone.
-    uint32_t stamp = next > report::kLastStamp ? 0 : next;
+    uint32_t stamp = takeStamp(*commands.device.state);
     std::memcpy(commands.stamps[i / kStampsPerBuffer].data() +
                     i % kStampsPerBuffer * 4,
                 &stamp, 4);

@@ -31,7 +31,7 @@
   X(CmdDispatch) X(CmdDraw) X(CmdDrawIndexed) X(CmdDrawMeshTasksEXT) \
   X(CmdEndRenderPass) X(CmdFillBuffer) X(CmdPipelineBarrier) \
   X(CmdPushConstants) X(CmdResetQueryPool) X(CmdSetScissor) X(CmdSetViewport) \
-  X(CmdWriteTimestamp) X(CreateBuffer) X(CreateBufferView) \
+  X(CmdUpdateBuffer) X(CmdWriteTimestamp) X(CreateBuffer) X(CreateBufferView) \
   X(CreateCommandPool) X(CreateComputePipelines) X(CreateDescriptorPool) \
   X(CreateDescriptorSetLayout) X(CreateFence) X(CreateFramebuffer) \
   X(CreateGraphicsPipelines) X(CreateImage) X(CreateImageView) \
@@ -76,6 +76,9 @@ uint32_t countOf(const List &list) {
   return static_cast<uint32_t>(list.size());
 }
 
+/// Whether checkProcess fails. Then nothing may call the driver.
+bool isForked();
+
 struct Pinned {
   Pinned() = default;
   Pinned(const Pinned &) = delete;
@@ -90,7 +93,7 @@ public:
                                     const VkAllocationCallbacks *);
 
   ~Owned() {
-    if (handle)
+    if (handle && !isForked())
       destroy(device, handle, nullptr);
   }
 
@@ -149,6 +152,15 @@ private:
   uint32_t lastNumber = 0;
 };
 
+/// The device keeps these for the next Commands. To destroy one it would have
+/// to wait for all its work: the validation layer may look at a submission
+/// after its fence has signalled, and crashes if the command buffer is gone.
+struct CommandBuffer {
+  Owned<VkCommandPool> pool;
+  VkCommandBuffer handle = VK_NULL_HANDLE;
+  Owned<VkFence> fence;
+};
+
 struct Device::State : Pinned {
   ~State();
 
@@ -169,6 +181,8 @@ struct Device::State : Pinned {
   VkQueueFamilyProperties queueProperties{};
   VkQueue queue = VK_NULL_HANDLE;
   std::mutex queueMutex;
+  std::vector<std::unique_ptr<CommandBuffer>> spareCommands;
+  std::mutex spareMutex;
   AddressBook addresses;
   std::atomic<uint64_t> lastStamp = 0;
   // NOLINTNEXTLINE(readability-identifier-naming): these are Vulkan's names.
@@ -286,6 +300,8 @@ struct Arguments::State {
     /// Whether the caller has bound its own.
     bool areGiven = false;
     Mirror memory;
+    /// Zeroes the shadow memory, and may still be running.
+    Commands zeroing;
     /// What the memory starts with.
     std::vector<uint32_t> words;
     /// The words before the shadow memory.
@@ -315,6 +331,14 @@ Status bindBuffer(Arguments::State &arguments, Slot slot, uint32_t element,
 /// launch.
 Status recordTables(const Commands &commands, const Arguments &arguments);
 
+/// For a launch that shares the memory of its tables with others: makes room in
+/// `tables`, and returns the words that this launch needs at their start.
+Result<std::vector<uint32_t>> layOutTables(const Arguments::State &arguments,
+                                           Arguments::State::Tables &tables);
+
+/// A word for report::kStampTable that no run has had.
+uint32_t takeStamp(Device::State &device);
+
 /// Brings the list of addresses up to date, before a submission.
 Status refreshTables(const Arguments &arguments);
 
@@ -328,6 +352,8 @@ struct Commands::State {
   Status checkRecording() const;
   /// Orders what was recorded before all later commands and the host's reads.
   void barrier() const;
+  /// Whether the run has ended, or does so within the timeout.
+  Result<bool> waitFor(uint64_t nanoseconds);
 
   Device device;
   /// What the recording uses.
@@ -335,9 +361,9 @@ struct Commands::State {
   std::vector<std::pair<Arguments, uint64_t>> generations;
   std::vector<Buffer> stamps;
   size_t stampCount = 0;
-  Owned<VkCommandPool> pool;
+  std::unique_ptr<CommandBuffer> buffer;
+  /// That of `buffer`.
   VkCommandBuffer handle = VK_NULL_HANDLE;
-  Owned<VkFence> fence;
   Owned<VkQueryPool> queries;
   uint32_t queryCapacity = 0;
   uint32_t queryCount = 0;

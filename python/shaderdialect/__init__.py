@@ -3,9 +3,10 @@
 import numpy as _np
 
 from . import _native
+from .arrays import DeviceArray, from_dlpack, to_device, zeros
 from .compiler import Compilation, Options, compile
 from .datatypes import Buffer, Buffer2D, Buffer3D, dtype
-from .device import Device, DeviceArray, default_device, set_default_device, to_device, zeros
+from .device import Device, default_device, set_default_device
 from .errors import CompileError, DeviceError, Diagnostic, Error, ReportError, ShaderWarning
 from .frontend.source import function
 from .kernel import ComputeKernel, FragmentKernel, compute, fragment, set_default_checks
@@ -34,6 +35,7 @@ from .library import clamp, cross, dot, fract, length, mix, normalize, reflect, 
 from .picture import Picture
 from .randomness import random_bits, random_integer, random_normal, random_uniform
 from .report import Event, Frame, Other, Report, ShaderAbort, decode_report
+from .stream import Recording, Stream, Timer
 from .subgroups import (
     num_subgroups,
     subgroup_all,
@@ -122,10 +124,13 @@ __all__ = [
     "Options",
     "Other",
     "Picture",
+    "Recording",
     "Report",
     "ReportError",
     "ShaderAbort",
     "ShaderWarning",
+    "Stream",
+    "Timer",
     "atomic_add",
     "atomic_and",
     "atomic_compare_exchange",
@@ -150,6 +155,7 @@ __all__ = [
     "fract",
     "frag_coord",
     "fragment",
+    "from_dlpack",
     "function",
     "global_id",
     "i8",

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .arrays import DeviceArray, as_numpy
 from .datatypes import BufferType, DataType, ScalarType, TensorType, layout
-from .device import DeviceArray
 
 Array = np.ndarray[Any, Any] | DeviceArray
 MAX_ELEMENTS = 2**31 - 1
@@ -21,7 +21,16 @@ class BufferParameter:
 
     def check(self, array: Any) -> Array:
         if not isinstance(array, (np.ndarray, DeviceArray)):
-            raise TypeError(self._says(f"a NumPy or device array, not {type(array).__name__}"))
+            if not hasattr(array, "__dlpack__"):
+                wanted = "a NumPy array, a device array or a tensor"
+                raise TypeError(self._says(f"{wanted}, not {type(array).__name__}"))
+            try:
+                array = as_numpy(array)
+            except TypeError as error:
+                raise TypeError(f"argument '{self.name}': {error}") from None
+        return self._check_layout(array)
+
+    def _check_layout(self, array: Array) -> Array:
         if array.dtype != self.dtype:
             cure = "make it with sd.dtype" if self.dtype.names else "convert it with astype"
             raise TypeError(self._says(f"an array of {self.dtype}, not {array.dtype}; {cure}"))
@@ -37,7 +46,9 @@ class BufferParameter:
 
 
 def overlap(a: Array, b: Array) -> bool:
-    if isinstance(a, DeviceArray) or isinstance(b, DeviceArray):
+    if isinstance(a, DeviceArray) and isinstance(b, DeviceArray):
+        return a is b or (a.memory is b.memory and bool(np.shares_memory(a.stand_in, b.stand_in)))
+    if not isinstance(a, np.ndarray) or not isinstance(b, np.ndarray):
         return a is b
     if a.base is None and b.base is None and a.flags.owndata and b.flags.owndata:
         return a is b
@@ -46,11 +57,10 @@ def overlap(a: Array, b: Array) -> bool:
 
 def is_same_view(a: Array, b: Array) -> bool:
     """For arrays that overlap."""
-    return a is b or (
-        isinstance(a, np.ndarray)
-        and isinstance(b, np.ndarray)
-        and (a.ctypes.data, a.shape, a.strides) == (b.ctypes.data, b.shape, b.strides)
-    )
+    if a is b:
+        return True
+    x, y = (each.stand_in if isinstance(each, DeviceArray) else each for each in (a, b))
+    return (x.ctypes.data, x.shape, x.strides) == (y.ctypes.data, y.shape, y.strides)
 
 
 def flatten(name: str, type: DataType, value: Any, into: list[Any]) -> None:
@@ -58,7 +68,7 @@ def flatten(name: str, type: DataType, value: Any, into: list[Any]) -> None:
     if isinstance(type, ScalarType):
         into.append(_number(name, type, value))
     elif isinstance(type, TensorType):
-        array = np.array(value, object)
+        array = np.array(as_numpy(value) if hasattr(value, "__dlpack__") else value, object)
         if array.shape != type.shape:
             raise TypeError(f"argument '{name}' needs shape {type.shape}, not {array.shape}")
         into += [_number(name, type.component, each) for each in array.flat]

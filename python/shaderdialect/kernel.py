@@ -3,23 +3,26 @@
 import functools
 import inspect
 import operator
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from types import FrameType
 from typing import Any, NoReturn, Unpack, overload
 
 import numpy as np
 
 from . import _native, compiler
 from .arguments import Array, BufferParameter, flatten, is_same_view, overlap
+from .arrays import DeviceArray, gather, transfer
 from .datatypes import BufferType
-from .device import Device, DeviceArray, default_device
-from .errors import CompileError, Diagnostic, ShaderWarning
+from .device import Device, default_device
+from .errors import CompileError, DeviceError, Diagnostic, ShaderWarning
 from .frontend.entry import Aliases, Program, translate
 from .frontend.source import Source
 from .picture import Picture
-from .report import from_native
+from .queues import Queue, run_now
+from .report import Event
 
 REPORT_BYTES = 256 * 1024
 #: The number of the host's table that the check for races writes.
@@ -43,6 +46,8 @@ def set_default_checks(check: str | Iterable[str] | None) -> None:
 
 
 def _extent(what: str, given: int | Sequence[int], least: int) -> tuple[int, ...]:
+    if type(given) is int and least <= given < 2**32:
+        return given, 1, 1
     listed: Any = given if isinstance(given, (tuple, list)) else [given]
     try:
         sizes = [*map(operator.index, listed)]
@@ -56,7 +61,10 @@ def _extent(what: str, given: int | Sequence[int], least: int) -> tuple[int, ...
 class _Pipeline:
     """A compilation on one device."""
 
-    def __init__(self, device: Device, made: compiler.Compilation, report_size: int) -> None:
+    def __init__(
+        self, device: Device, program: Program, made: compiler.Compilation, report_size: int
+    ) -> None:
+        self._messages, self._written = program.messages, program.written
         self.native = device.native.create_kernel(made.binary, report_size)
         reflection = made.reflection
         tables = reflection.get("tables")
@@ -68,11 +76,57 @@ class _Pipeline:
         ]
         self._watches_coverage = tables is not None and SHADOW_TABLE in tables["numbers"]
 
-    def warn_of_missed_races(self) -> None:
+    def launch(
+        self,
+        queue: Queue,
+        size: tuple[int, ...],
+        arrays: list[Array],
+        packed: bytes,
+        picture: Picture | None,
+        caller: FrameType,
+    ) -> None:
+        entries: list[_native._Entry] = []
+        host_writes, scattered = [], []
+        for binding in self.bindings:
+            if binding == len(arrays):
+                entries.append((binding, packed, False))
+                continue
+            array, is_written = arrays[binding], binding in self._written
+            if isinstance(array, DeviceArray):
+                # A descriptor has no strides, and its offset must be aligned.
+                bound = array if array.is_bindable else gather(queue, binding, array)
+                entries.append((binding, bound.native, bound.offset, bound.nbytes))
+                if is_written:
+                    queue.note_write(array.memory)
+                    if bound is not array:
+                        scattered.append((array, bound))
+            else:
+                queue.prepare_host(array)
+                dense = array if array.flags.c_contiguous else np.ascontiguousarray(array)
+                entries.append((binding, dense, is_written))
+                if is_written:
+                    host_writes.append((array, dense))
+        tag = queue.tag(self, caller)
+        for array, dense in host_writes:
+            queue.write_host(array, dense)
+        try:
+            needs_attention = queue.native.launch(self.native, size, entries, packed, picture, tag)
+        except DeviceError:
+            queue.forget_host_writes(len(host_writes))
+            raise
+        for view, bound in scattered:
+            transfer(queue, view, bound)
+        queue.added(needs_attention)
+
+    def restyle(self, event: Event) -> Event:
+        return self._messages.restyle(event)
+
+    def describe_missed_races(self) -> str:
         """Once, after the first launch that the shadow memory did not cover."""
         if self._watches_coverage and (missed := self.native.describe_coverage()):
             self._watches_coverage = False
-            warnings.warn(missed, ShaderWarning, 4)
+            return missed
+        return ""
 
 
 class _Variant:
@@ -99,6 +153,8 @@ class _Variant:
 
 class Kernel:
     """What compute and fragment kernels share."""
+
+    takes_default_checks = True
 
     def __init__(
         self,
@@ -167,7 +223,7 @@ class Kernel:
                 variant.compilations[limit, checks] = made
             if (device, checks) not in variant.pipelines:
                 variant.pipelines[device, checks] = _Pipeline(
-                    device, variant.compilations[limit, checks], self._report_size
+                    device, variant.program, variant.compilations[limit, checks], self._report_size
                 )
             return variant.pipelines[device, checks]
 
@@ -196,11 +252,16 @@ class Kernel:
 
     def _run(
         self,
+        queue: Queue | None,
         size: tuple[int, ...],
         arguments: tuple[Any, ...],
         keywords: dict[str, Any],
         picture: Picture | None,
+        caller: FrameType,
     ) -> None:
+        """Without a queue, this waits for the launch."""
+        # In the child of a fork, a thread that is gone may hold the kernel's lock.
+        _native.check_process()
         variant = self._variant(())
         if keywords or len(arguments) != len(variant.program.parameters):
             bound = inspect.signature(self._source.function).bind(*arguments, **keywords)
@@ -216,50 +277,27 @@ class Kernel:
         numbers += [arrays[binding].shape[axis] for binding, axis in program.passed_sizes]
         packed = program.packing.pack(*numbers)
 
-        devices = {array.device for array in arrays if isinstance(array, DeviceArray)}
-        if len(devices) > 1:
-            raise ValueError("the device arrays of one launch must be on one device")
-        device = devices.pop() if devices else default_device()
-        key = device, _default_checks
-        pipeline = variant.pipelines.get(key) or self._pipeline(variant, *key)
-
-        buffers: list[tuple[int, object, bool]] = []
-        strided = []
-        for binding in pipeline.bindings:
-            if binding == len(arrays):
-                buffers.append((binding, packed, False))
-                continue
-            array, written = arrays[binding], binding in program.written
-            if isinstance(array, DeviceArray):
-                buffers.append((binding, array.native, False))
-                continue
-            if written and not array.flags.writeable:
+        device = queue.device if queue else None
+        for binding, array in enumerate(arrays):
+            if not isinstance(array, np.ndarray):
+                device = device or array.device
+                if array.device is not device:
+                    where = "on the stream's device" if queue else "on one device"
+                    raise ValueError(f"the device arrays of one launch must be {where}")
+            elif binding in program.written and not array.flags.writeable:
                 name = variant.buffers[binding].name
                 raise ValueError(f"the kernel writes to '{name}', but that array is read-only")
-            dense = np.ascontiguousarray(array)
-            if written and not array.flags.c_contiguous:
-                strided.append((array, dense))
-            buffers.append((binding, dense, written))
+        device = device or default_device()
+        key = device, _default_checks if self.takes_default_checks else ()
+        pipeline = variant.pipelines.get(key) or self._pipeline(variant, *key)
 
-        outcome = pipeline.native.launch(size, buffers, packed, picture)
-        for array, dense in strided:
-            array[...] = dense
-        pipeline.warn_of_missed_races()
-        if outcome is None:
-            return
-        report = from_native(outcome)
-        for event in report.prints:
-            print(program.messages.restyle(event).message)
-        if lost := report.unrecorded_prints:
-            warnings.warn(f"{lost} prints did not fit; raise report_size", ShaderWarning, 3)
-        for event in report.aborts:
-            if event.is_warning:
-                frame = event.frames[0]
-                text = f"{event.message}\n{event.other}" if event.other else event.message
-                warnings.warn_explicit(text, ShaderWarning, frame.file, frame.line)
-        replace(
-            report, aborts=tuple(map(program.messages.restyle, report.aborts))
-        ).raise_if_aborted()
+        def submit(queue: Queue) -> None:
+            pipeline.launch(queue, size, arrays, packed, picture, caller)
+
+        if queue:
+            submit(queue)
+        else:
+            run_now(device, submit)
 
 
 class ComputeKernel(Kernel):
@@ -267,9 +305,23 @@ class ComputeKernel(Kernel):
 
     def launch(self, size: int | Sequence[int], /, *arguments: Any, **keywords: Any) -> None:
         """Runs `size` invocations, rounded up to whole workgroups, and waits for them."""
+        self._run(None, self._count_groups(size), arguments, keywords, None, sys._getframe(1))
+
+    def enqueue(
+        self,
+        queue: Queue,
+        size: int | Sequence[int],
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+        caller: FrameType,
+    ) -> None:
+        """For the package's own use; see `Stream.launch`."""
+        self._run(queue, self._count_groups(size), arguments, keywords, None, caller)
+
+    def _count_groups(self, size: int | Sequence[int]) -> tuple[int, ...]:
         x, y, z = _extent("the size of a launch", size, 0)
         width, height, depth = self._workgroup_size
-        self._run((-(-x // width), -(-y // height), -(-z // depth)), arguments, keywords, None)
+        return -(-x // width), -(-y // height), -(-z // depth)
 
 
 class FragmentKernel(Kernel):
@@ -279,7 +331,7 @@ class FragmentKernel(Kernel):
             raise TypeError(f"the size of a picture is (width, height), not {size!r}")
         extent = _extent("the size of a picture", size, 1)
         picture = Picture((extent[1], extent[0], 4), np.float32)
-        self._run(extent, arguments, keywords, picture)
+        self._run(None, extent, arguments, keywords, picture, sys._getframe(1))
         return picture
 
 

@@ -3,6 +3,7 @@
 import ast
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from traceback import FrameSummary, format_list
@@ -83,8 +84,7 @@ class Report:
 
     def raise_if_aborted(self) -> None:
         if self.abort_count and not self.only_warns:
-            error = ShaderAbort(self)
-            raise error.with_traceback(_traceback(error.frames))
+            raise make_abort(self)
 
 
 class ShaderAbort(Error):
@@ -101,6 +101,8 @@ class ShaderAbort(Error):
         self.invocation = first.invocation
         self.kind = first.kind
         self.other = first.other
+        #: The line that gave the launch to a stream, if one did.
+        self.queued_at: Frame | None = None
         #: The invocations that failed at this place; `report.abort_count` has them all.
         self.count = first.count
         if first.where:
@@ -116,6 +118,15 @@ class ShaderAbort(Error):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.message!r})"
+
+
+def make_abort(report: Report, callers: Sequence[Frame] = ()) -> ShaderAbort:
+    """`callers` are the line that queued the launch, and then the one that replayed it."""
+    error = ShaderAbort(report)
+    for verb, caller in zip(("queued", "replayed"), callers, strict=False):
+        error.queued_at = error.queued_at or caller
+        error.add_note(f"the launch was {verb} at {caller.file}:{caller.line}")
+    return error.with_traceback(_traceback((*error.frames, *callers)))
 
 
 def _traceback(frames: tuple[Frame, ...]) -> TracebackType | None:

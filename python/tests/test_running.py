@@ -107,8 +107,6 @@ def test_wrong_arguments():
             divide.launch(100, *arguments)
     with pytest.raises(TypeError, match="size of a launch"):
         divide.launch(a, b, out)
-    with pytest.raises(sd.DeviceError, match="past the device's limit"):
-        divide.launch((1, 2**32 - 1), a, b, out)
 
 
 def test_device_arrays_stay_and_kernels_compile_once(monkeypatch):

@@ -28,7 +28,13 @@ struct DeviceInfo {
   uint32_t vulkanMinorVersion = 0;
   /// The most workgroup memory that a compute shader may use, in bytes.
   uint32_t workgroupMemoryLimit = 0;
+  /// A storage buffer is bound at a multiple of this many bytes.
+  uint32_t bufferAlignment = 0;
 };
+
+/// Fails in the child of a process that had started Vulkan when it forked: the
+/// driver's threads are not there. Such a child can still destroy its handles.
+Status checkProcess();
 
 /// Loads Vulkan on first use; if that fails, the error says what to install.
 Result<std::vector<DeviceInfo>> listDevices();

@@ -1,6 +1,5 @@
 // A compute or fragment shader that is launched again and again. It keeps its
-// pipeline, descriptors, report buffer, copies of host memory and recording,
-// so a launch like the last one only submits.
+// pipeline and descriptors, and the memory that its last launch needed.
 
 #ifndef SHADERDIALECT_RUNNER_KERNEL_H
 #define SHADERDIALECT_RUNNER_KERNEL_H
@@ -12,17 +11,24 @@ namespace shaderdialect::runner {
 
 struct KernelArgument {
   Slot slot;
-  /// If this is null, the host's bytes are copied in, and maybe back.
+  /// Without a buffer or an image, the host's bytes are copied in, and maybe
+  /// back.
   const Buffer *buffer = nullptr;
   char *data = nullptr;
   size_t size = 0;
   bool copyBack = false;
+  /// The part of `buffer` to bind; by default all of it.
+  uint64_t offset = 0;
+  std::optional<uint64_t> range = {};
+  const Image *image = nullptr;
+  const Sampler *sampler = nullptr;
 };
 
 struct Launch {
   std::vector<KernelArgument> arguments;
   std::string_view pushConstants;
-  /// The numbers of workgroups, or a picture's width and height.
+  /// The numbers of workgroups, or a picture's width and height. Past the
+  /// device's limit, the workgroups run in parts and see the ids of the whole.
   Groups size{1, 1, 1};
   /// Receives four floats for each pixel that a fragment shader covers.
   float *pixels = nullptr;
@@ -38,7 +44,7 @@ public:
   /// Waits for the run. There is a report only if it aborted or printed.
   Result<std::optional<report::Report>> launch(const Launch &launch) const;
 
-  /// See Arguments::describeCoverage.
+  /// As Arguments::describeCoverage, for the launches that were waited for.
   Result<std::string> describeCoverage() const;
 
   struct State;
