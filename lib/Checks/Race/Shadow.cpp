@@ -148,22 +148,26 @@ private:
     return indices;
   }
 
+  /// Goes backwards, so that the tag is last.
   Values exchange(ArrayRef<Value> indices, ArrayRef<Value> words) {
-    Values old;
-    for (auto [index, part] : llvm::zip_equal(indices, words))
-      old.push_back(shadowAtomic(emit, "OpAtomicExchange", index, part));
+    Values old(indices.size());
+    for (size_t part : llvm::reverse(llvm::seq(indices.size())))
+      old[part] =
+          shadowAtomic(emit, "OpAtomicExchange", indices[part], words[part]);
     return old;
+  }
+
+  Values read(ArrayRef<Value> indices) {
+    return llvm::map_to_vector(indices, [&](Value index) {
+      return shadowAtomic(emit, "OpAtomicLoad", index);
+    });
   }
 
   /// Reads the words at `indices`, and if `puts` holds, puts `words` there.
   Values swap(Value puts, ArrayRef<Value> indices, ArrayRef<Value> words) {
     return emit.ifElse(
         puts, [&] { return exchange(indices, words); },
-        [&] {
-          return llvm::map_to_vector(indices, [&](Value index) {
-            return shadowAtomic(emit, "OpAtomicLoad", index);
-          });
-        });
+        [&] { return read(indices); });
   }
 
   /// The same for a whole record, with the clock first. If `yields` holds and
@@ -177,6 +181,51 @@ private:
     Values old = swap(without(puts, isTaken), indices, record);
     old.insert(old.begin() + kClock, clock);
     return old;
+  }
+
+  /// Makes `who`, `group` and `clock` each depend on the whole invocation.
+  Values blend(Values record) {
+    auto add = [&](RecordWord from, RecordWord to) {
+      record[to] =
+          emit.add(record[to], emit.mul(record[from], word(kMultiplier)));
+    };
+    if (isBuffer) {
+      add(kGroup, kWho);
+      add(kWho, kGroup);
+    }
+    add(kWho, kClock);
+    return record;
+  }
+
+  /// Undoes that if the record `isBlended`.
+  Values separate(Values record, Value isBlended) {
+    Value factor = emit.select(isBlended, word(kMultiplier), word(0));
+    auto take = [&](RecordWord from, RecordWord to) {
+      record[to] = emit.sub(record[to], emit.mul(record[from], factor));
+    };
+    take(kWho, kClock);
+    if (isBuffer) {
+      take(kWho, kGroup);
+      take(kGroup, kWho);
+    }
+    return record;
+  }
+
+  /// Puts a write's `record` at `indices`, and gives the one that was there or
+  /// that another invocation was writing meanwhile.
+  Values replaceWrite(ArrayRef<Value> indices, ArrayRef<Value> record,
+                      Value seed) {
+    Values old = exchange(indices, record);
+    Value isTorn = emit.unequal(old[kCheck], computeCheck(old, seed));
+    isTorn = emit.bitAnd(isTorn, emit.equal(old[kTag], visit.tag));
+    auto rebuild = [&] {
+      Values other{old[kTag]};
+      for (auto [part, now] : llvm::enumerate(read(indices.drop_front())))
+        other.push_back(
+            emit.select(emit.equal(now, record[part + 1]), old[part + 1], now));
+      return other;
+    };
+    return emit.ifElse(isTorn, rebuild, [&] { return old; });
   }
 
   /// The workgroup's barriers since `old`.
@@ -300,6 +349,8 @@ private:
     Value hash =
         emit.shr(emit.mul(folded, word(kMultiplier)), word(32 - kValueBits));
     own[kClock] = emit.bitOr(visit.clock, hash);
+    if (writes)
+      own = blend(own);
     own[kCheck] = computeCheck(own, seed);
     Value block = emit.bitAnd(granule, word(~(kGranulesPerBlock - 1)));
     Value first = emit.mul(block, word(format.getSlotCount() - 1));
@@ -312,17 +363,19 @@ private:
     // Gives whether `old` is a record of this granule.
     Kinship kinship;
     Value isTaken = emit.boolean(false);
-    auto inspect = [&](ArrayRef<Value> old, Value isOwnKind) {
+    auto inspect = [&](Values old, Value isOwnKind, Value isWrite) {
       Value isValid = emit.equal(old[kTag], visit.tag);
       isValid = emit.bitAnd(isValid,
                             emit.equal(old[kCheck], computeCheck(old, seed)));
       // Whoever has taken the slot may still be writing it.
       noteCrowding(old, emit.bitOr(isValid, isTaken));
+      if (isWrite)
+        old = separate(old, isWrite);
       kinship = relate(old);
       if (writes)
         judge(old, kinship, isValid,
-              emit.bitAnd(isOwnKind, agree(old[kClock], own[kClock],
-                                           (1U << kValueBits) - 1)));
+              emit.bitAnd(isOwnKind,
+                          agree(old[kClock], hash, (1U << kValueBits) - 1)));
       else
         judge(old, kinship, without(isValid, isOwnKind), Value());
       return isValid;
@@ -330,8 +383,8 @@ private:
 
     Value home = word(format.getFirstSlot(access.kind));
     if (writes && getRivalSlots() == 0) {
-      Values old = exchange(locate(home), own);
-      inspect(old, emit.boolean(true));
+      Values old = replaceWrite(locate(home), own, seed);
+      inspect(old, emit.boolean(true), emit.boolean(true));
       return;
     }
     Value slot = createVariable(home);
@@ -344,10 +397,17 @@ private:
       Value current = emit.load(slot);
       Values indices = locate(current);
       Value isOwnKind = emit.load(puts);
-      Values old = writes ? swap(isOwnKind, indices, own)
-                          : claim(isOwnKind, emit.load(yields), indices,
-                                  loadAll(carried), isTaken);
-      Value isValid = inspect(old, isOwnKind);
+      Values old =
+          writes
+              ? emit.ifElse(
+                    isOwnKind, [&] { return replaceWrite(indices, own, seed); },
+                    [&] { return read(indices); })
+              : claim(isOwnKind, emit.load(yields), indices, loadAll(carried),
+                      isTaken);
+      Value isWrite;
+      if (format.getSlotCount(Kind::Write) != 0)
+        isWrite = is(current, format.getFirstSlot(Kind::Write));
+      Value isValid = inspect(old, isOwnKind, isWrite);
 
       Value left = emit.load(pending);
       Value next = emit.instr(emit.getI32Type(), Opcode::GlslFindILsb, left);

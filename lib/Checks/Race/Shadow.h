@@ -25,6 +25,13 @@
 // all of the clock. They exchange that word first, and only the one that
 // changes it writes the rest. The others try the next slot in the same way.
 //
+// Two writers may tear each other's records too. But whoever is second on the
+// tag, which is exchanged last, can rebuild the other's: each of its words has
+// either been displaced, or is in the table now. To tell which, the two must
+// differ in every word, so a write *blends* its invocation into them all. The
+// check is of the blended words, and confirms the rebuilt record like any
+// other.
+//
 // An access first exchanges its own record, and then reads the slots of its
 // rivals. So of two that run at once, at least one sees the other.
 

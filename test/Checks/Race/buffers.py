@@ -35,6 +35,24 @@ assert race["other"]["invocation"] == [x, 1 - y, z], race
 
 check("void main() {\nif (l == 0) dst[0] = 7; //!\n}", "--groups=2", finds=SAME_VALUE)
 
+# Workgroups g and g + PAIRS write one word. Each waits a little for the other, so on two cores they
+# often write its record in the same instant. Just one of each pair finds the race.
+PAIRS = 2000
+[race] = check(
+    f"""layout(binding = 1) volatile buffer Progress {{ uint reached[2]; }};
+    void main() {{
+      uint side = g / {PAIRS}, pair = g % {PAIRS};
+      reached[side] = pair;
+      for (uint k = 0; k < 1000 && reached[1 - side] < pair; k++) {{}}
+      dst[pair] = side; //!
+    }}""",
+    f"--groups={2 * PAIRS}",
+    f"--buffer=Out=zeros:{PAIRS}",
+    size="local_size_x = 1",
+    finds=ERROR,
+).findings
+assert race.invocations == PAIRS, race
+
 # Two declarations of one binding are one memory, and the elements of an array are not.
 ALIASED = """layout(binding = 1) readonly buffer Halves { uint16_t halves[]; } narrow[2];
     layout(binding = 1) buffer Bytes { uint8_t bytes[]; } wide[2];

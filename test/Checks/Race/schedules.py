@@ -1,5 +1,5 @@
-# All read a word and then one of them writes it. The interpreter stands in for a device, since it
-# can interleave the check's own steps, and the race must be found in each of its schedules.
+# The interpreter stands in for a device, since it can interleave the check's own steps. A race
+# must be found in each of its schedules.
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 
 from pathlib import Path
@@ -10,7 +10,8 @@ from support.interpreter import Interpreter
 from support.judge.__main__ import _make_tables
 from support.spirv import Module
 
-SOURCE = """#version 450
+# All read a word, and then one of them writes it.
+READERS = """#version 450
 layout(local_size_x = 4) in;
 layout(binding = 0) buffer Data { uint zero, cell, seen[4]; };
 shared uint word;
@@ -25,21 +26,34 @@ void main() {
   if (k == 0) WORD = sum;
   seen[k] = sum;
 }"""
+# Each of eight pairs writes a word. A read that never runs gives the words further slots.
+WRITERS = """#version 450
+layout(local_size_x = 16) in;
+layout(binding = 0) buffer Data { uint zero, cell[8]; };
+shared uint word[8];
+void main() {
+  uint k = gl_LocalInvocationIndex + zero;
+  WORD[k / 2] = READ k;
+}"""
 SCHEDULES = 40
 FLAGS = ["--check=race", "--bounds=off", "--abort=report", "--table-binding=0:3"]
 
 
-def count_reports(word: str, wait: str) -> int:
+def count_failures(source: str, *flags: str) -> list[int]:
+    """The invocations that fail in each schedule."""
     path = Path("case.spv")
-    source = SOURCE.replace("WORD", word).replace("WAIT", wait)
     path.write_bytes(compile_glsl(source, vulkan_minor=2))
-    assert not tools.compile_all([path], Path("checked"), [*FLAGS, tools.REPORT_BINDING])
-    module = Module("checked" / path)
-    buffers = {(0, 0): [0] * 6, (0, 2): [0] * 4096, (0, 3): _make_tables()}
-    runs = (Interpreter(module, is_device=True).run(buffers, 1, seed) for seed in range(SCHEDULES))
-    return sum(any(run.buffers[0, 2]) for run in runs)
+    assert not tools.compile_all([path], Path("checked"), [*FLAGS, *flags, tools.REPORT_BINDING])
+    device = Interpreter(Module("checked" / path), is_device=True)
+    buffers = {(0, 0): [0] * 9, (0, 2): [0] * 4096, (0, 3): _make_tables()}
+    return [device.run(buffers, 1, seed).buffers[0, 2][0] for seed in range(SCHEDULES)]
 
 
 for word in ("word", "cell"):
-    counts = count_reports(word, ""), count_reports(word, "memoryBarrierBuffer(); barrier();")
-    assert counts == (SCHEDULES, 0), (word, counts)
+    readers = READERS.replace("WORD", word)
+    assert all(count_failures(readers.replace("WAIT", ""))), word
+    assert not any(count_failures(readers.replace("WAIT", "memoryBarrierBuffer(); barrier();")))
+    for read in ("", "k > 99 ? WORD[0] :"):
+        writers = WRITERS.replace("READ", read).replace("WORD", word)
+        counts = count_failures(writers, "--on-failure=continue")
+        assert counts == [8] * SCHEDULES, (word, read, counts)
