@@ -17,6 +17,7 @@ add_shader_library(ShaderChecks
   Insert/Images.cpp
   Insert/Indices.cpp
   Insert/ConfirmLength.cpp
+  Insert/Copies.cpp
   Insert/AddressFastPath.cpp
   Insert/BoundRanges.cpp
   Insert/DescriptorUses.cpp

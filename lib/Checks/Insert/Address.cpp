@@ -1,6 +1,7 @@
 // Checks each access through a device address against the host's buffers.
 
 #include "AddressFastPath.h"
+#include "Copies.h"
 #include "MatrixExtents.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
@@ -57,31 +58,6 @@ static uint32_t getAlignment(Operation *op, size_t position,
   return llvm::isPowerOf2_64(alignment) ? alignment : 1;
 }
 
-/// A copy from a bad address must write zero, so its halves need a guard each.
-/// One that takes part in synchronization stays whole.
-static void splitCopy(InstrOp copy) {
-  ArrayAttr list = copy.getLayoutAttr();
-  if (getOpcode(copy) != Opcode::CopyMemory || !list ||
-      copy->getNumOperands() != 2 || getCoherence(list) != Coherence::Plain ||
-      !llvm::any_of(copy->getOperandTypes(), isAddress) ||
-      !llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<PointerType>))
-    return;
-  // The target's mask comes first. Without a second, it is the source's too.
-  ArrayRef<Attribute> masks =
-      list.getValue().drop_while(llvm::IsaPred<UnitAttr>);
-  if (masks.empty())
-    return;
-  ArrayRef<Attribute> second =
-      masks.drop_front().drop_until(llvm::IsaPred<StringAttr>);
-  Emitter emit(copy);
-  Value value =
-      LoadOp::create(emit, copy->getOperand(1),
-                     emit.getArrayAttr(second.empty() ? masks : second));
-  StoreOp::create(emit, value, copy->getOperand(0),
-                  emit.getArrayAttr(masks.drop_back(second.size())));
-  copy.erase();
-}
-
 namespace {
 struct InsertAddressChecks
     : shader::impl::InsertAddressChecksBase<InsertAddressChecks> {
@@ -89,7 +65,10 @@ struct InsertAddressChecks
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    module.walk(splitCopy);
+    // A copy from a bad address must write zero, so each half needs a guard.
+    checks::splitCopies(module, [](InstrOp copy) {
+      return llvm::any_of(copy->getOperandTypes(), isAddress);
+    });
     SmallVector<Operation *> users;
     module.walk([&](Operation *op) {
       if (llvm::any_of(op->getOperandTypes(), isAddress) &&

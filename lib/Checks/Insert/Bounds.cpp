@@ -1,4 +1,5 @@
 #include "Checker.h"
+#include "Copies.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/Checks/Registry.h"
@@ -16,18 +17,6 @@ using namespace mlir::shader;
 using namespace mlir::shader::bounds;
 
 namespace {
-/// A copy from a bad place must write zero, so its halves need a guard each.
-void splitCopies(ModuleOp module) {
-  module.walk([](InstrOp copy) {
-    if (getOpcode(copy) != Opcode::CopyMemory || copy.getLayout() ||
-        !llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<PointerType>))
-      return;
-    Emitter emit(copy);
-    emit.store(emit.load(copy->getOperand(1)), copy->getOperand(0));
-    copy.erase();
-  });
-}
-
 struct InsertBoundsChecks
     : shader::impl::InsertBoundsChecksBase<InsertBoundsChecks> {
   using Base::Base;
@@ -72,8 +61,9 @@ struct InsertBoundsChecks
       if (!continues)
         goOn = findFunctionsThatGoOn(graph);
     }
+    // A copy from a bad place must write zero, so each half needs a guard.
     if (continues)
-      splitCopies(module);
+      checks::splitCopies(module);
     Findings findings;
     findings.changed = checkMeshCounts(module, chosen, continues);
     whole &= chosen != BoundsMode::Off;

@@ -12,6 +12,7 @@
 #include "../Race/Footprint.h"
 #include "../Race/Instrument.h"
 #include "../Race/Rivals.h"
+#include "Copies.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/Checks/Registry.h"
@@ -95,18 +96,6 @@ static LogicalResult inlineCalls(EntryOp entry, const shader::CallGraph &graph,
   return success();
 }
 
-static void splitCopies(EntryOp entry, const SymbolTable &symbols) {
-  entry.walk([&](InstrOp copy) {
-    if (getOpcode(copy) != Opcode::CopyMemory || copy.getLayout() ||
-        !llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<PointerType>) ||
-        !touchesSharedMemory(copy, symbols))
-      return;
-    Emitter emit(copy);
-    emit.store(emit.load(copy->getOperand(1)), copy->getOperand(0));
-    copy.erase();
-  });
-}
-
 static void remarkOn(Gap gap, ArrayRef<Operation *> ops) {
   emitRemark(ops.front()->getLoc())
       << ops.size() << (ops.size() == 1 ? " access is" : " accesses are")
@@ -188,7 +177,9 @@ struct InsertRaceChecks : shader::impl::InsertRaceChecksBase<InsertRaceChecks> {
 
   bool check(EntryOp entry, Globals &globals, Shadow &shadow) const {
     const SymbolTable &symbols = globals.getSymbols();
-    splitCopies(entry, symbols);
+    checks::splitCopies(entry, [&](InstrOp copy) {
+      return touchesSharedMemory(copy, symbols);
+    });
     Layout layout(symbols);
     Accesses accesses(entry, symbols, layout);
     Order order(entry, accesses);

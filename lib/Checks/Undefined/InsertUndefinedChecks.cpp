@@ -15,6 +15,7 @@
 //               ShadowVariables and WorkgroupShadow for memory
 
 #include "InsertUndefinedChecks.h"
+#include "../Insert/Copies.h"
 #include "Instrument.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/IR/Findings.h"
@@ -29,22 +30,6 @@ namespace mlir::shader {
 using namespace mlir;
 using namespace mlir::shader;
 using namespace mlir::shader::undefined;
-
-/// A shadow follows a load and a store, and a variable may then be promoted.
-static void splitCopies(ModuleOp module) {
-  module.walk([](InstrOp copy) {
-    if (getOpcode(copy) != Opcode::CopyMemory || copy.getLayout())
-      return;
-    auto to = dyn_cast<PointerType>(copy->getOperand(0).getType());
-    auto from = dyn_cast<PointerType>(copy->getOperand(1).getType());
-    if (!to || !from || to.getPointee() != from.getPointee() ||
-        !isStorable(to.getPointee()))
-      return;
-    Emitter emit(copy);
-    emit.store(emit.load(copy->getOperand(1)), copy->getOperand(0));
-    copy.erase();
-  });
-}
 
 static void remarkOn(ArrayRef<const Object *> objects, StringRef why) {
   for (const Object *object : objects) {
@@ -104,7 +89,14 @@ struct InsertUndefinedChecks
   /// Returns whether anything needed a check.
   bool insert(Globals &globals, bool findsUninit, bool findsLane) {
     ModuleOp module = globals.getModule();
-    splitCopies(module);
+    // A shadow follows a load and a store, and a variable may then be promoted.
+    checks::splitCopies(module, [](InstrOp copy) {
+      auto getPointee = [&](unsigned operand) {
+        return cast<PointerType>(copy->getOperand(operand).getType())
+            .getPointee();
+      };
+      return getPointee(0) == getPointee(1) && isStorable(getPointee(0));
+    });
     Origins origins(module);
     for (auto function : module.getOps<FunctionOpInterface>()) {
       if (findsUninit)
