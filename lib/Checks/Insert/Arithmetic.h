@@ -46,6 +46,26 @@ inline bool isSignedRemainder(Operation *op) {
          isOneOf(getOpcode(op), Opcode::SRem, Opcode::SMod);
 }
 
+inline bool isUnsignedDivision(Operation *op) {
+  return isa<arith::DivUIOp, arith::CeilDivUIOp>(op) ||
+         getOpcode(op) == Opcode::UDiv;
+}
+
+inline bool isUnsignedRemainder(Operation *op) {
+  return isa<arith::RemUIOp>(op) || getOpcode(op) == Opcode::UMod;
+}
+
+inline bool divides(Operation *op) {
+  return isSignedDivision(op) || isSignedRemainder(op) ||
+         isUnsignedDivision(op) || isUnsignedRemainder(op);
+}
+
+inline bool isShift(Operation *op) {
+  return isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) ||
+         isOneOf(getOpcode(op), Opcode::ShiftLeftLogical,
+                 Opcode::ShiftRightLogical, Opcode::ShiftRightArithmetic);
+}
+
 } // namespace mlir::shader::checks
 
 #endif // SHADERDIALECT_LIB_CHECKS_INSERT_ARITHMETIC_H

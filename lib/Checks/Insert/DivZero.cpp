@@ -5,11 +5,10 @@ using namespace mlir::shader;
 using namespace mlir::shader::checks;
 
 static bool checkDivisor(Emitter &emit, Operation *op) {
-  Opcode code = getOpcode(op);
   StringRef message;
-  if (isa<arith::DivUIOp, arith::CeilDivUIOp>(op) || code == Opcode::UDiv)
+  if (isUnsignedDivision(op))
     message = "attempt to divide {:u} by zero";
-  else if (isa<arith::RemUIOp>(op) || code == Opcode::UMod)
+  else if (isUnsignedRemainder(op))
     message = "attempt to take the remainder of {:u} by zero";
   else if (isSignedDivision(op))
     message = "attempt to divide {} by zero";

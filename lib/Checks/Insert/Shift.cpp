@@ -5,10 +5,7 @@ using namespace mlir::shader;
 using namespace mlir::shader::checks;
 
 static bool checkShift(Emitter &emit, Operation *op) {
-  if ((!isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
-       !isOneOf(getOpcode(op), Opcode::ShiftLeftLogical,
-                Opcode::ShiftRightLogical, Opcode::ShiftRightArithmetic)) ||
-      !takesIntegers(op, 2))
+  if (!isShift(op) || !takesIntegers(op, 2))
     return false;
   Value amount = emit.signless(op->getOperand(1));
   unsigned width = getWidth(op->getOperand(0));

@@ -4,6 +4,7 @@
 // values by their addresses, so none is erased before the end.
 
 #include "Instrument.h"
+#include "../Insert/Arithmetic.h"
 #include "../Insert/Subjects.h"
 #include "Lanes.h"
 #include "Propagate.h"
@@ -58,6 +59,7 @@ private:
   Shadow addSource(ShadowBuilder &emit, Operation *op, const Source &source,
                    Shadow shadow);
   void check(Operation *op, const Use &use);
+  void excuse(Operation *op);
   std::string describe(const Use &use, Location loc) const;
 
   const Program &program;
@@ -76,7 +78,8 @@ private:
 void Instrumenter::define(Value value, Shadow shadow) {
   const Doubt *doubt = reach.find(value);
   if (doubt && shadow.tag)
-    shadows[value] = {shadow.tag, doubt->hasBits ? shadow.known : Value()};
+    shadows[value] = {shadow.tag, doubt->hasBits ? shadow.known : Value(),
+                      shadow.bounds};
 }
 
 void Instrumenter::appendPlanes(ShadowBuilder &emit, Value value,
@@ -178,6 +181,24 @@ void Instrumenter::visitCall(func::CallOp call, func::FuncOp callee) {
 // Memory and values
 //===----------------------------------------------------------------------===//
 
+/// Whether an atomic leaves its `value`, whatever was there. Null if it is of a
+/// kind that never does.
+static Value absorbs(Emitter &emit, Operation *op, Value value) {
+  std::optional<Extreme> extreme = getExtreme(op);
+  auto atomic = dyn_cast<AtomicOp>(op);
+  if (getOpcode(op) == Opcode::AtomicOr ||
+      (atomic && atomic.getKind() == Combiner::Or))
+    extreme = Extreme{/*isMax=*/true, /*isSigned=*/false};
+  if (!extreme || !value)
+    return {};
+  APInt end = APInt::getZero(checks::getWidth(value));
+  end.setBitVal(end.getBitWidth() - 1, extreme->isSigned);
+  if (extreme->isMax)
+    end.flipAllBits();
+  value = emit.signless(value);
+  return emit.equal(value, emit.like(value, end.getSExtValue()));
+}
+
 void Instrumenter::visitTouch(Operation *op, const Touch &touch) {
   Part part = program.resolve(touch.pointer);
   if (!part)
@@ -199,8 +220,10 @@ void Instrumenter::visitTouch(Operation *op, const Touch &touch) {
       variables.store(emit, part, stored);
   };
   if (touch.overwrites)
-    store();
-  else if (stored.tag && !stored.known && reach.findStored(*part.object))
+    return store();
+  if (Value leavesOwn = absorbs(emit, op, touch.stored))
+    emit.ifThen(leavesOwn, store);
+  if (stored.tag && !stored.known && reach.findStored(*part.object))
     emit.ifThen(emit.isSet(emit.joinAll(stored.tag, part.type)), store);
 }
 
@@ -322,8 +345,32 @@ void Instrumenter::check(Operation *op, const Use &use) {
   }
 }
 
+/// Where an undefined divisor or amount is one that the op does not allow, it
+/// becomes 1. The result is undefined either way, and is reported at its use.
+void Instrumenter::excuse(Operation *op) {
+  Value operand = op->getOperand(1);
+  Value tag = shadows.lookup(operand).tag;
+  if (!tag)
+    return;
+  ShadowBuilder emit = before(op);
+  Value number = emit.signless(operand);
+  Value isBad =
+      checks::isShift(op)
+          ? emit.atMost(emit.like(number, checks::getWidth(op->getOperand(0))),
+                        number)
+          : emit.equal(number, emit.like(number, 0));
+  isBad = emit.bitAnd(isBad, emit.isSet(tag));
+  number = emit.select(isBad, emit.like(number, 1), number);
+  op->setOperand(1, emit.reinterpret(number, operand.getType()));
+}
+
 void Instrumenter::visit(Operation *op, FunctionOpInterface function) {
-  for (const Use &use : getUses(op))
+  SmallVector<Use, 2> uses = getUses(op);
+  if (!uses.empty() && uses.front().kind == Use::Kind::Excused) {
+    visitValues(op);
+    return excuse(op);
+  }
+  for (const Use &use : uses)
     check(op, use);
   if (op->getNumRegions() != 0) {
     for (unsigned index : llvm::seq(op->getNumResults()))

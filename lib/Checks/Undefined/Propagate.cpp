@@ -63,6 +63,7 @@ private:
   Shadow fromBits(Value bits) { return fromBits(bits, joinTags(), type); }
   /// All bits where one of the operands from `first` on is undefined.
   Value spoil(Value bits, unsigned first);
+  Bounds getBounds(unsigned operand, bool isSigned);
 
   Shadow select();
   Shadow accessDynamically();
@@ -73,6 +74,9 @@ private:
   Shadow resize();
   Shadow bitField();
   Shadow compare();
+  Shadow extreme();
+  Shadow modulus();
+  Shadow scan();
   Shadow pack();
   Shadow unpack();
   Shadow quantify();
@@ -341,44 +345,90 @@ Shadow Propagator::bitField() {
   return fromBits(spoil(repeat(word, operands), count));
 }
 
+Bounds Propagator::getBounds(unsigned operand, bool isSigned) {
+  if (Bounds own = in[operand].bounds; own.least && own.isSigned == isSigned)
+    return own;
+  Value word = getWord(operand);
+  uint64_t sign = uint64_t{1} << (getWidth(getType(operand)) - 1);
+  if (isSigned)
+    word = emit.bitXor(word, emit.like(word, static_cast<int64_t>(sign)));
+  Value bits = getUndefinedBits(operand);
+  if (!bits)
+    return {word, word, isSigned};
+  Value most = emit.bitOr(word, bits);
+  return {emit.bitXor(most, bits), most, isSigned};
+}
+
 /// The result is defined if the undefined bits cannot change it.
 Shadow Propagator::compare() {
   using Predicate = arith::CmpIPredicate;
   Predicate predicate = cast<arith::CmpIOp>(op).getPredicate();
-  Values least;
-  Values most;
-  bool isSigned = llvm::is_contained(
-      {Predicate::slt, Predicate::sle, Predicate::sgt, Predicate::sge},
-      predicate);
-  unsigned width = getWidth(getType(0));
-  Value undefined;
-  for (unsigned operand : {0, 1}) {
-    Value word = getWord(operand);
-    Value bits =
-        emit.orZero(getUndefinedBits(operand), getType(0), Plane::Known);
-    undefined = either(undefined, bits);
-    // With its sign flipped, a signed number is ordered as an unsigned one.
-    if (isSigned)
-      word = emit.bitXor(
-          word,
-          emit.like(word, static_cast<int64_t>(uint64_t{1} << (width - 1))));
-    most.push_back(emit.bitOr(word, bits));
-    least.push_back(emit.bitXor(most.back(), bits));
-  }
   Value isOpen;
   if (predicate == Predicate::eq || predicate == Predicate::ne) {
-    Value first = emit.bitOr(most[0], undefined);
-    isOpen = emit.equal(first, emit.bitOr(most[1], undefined));
+    if (!hasKnownBits())
+      return {joinTags(), nullptr};
+    Value undefined = getUndefinedBits(0);
+    undefined = either(undefined, getUndefinedBits(1));
+    Value first = emit.bitOr(getWord(0), undefined);
+    isOpen = emit.equal(first, emit.bitOr(getWord(1), undefined));
   } else {
+    bool isSigned = llvm::is_contained(
+        {Predicate::slt, Predicate::sle, Predicate::sgt, Predicate::sge},
+        predicate);
     // `a <= b` is the opposite of `b < a`, and is open when that is.
     bool isLeft = llvm::is_contained(
         {Predicate::ult, Predicate::slt, Predicate::uge, Predicate::sge},
         predicate);
-    unsigned a = isLeft ? 0 : 1;
-    Value canHold = emit.below(least[a], most[1 - a]);
-    isOpen = emit.bitAnd(canHold, emit.atMost(least[1 - a], most[a]));
+    Bounds a = getBounds(isLeft ? 0 : 1, isSigned);
+    Bounds b = getBounds(isLeft ? 1 : 0, isSigned);
+    Value canHold = emit.below(a.least, b.most);
+    isOpen = emit.bitAnd(canHold, emit.atMost(b.least, a.most));
   }
   return {emit.onlyIf(isOpen, joinTags()), nullptr};
+}
+
+/// The result grows with each operand, so their bounds give its own. It has no
+/// known bits, with which it would pass for defined in workgroup memory.
+Shadow Propagator::extreme() {
+  std::optional<Extreme> extreme = getExtreme(op);
+  assert(extreme && "the rule is for no other op");
+  Bounds all = getBounds(0, extreme->isSigned);
+  for (unsigned operand : llvm::seq(1U, op->getNumOperands())) {
+    Bounds next = getBounds(operand, extreme->isSigned);
+    for (Value Bounds::*end : {&Bounds::least, &Bounds::most})
+      all.*end = extreme->isMax && operand == 1 ? emit.max(all.*end, next.*end)
+                                                : emit.min(all.*end, next.*end);
+  }
+  Value isOpen = emit.unequal(all.least, all.most);
+  return {emit.onlyIf(isOpen, joinTags()), nullptr, all};
+}
+
+Shadow Propagator::modulus() {
+  Value divisor = getWord(1);
+  Value matters = emit.unequal(divisor, emit.like(divisor, 1));
+  return {emit.join(emit.onlyIf(matters, in[0].tag), in[1].tag), nullptr};
+}
+
+Shadow Propagator::scan() {
+  if (!in[0].tag)
+    return {};
+  auto combine = [&](Value word, bool isMax) {
+    Values operands(op->getOperands());
+    operands.front() = word;
+    return InstrOp::create(emit, word.getType(),
+                           isMax ? Opcode::GroupNonUniformUMax
+                                 : Opcode::GroupNonUniformUMin,
+                           operands, cast<InstrOp>(op).getLayoutAttr())
+        .getResult();
+  };
+  Value tag = combine(in[0].tag, /*isMax=*/true);
+  if (std::optional<Extreme> extreme = getExtreme(op)) {
+    Bounds own = getBounds(0, extreme->isSigned);
+    Value least = combine(own.least, extreme->isMax);
+    Value most = combine(own.most, extreme->isMax);
+    tag = emit.onlyIf(emit.unequal(least, most), tag);
+  }
+  return {tag, nullptr};
 }
 
 Shadow Propagator::pack() {
@@ -450,6 +500,10 @@ Shadow Propagator::run() {
     llvm_unreachable("these have a table");
   case RuleKind::Lanewise:
     return {joinTags(), nullptr};
+  case RuleKind::Extreme:
+    return extreme();
+  case RuleKind::Modulus:
+    return modulus();
   case RuleKind::Copy:
     return in[0];
   case RuleKind::Extract:
@@ -505,7 +559,7 @@ Shadow Propagator::run() {
   case RuleKind::BitField:
     return orWhole(&Propagator::bitField);
   case RuleKind::Compare:
-    return orWhole(&Propagator::compare);
+    return compare();
   case RuleKind::Repack:
     return rule.makesBits ? pack() : unpack();
   case RuleKind::Any:
@@ -521,17 +575,8 @@ Shadow Propagator::run() {
     theirs.tag = emit.join(theirs.tag, joinTags(1));
     return theirs;
   }
-  case RuleKind::Scan: {
-    if (!in[0].tag)
-      return {};
-    Values operands(op->getOperands());
-    operands.front() = in[0].tag;
-    return {InstrOp::create(emit, in[0].tag.getType(),
-                            Opcode::GroupNonUniformUMax, operands,
-                            cast<InstrOp>(op).getLayoutAttr())
-                .getResult(),
-            nullptr};
-  }
+  case RuleKind::Scan:
+    return scan();
   }
   llvm_unreachable("not a rule");
 }

@@ -36,6 +36,31 @@ Insertion undefined::getInsertion(Operation *op) {
   return isa<InstrOp>(op) ? Insertion{0, 1} : Insertion{1, 0};
 }
 
+std::optional<Extreme> undefined::getExtreme(Operation *op) {
+  Opcode code = getOpcode(op);
+  auto atomic = dyn_cast<AtomicOp>(op);
+  auto combines = [&](Combiner kind) {
+    return atomic && atomic.getKind() == kind;
+  };
+  if (isa<arith::MinUIOp>(op) || combines(Combiner::MinUI) ||
+      isOneOf(code, Opcode::GlslUMin, Opcode::GroupNonUniformUMin,
+              Opcode::AtomicUMin))
+    return Extreme{false, false};
+  if (isa<arith::MinSIOp>(op) || combines(Combiner::MinSI) ||
+      isOneOf(code, Opcode::GlslSMin, Opcode::GroupNonUniformSMin,
+              Opcode::AtomicSMin))
+    return Extreme{false, true};
+  if (isa<arith::MaxUIOp>(op) || combines(Combiner::MaxUI) ||
+      isOneOf(code, Opcode::GlslUMax, Opcode::GlslUClamp,
+              Opcode::GroupNonUniformUMax, Opcode::AtomicUMax))
+    return Extreme{true, false};
+  if (isa<arith::MaxSIOp>(op) || combines(Combiner::MaxSI) ||
+      isOneOf(code, Opcode::GlslSMax, Opcode::GlslSClamp,
+              Opcode::GroupNonUniformSMax, Opcode::AtomicSMax))
+    return Extreme{true, true};
+  return std::nullopt;
+}
+
 bool undefined::choosesLane(Operation *op) {
   return op->getNumOperands() != 0 &&
          isOneOf(getOpcode(op), Opcode::GroupNonUniformBroadcast,
@@ -206,7 +231,8 @@ Rule Classifier::divide(RuleKind kind) {
   return matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) &&
                  divisor.isPowerOf2()
              ? onBits(kind, true)
-             : lanewise();
+         : kind == RuleKind::Remainder ? onBits(RuleKind::Modulus, false)
+                                       : lanewise();
 }
 
 Rule Classifier::classifyVectorOp() {
@@ -235,8 +261,8 @@ Rule Classifier::classifyVectorOp() {
 }
 
 Rule Classifier::classifyArithmetic() {
-  // Both `x - x` and `x ^ x` are ways to write zero.
-  if (isa<arith::SubIOp, arith::XOrIOp>(op) &&
+  // Both `x - x` and `x ^ x` are ways to write zero, and `x == x` always holds.
+  if (isa<arith::SubIOp, arith::XOrIOp, arith::CmpIOp>(op) &&
       op->getOperand(0) == op->getOperand(1))
     return {};
   return llvm::TypeSwitch<Operation *, Rule>(op)
@@ -254,6 +280,9 @@ Rule Classifier::classifyArithmetic() {
       })
       .Case([&](arith::DivUIOp) { return divide(RuleKind::Quotient); })
       .Case([&](arith::RemUIOp) { return divide(RuleKind::Remainder); })
+      .Case([&](arith::RemSIOp) { return onBits(RuleKind::Modulus, false); })
+      .Case<arith::MinUIOp, arith::MinSIOp, arith::MaxUIOp, arith::MaxSIOp>(
+          [&](Operation *) { return onBits(RuleKind::Extreme, false); })
       .Case<arith::ExtUIOp, arith::IndexCastUIOp>(
           [&](Operation *) { return onBits(RuleKind::Resize, true); })
       .Case<arith::ExtSIOp, arith::IndexCastOp, arith::TruncIOp>(
@@ -323,6 +352,18 @@ Rule Classifier::classifyInstruction(Opcode code) {
   case Opcode::GlslUnpackHalf2x16:
   case Opcode::GlslUnpackDouble2x32:
     return bitcast();
+  case Opcode::GlslUMin:
+  case Opcode::GlslSMin:
+  case Opcode::GlslUMax:
+  case Opcode::GlslSMax:
+    return with(2, onBits(RuleKind::Extreme, false));
+  case Opcode::GlslUClamp:
+  case Opcode::GlslSClamp:
+    return with(3, onBits(RuleKind::Extreme, false));
+  case Opcode::UMod:
+  case Opcode::SMod:
+  case Opcode::SRem:
+    return with(2, onBits(RuleKind::Modulus, false));
   case Opcode::UConvert:
     return onBits(RuleKind::Resize, true);
   case Opcode::SConvert:

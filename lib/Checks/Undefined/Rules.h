@@ -15,6 +15,10 @@ enum class RuleKind : uint8_t {
   Gather,
   /// The same, where the inputs are the same component of each operand.
   Lanewise,
+  /// A minimum, a maximum or a clamp of integers, which a bound may settle.
+  Extreme,
+  /// A remainder by any integer, which a divisor of 1 settles.
+  Modulus,
 
   // These move leaves with their known bits.
   Copy,
@@ -88,6 +92,14 @@ struct Insertion {
 };
 Insertion getInsertion(Operation *op);
 
+/// Which of its integers an op picks.
+struct Extreme {
+  bool isMax, isSigned;
+};
+/// For a minimum or a maximum, of operands, of invocations or as an atomic. A
+/// clamp is a maximum, and then the minimum with its third operand.
+std::optional<Extreme> getExtreme(Operation *op);
+
 /// The components that a vector shuffle leaves undefined; empty for other ops.
 BitVector getUndefinedComponents(Operation *op);
 
@@ -96,7 +108,14 @@ bool choosesLane(Operation *op);
 
 /// An operand that must be defined.
 struct Use {
-  enum class Kind : uint8_t { Branch, Address, Store };
+  enum class Kind : uint8_t {
+    Branch,
+    Address,
+    Store,
+    /// A divisor or the amount of a shift. It is no finding, but no other check
+    /// may blame it for the value that it happens to have.
+    Excused
+  };
   Kind kind;
   Value value;
   /// For a store, the pointer or the image; null for the counts of a mesh.

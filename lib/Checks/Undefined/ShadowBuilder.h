@@ -8,6 +8,14 @@
 
 namespace mlir::shader::undefined {
 
+/// The least and the most that an integer may be, whatever its undefined bits
+/// are. Both have the type of the plane of known bits. If they are signed, the
+/// sign is flipped, so that they are ordered as unsigned numbers.
+struct Bounds {
+  Value least = nullptr, most = nullptr;
+  bool isSigned = false;
+};
+
 /// The planes of one value. A null plane is all zeros, so a value without a tag
 /// is defined, and a leaf with a tag but no known bits is undefined as a whole.
 struct Shadow {
@@ -17,6 +25,9 @@ struct Shadow {
   }
 
   Value tag, known;
+  /// Null unless they say more than the planes. They are no plane themselves,
+  /// so they pass through no memory, branch or call.
+  Bounds bounds = {};
 };
 
 /// Its members take a null plane, and give one where they can. A `type` is that

@@ -1,6 +1,7 @@
 // The operands that decide a branch or an address, or are stored for others to
 // see.
 
+#include "../Insert/Arithmetic.h"
 #include "Program.h"
 #include "Rules.h"
 #include "ShaderDialect/Grammar/Grammar.h"
@@ -92,6 +93,9 @@ SmallVector<Use, 2> undefined::getUses(Operation *op) {
     return {{Use::Kind::Branch, op->getOperand(0)}};
   if (isa<SubscriptOp, CheckIndexOp, ArrayLengthOp>(op))
     return {{Use::Kind::Address, op->getOperand(0)}};
+  if ((checks::divides(op) || checks::isShift(op)) &&
+      checks::takesIntegers(op, 2))
+    return {{Use::Kind::Excused, op->getOperand(1)}};
   if (Touch touch = getTouch(op)) {
     SmallVector<Use, 2> uses{{Use::Kind::Address, touch.pointer}};
     if (touch.stored && isObserved(touch.pointer))

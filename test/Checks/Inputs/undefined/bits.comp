@@ -39,6 +39,36 @@ void comparisons() {
   DROP(int(u << 31) < 0); // uninit 8
 }
 
+void bounds() {
+  ODD(uint, u);
+  ODD(int, s);
+  // These are 0, 1 and 3 in the even invocations.
+  uint none = i % 2, one = none + 1, three = none + 3;
+  KEEP(min(u, none));
+  KEEP(max(~none, u));
+  KEEP(min(s, int(0x80000000 + none)));
+  KEEP(clamp(u, 3, three));
+  KEEP(clamp(s, -int(three), -3));
+  KEEP(clamp(i16vec2(s), int16_t(-3), int16_t(none - 3)).y);
+  KEEP(max(int64_t(u), int64_t(1) << 40) >> 32);
+  KEEP(min(max(u, 5), three));
+  KEEP(min(u | 16, i));
+  KEEP(min(u, 5) <= 5);
+  KEEP(u < none);
+  KEEP(s <= int(0x7fffffff - none));
+  KEEP(u == u);
+  KEEP(u % one + s % int(one));
+  DROP(min(u, i)); // uninit 7 `u`
+  DROP(max(u, none)); // uninit 8
+  DROP(min(s, 0)); // uninit 8 `s`
+  DROP(clamp(u, 2, three)); // uninit 8
+  DROP(min(uint(max(s, 5)), 6)); // uninit 8
+  DROP(min(u, 5) < 5); // uninit 8
+  DROP(u < i); // uninit 7
+  DROP(s < int(none)); // uninit 8
+  DROP(u % three); // uninit 8
+}
+
 void packs() {
   ODD(uint, u);
   uint word;
@@ -70,6 +100,7 @@ void main() {
   start();
   masks();
   comparisons();
+  bounds();
   packs();
   inMemory();
 }

@@ -44,6 +44,8 @@ void carried() {
   ODD(uint, u);
   KEEP(subgroupShuffle(u, gl_SubgroupInvocationID | 1));
   KEEP(subgroupAny(u > 0));
+  KEEP(subgroupMin(u * (i % 8 / 2)) + subgroupMax(i % 8 == 1 ? 0x7fffffff : int(u)));
+  DROP(subgroupMin(u)); // uninit 16
   DROP(subgroupBroadcastFirst(u)); // uninit 16 `u`
   DROP(subgroupShuffle(u, gl_SubgroupInvocationID / 4)); // uninit 8
   DROP(subgroupExclusiveAdd(u)); // uninit 14

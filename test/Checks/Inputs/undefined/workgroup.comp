@@ -3,6 +3,8 @@
 #include "common.glsl"
 struct Pair { uint key; uvec3 value; };
 shared uint tile[40], total, cleared, staged[16], bytes[4], large[100];
+shared uint least[16], filled;
+shared int most;
 shared Pair pairs[16];
 shared uvec4 quads[5];
 
@@ -18,7 +20,12 @@ void main() {
   staged[i] = u;
   atomicAnd(bytes[i / 4], ~(0xffu << i % 4 * 8));
   atomicOr(bytes[i / 4], i << i % 4 * 8);
+  atomicMin(least[i], i / 4);
+  atomicMax(most, 0x7fffffff - int(i));
+  atomicOr(filled, ~i);
   barrier();
+  KEEP(least[i % 4] + most + filled);
+  DROP(least[15 - i]); // uninit 12 `least`
   KEEP(tile[25 + i % 13]);
   DROP(tile[24 + i]); // uninit 3 `tile`
   Pair pair = pairs[15 - i];
