@@ -8,7 +8,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind REQUIRED CONFIG HINTS ${nanobind_dir})
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/shaderdialect)
-set(native Native.cpp NativeRun.cpp)
+set(native Native.cpp NativeImages.cpp NativeRun.cpp)
 if(SKBUILD_SABI_VERSION)
   # Linked in, nanobind has the stable ABI only from Python 3.12.
   nanobind_add_module(_native BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS NOMINSIZE ${native})

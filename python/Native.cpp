@@ -145,4 +145,5 @@ NB_MODULE(_native, module) {
              [](const Settings &settings) { createOptions(settings); });
   module.def("decode", decode);
   bindRunner(module);
+  bindImages(module);
 }

@@ -67,6 +67,7 @@ auto callDevice(Function function) {
 /// Destroys `report`.
 nb::object takeReport(SdReport *report);
 
+void bindImages(nb::module_ &module);
 void bindRunner(nb::module_ &module);
 
 } // namespace native

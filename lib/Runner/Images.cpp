@@ -76,6 +76,8 @@ Status describeImage(const Picture &picture, const ImageOptions &options,
     image.usage |= VK_IMAGE_USAGE_SAMPLED_BIT;
   else if (options.usage == ImageOptions::Usage::Storage)
     image.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
+  else if (options.usage == ImageOptions::Usage::Either)
+    image.usage |= VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT;
   else
     image.usage |= isDepth ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT
                            : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
@@ -174,8 +176,9 @@ Status clearSamples(const Commands &commands, const Image::State &image,
   return Success{};
 }
 
-Status upload(const Image::State &image, const VkImageSubresourceRange &range,
-              const Picture &picture) {
+/// Drops the old contents, once all earlier commands have done with them.
+Status upload(const Image::State &image, const Picture &picture) {
+  const VkImageSubresourceRange &range = image.range;
   const Device::State &vk = *image.device.state;
   SHADER_TRY_LET(commands, Commands::create(image.device));
   auto barrier =
@@ -187,7 +190,7 @@ Status upload(const Image::State &image, const VkImageSubresourceRange &range,
   barrier.image = image.handle;
   barrier.subresourceRange = range;
   vk.CmdPipelineBarrier(
-      commands.state->handle, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+      commands.state->handle, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
       VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, nullptr, 0, nullptr, 1, &barrier);
   SHADER_TRY(image.samples == 1
                  ? copyLevels(commands, image, range.levelCount, picture)
@@ -274,7 +277,8 @@ Result<Image> Image::create(const Device &device, const Picture &picture,
             "bind an image's memory"));
   view.image = image->handle;
   SHADER_CREATE(vk, ImageView, view, image->view);
-  SHADER_TRY(upload(*image, view.subresourceRange, picture));
+  image->range = view.subresourceRange;
+  SHADER_TRY(upload(*image, picture));
   return Image{image};
 }
 
@@ -295,6 +299,14 @@ Result<Picture> Image::read() const {
   commands.state->barrier();
   SHADER_TRY(commands.run());
   return Picture{state->format, state->extent, {staging.data(), size}};
+}
+
+Status Image::write(std::string_view bytes) const {
+  if (bytes.size() != state->extent.pixelCount() * state->format.pixelBytes())
+    return Error{"the image has another size"};
+  if (state->texels.state)
+    return state->texels.write(0, bytes);
+  return upload(*state, {state->format, state->extent, std::string(bytes)});
 }
 
 Result<Sampler> Sampler::create(const Device &device,

@@ -239,6 +239,7 @@ struct Image::State {
   PixelFormat format;
   Extent extent;
   VkBufferImageCopy whole{};
+  VkImageSubresourceRange range{};
   uint32_t samples = 1;
   /// A texel buffer has these in place of an image and its view.
   Buffer texels;

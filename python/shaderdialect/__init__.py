@@ -9,6 +9,7 @@ from .datatypes import Buffer, Buffer2D, Buffer3D, dtype
 from .device import Device, default_device, set_default_device
 from .errors import CompileError, DeviceError, Diagnostic, Error, ReportError, ShaderWarning
 from .frontend.source import function
+from .images import DeviceImage, Image1D, Image2D, Image3D, Texture1D, Texture2D, Texture3D
 from .kernel import ComputeKernel, FragmentKernel, compute, fragment, set_default_checks
 from .language import (
     atomic_add,
@@ -116,11 +117,15 @@ __all__ = [
     "Device",
     "DeviceArray",
     "DeviceError",
+    "DeviceImage",
     "Diagnostic",
     "Error",
     "Event",
     "FragmentKernel",
     "Frame",
+    "Image1D",
+    "Image2D",
+    "Image3D",
     "Options",
     "Other",
     "Picture",
@@ -130,6 +135,9 @@ __all__ = [
     "ShaderAbort",
     "ShaderWarning",
     "Stream",
+    "Texture1D",
+    "Texture2D",
+    "Texture3D",
     "Timer",
     "atomic_add",
     "atomic_and",

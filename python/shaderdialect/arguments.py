@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from .arrays import DeviceArray, as_numpy
-from .datatypes import BufferType, DataType, ScalarType, TensorType, layout
+from .datatypes import BufferType, DataType, ImageType, ScalarType, TensorType, layout
+from .images import DeviceImage, ImageParameter
 
-Array = np.ndarray[Any, Any] | DeviceArray
+Array = np.ndarray[Any, Any] | DeviceArray | DeviceImage
 MAX_ELEMENTS = 2**31 - 1
 
 
@@ -30,7 +31,7 @@ class BufferParameter:
                 raise TypeError(f"argument '{self.name}': {error}") from None
         return self._check_layout(array)
 
-    def _check_layout(self, array: Array) -> Array:
+    def _check_layout(self, array: np.ndarray[Any, Any] | DeviceArray) -> Array:
         if array.dtype != self.dtype:
             cure = "make it with sd.dtype" if self.dtype.names else "convert it with astype"
             raise TypeError(self._says(f"an array of {self.dtype}, not {array.dtype}; {cure}"))
@@ -43,6 +44,12 @@ class BufferParameter:
 
     def _says(self, wanted: str) -> str:
         return f"argument '{self.name}' is a {self.type}, so it needs {wanted}"
+
+
+def make_parameter(name: str, position: int, type: BufferType) -> BufferParameter | ImageParameter:
+    if isinstance(type, ImageType):
+        return ImageParameter(name, position, type)
+    return BufferParameter(name, position, type)
 
 
 def overlap(a: Array, b: Array) -> bool:
@@ -59,6 +66,7 @@ def is_same_view(a: Array, b: Array) -> bool:
     """For arrays that overlap."""
     if a is b:
         return True
+    assert not isinstance(a, DeviceImage) and not isinstance(b, DeviceImage)
     x, y = (each.stand_in if isinstance(each, DeviceArray) else each for each in (a, b))
     return (x.ctypes.data, x.shape, x.strides) == (y.ctypes.data, y.shape, y.strides)
 

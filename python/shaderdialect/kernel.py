@@ -13,13 +13,14 @@ from typing import Any, NoReturn, Unpack, overload
 import numpy as np
 
 from . import _native, compiler
-from .arguments import Array, BufferParameter, flatten, is_same_view, overlap
+from .arguments import Array, flatten, is_same_view, make_parameter, overlap
 from .arrays import DeviceArray, gather, transfer
 from .datatypes import BufferType
 from .device import Device, default_device
 from .errors import CompileError, DeviceError, Diagnostic, ShaderWarning
 from .frontend.entry import Aliases, Program, translate
 from .frontend.source import Source
+from .images import DeviceImage
 from .picture import Picture
 from .queues import Queue, run_now
 from .report import Event
@@ -65,6 +66,7 @@ class _Pipeline:
         self, device: Device, program: Program, made: compiler.Compilation, report_size: int
     ) -> None:
         self._messages, self._written = program.messages, program.written
+        self._sampled = program.sampled
         self.native = device.native.create_kernel(made.binary, report_size)
         reflection = made.reflection
         tables = reflection.get("tables")
@@ -100,6 +102,11 @@ class _Pipeline:
                     queue.note_write(array.memory)
                     if bound is not array:
                         scattered.append((array, bound))
+            elif isinstance(array, DeviceImage):
+                sampler = array.sampler if binding in self._sampled else None
+                entries.append((binding, array.native, sampler))
+                if is_written:
+                    queue.note_write(array)
             else:
                 queue.prepare_host(array)
                 dense = array if array.flags.c_contiguous else np.ascontiguousarray(array)
@@ -136,7 +143,7 @@ class _Variant:
         self.program = program
         parameters = [(n, i, t) for i, (n, t) in enumerate(program.parameters.items())]
         self.buffers = [
-            BufferParameter(n, i, t) for n, i, t in parameters if isinstance(t, BufferType)
+            make_parameter(n, i, t) for n, i, t in parameters if isinstance(t, BufferType)
         ]
         self.values = [(n, i, t) for n, i, t in parameters if not isinstance(t, BufferType)]
         #: The buffers that may not overlap unless they are the same array, by binding.

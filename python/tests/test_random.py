@@ -59,6 +59,7 @@ class Generator:
                 lambda: f"({smaller()} {choose(['//', '%'])} ({smaller()} | {choose('01111')}))",
                 lambda: f"sd.{type}({smaller('i32')} {choose('+-')} {smaller('u32')})",
                 lambda: f"sd.{type}(table[{smaller()} % {choose('88889')}])",
+                lambda: f"sd.{type}(image[{cell()}])",
                 lambda: f"sd.{type}({smaller(choose(['i32', 'u32']))}.bit_count())",
                 lambda: f"sd.{type}(int({smaller()} >> 1).bit_length())",
                 lambda: f"({smaller('f32')} or sd.f32(1)).view(sd.{type})",
@@ -91,7 +92,8 @@ class Generator:
         if kind == "assign":
             return [f"{choose(VARIABLES[type])} {choose(['=', '+='])} {self.expression(type)}"]
         if kind == "store":
-            return [f"table[{choose(range(8))}] {choose(['=', '^='])} {self.expression('i32', 1)}"]
+            target = choose([f"table[{choose(range(8))}]", f"image[i, {choose('01')}]"])
+            return [f"{target} {choose(['=', '^='])} {self.expression('i32', 1)}"]
         if kind == "leave":
             ways = [
                 "return a ^ b",
@@ -162,7 +164,7 @@ class Generator:
             lines += [
                 "@sd.function",
                 f"def {name}(memory, a: sd.i32, b: sd.i32, u: sd.u32, w: sd.u32, f: sd.f32) -> sd.i32:",
-                "    i, table, cells = memory",
+                "    i, table, cells, image = memory",
                 *self.block(depth, False),
                 "    return a + b * 3 + sd.i32(u ^ w) + sd.i32(f % 1024 * 4)",
             ]
@@ -188,7 +190,7 @@ def step(memory, variables, given, out):
 @sd.compute(workgroup_size=8)
 def kernel(
     given: sd.Buffer[sd.i32, 2], out: sd.Buffer[sd.i32, 2], cells: sd.Buffer[sd.f32, 2],
-    places: sd.Buffer[sd.uvec3],
+    image: sd.Image2D[sd.i32], places: sd.Buffer[sd.uvec3],
 ):
     i, table = sd.global_id().x, sd.local_array(sd.i32, 8)
     places[i] = sd.uvec3(sd.workgroup_id().x, sd.subgroup_id(), sd.subgroup_lane())
@@ -197,7 +199,7 @@ def kernel(
     a, b, u, w, f = start(table)
     a, b, u, w, f = stage0(a, b, u, w, f)
     a, b, u, w, f = stage1(a, b, u, w, f)
-    step((i, table, cells), stage2(a, b, u, w, f), given, out)
+    step((i, table, cells, image), stage2(a, b, u, w, f), given, out)
 """
 
 
@@ -238,11 +240,12 @@ def test_random_kernel(load, monkeypatch, seed):
     given >>= numbers.choice(np.array([0, 24, 28], np.int32), given.shape)
     got, expected = np.zeros((2, INVOCATIONS, 9), np.int32)
     cells, expected_cells = np.float32([given[:, 5:7] % 16 - 8] * 2)
+    image, texels = sd.DeviceImage(given[:, 6:]), given[:, 6:].copy()
     places = np.zeros((INVOCATIONS, 3), np.uint32)
 
     failures = aborts = 0
     try:
-        module.kernel.launch(INVOCATIONS, given, got, cells, places)
+        module.kernel.launch(INVOCATIONS, given, got, cells, image, places)
     except sd.ShaderAbort as error:
         aborts = error.report.abort_count
 
@@ -255,9 +258,11 @@ def test_random_kernel(load, monkeypatch, seed):
             variables = run_stage(monkeypatch, function, *stage, variables, places.tolist())
         for i, own in enumerate(variables):
             try:
-                module.step((i, np.zeros(8, np.int32), expected_cells), own, given, expected)
+                memory = i, np.zeros(8, np.int32), expected_cells, texels
+                module.step(memory, own, given, expected)
             except (AssertionError, IndexError, FloatingPointError, ValueError):
                 failures += 1
     np.testing.assert_array_equal(got, expected, source)
     np.testing.assert_array_equal(cells, expected_cells, source)
+    np.testing.assert_array_equal(image, texels, source)
     assert aborts == failures, source

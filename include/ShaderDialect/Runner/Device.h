@@ -99,7 +99,8 @@ public:
 };
 
 struct ImageOptions {
-  enum class Usage : uint8_t { Sampled, Storage, Attachment };
+  /// Either is Sampled and Storage.
+  enum class Usage : uint8_t { Sampled, Storage, Attachment, Either };
   Usage usage = Usage::Sampled;
   spv::Dim dim = spv::Dim::Dim2D;
   bool arrayed = false;
@@ -117,6 +118,8 @@ public:
 
   /// The first level of an image that is not multisampled.
   Result<Picture> read() const;
+  /// Takes the bytes of a picture like the first, and renews every level.
+  Status write(std::string_view bytes) const;
 
   struct State;
   std::shared_ptr<State> state;

@@ -40,6 +40,8 @@ class Program:
     parameters: dict[str, DataType | BufferType]
     #: The bindings that the kernel may write to.
     written: frozenset[int]
+    #: The bindings of textures.
+    sampled: frozenset[int]
     #: The binding and axis of each size that is passed after the other arguments' scalars.
     passed_sizes: list[tuple[int, int]]
     packing: struct.Struct
@@ -155,11 +157,13 @@ def translate(
     lines.append(function.text(header + f" interface [{', '.join(interface)}]" * bool(interface)))
     variables = unit.memory.variables.values()
     written = frozenset(v.binding for v in variables if v.binding is not None and v.is_written)
+    sampled = frozenset(v.binding for v in variables if v.binding is not None and v.is_texture)
     text = "\n".join(lines) + "\n"
     return Program(
         text,
         parameters,
         written,
+        sampled,
         sizes,
         _packing(unit),
         unit.messages,

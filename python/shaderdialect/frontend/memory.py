@@ -264,10 +264,10 @@ class Memory:
             raise Refusal(
                 f"'{variable.name}' is captured, so it is constant; pass it as an argument"
             )
-        if variable.image and variable.image.is_sampled:
+        if variable.is_texture:
             raise Refusal(
                 f"'{variable.name}' is a texture, so it is constant; "
-                f"annotate it as an sd.Image{variable.image.rank}D"
+                f"annotate it as an sd.Image{len(variable.shape)}D"
             )
         variable.is_written = True
 
@@ -292,8 +292,7 @@ class Memory:
             aliases.append(f"!{v.symbol} = !shader.ptr<{_spell_contents(v)}, {v.storage}>")
             line = f"@{v.symbol} as {quote(name)} : !{v.symbol}"
             if v.binding is not None:
-                is_texture = v.image and v.image.is_sampled
-                access = "" if v.is_written or is_texture else ", NonWritable"
+                access = "" if v.is_written or v.is_texture else ", NonWritable"
                 line += f" {{DescriptorSet = 0, Binding = {v.binding}{access}}}"
             if v.initializer:
                 line = f"constant {line} init({v.initializer})"

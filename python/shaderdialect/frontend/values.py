@@ -92,6 +92,10 @@ class Variable:
     #: Whether its floats of 32 and 64 bits are declared as integers; see atomics.py.
     holds_bits: bool = False
 
+    @property
+    def is_texture(self) -> bool:
+        return self.image is not None and self.image.is_sampled
+
 
 @dataclass(frozen=True)
 class Array:
