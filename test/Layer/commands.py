@@ -3,11 +3,16 @@
 
 import re
 
-from sanitized import below, find_one, sanitize
+from sanitized import below, compile_compute, find_one, sanitize
 
 place = 'dispatch 3 of "simulate" in "frame"'
 run = find_one("names", command=place, pipeline='bin "größe" %s', submission=2)
 assert f'  in {place}, pipeline "bin "größe" %s", submission 2\n' in run.errors, run.errors
+compile_compute("print", "-g", "-DPRINT")
+prints = sanitize("repeats", status=0).report["prints"]
+places = [f"dispatch {number}" for number in range(1, 302)]
+places[3:6] = [f'dispatch {number} of "inner"' for number in (1, 2, 3)]
+assert sorted(one["command"] for one in prints) == sorted(places * 8), prints
 find_one("secondary", count=8, command='dispatch 1 of "inner" in "outer"')
 find_one("indirect")
 find_one("indirect generated", command="a generated command")

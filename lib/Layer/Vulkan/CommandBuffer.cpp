@@ -32,15 +32,27 @@ void Call::bind(Action action, VkShaderStageFlags stage,
 }
 
 void Call::noteChange(Action action) {
+  state.repeat.reset();
   if (device.hasUnknownActions)
     prepare({action, 0, state.levels.back().scope}, /*isSingle=*/false);
 }
 
-Position Call::advance(Action action) {
+void Call::pushRoot(const PushLayout &push, VkDeviceAddress root) {
+  if (root == 0)
+    noteNoMemory(device);
+  device.next.CmdPushConstants(handle, push.handle, push.rootStages,
+                               device.getRootOffset(), kRootBytes, &root);
+  state.isDisplaced = true;
+}
+
+void Call::act(Action action, bool isSingle) {
   auto index = static_cast<size_t>(action);
   for (RecordingState::Level &level : state.levels)
     ++level.counts[index];
-  return {action, state.levels.back().counts[index], state.levels.back().scope};
+  if (state.repeat && state.repeat->action == action)
+    return pushRoot(*state.repeat->push, state.recording->repeat());
+  const RecordingState::Level &level = state.levels.back();
+  prepare({action, level.counts[index], level.scope}, isSingle);
 }
 
 void Call::prepare(const Position &position, bool isSingle) {
@@ -51,15 +63,18 @@ void Call::prepare(const Position &position, bool isSingle) {
       if (!program->shaders->shaders.empty())
         bound.sets->push_back(program->shaders);
   }
+  state.repeat.reset();
   HostTables &tables = state.tables;
   tables.clear();
   bool needsStamp = false;
+  bool hasFixedRoots = false;
   // Shader objects that are bound together have the same ranges.
   const PushLayout *push = nullptr;
   for (const auto &[stage, program] : bound.programs) {
     push = program->push;
     addTables(bound, *program, tables);
     needsStamp |= program->tables.count(report::kStampTable) != 0;
+    hasFixedRoots |= !program->fixedRoots.empty();
     for (const std::shared_ptr<Recording> &fixed : program->fixedRoots)
       state.recording->use(
           {fixed,
@@ -83,18 +98,17 @@ void Call::prepare(const Position &position, bool isSingle) {
   VkDeviceAddress root = state.recording->add(
       {position, bound.sets}, tables,
       /*keepsApart=*/!device.instance.suppressions.isEmpty());
-  if (root == 0)
-    noteNoMemory(device);
-  device.next.CmdPushConstants(handle, push->handle, push->rootStages,
-                               device.getRootOffset(), kRootBytes, &root);
-  state.isDisplaced = true;
+  pushRoot(*push, root);
+  if (root != 0 && position.number != 0 && !needsStamp && !hasFixedRoots)
+    state.repeat = {position.action, push};
 }
 
 /// Returns the stages that the push must name in the layout as it is now.
 VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
                                   VkShaderStageFlags stages, uint32_t offset,
                                   uint32_t size, const void *values) {
-  std::shared_ptr<Layout> known = device.layouts.find(layout);
+  const Layout *known = state.pushedLayout.get(
+      layout, [&] { return device.layouts.find(layout); });
   if (!known || !known->push)
     return stages;
   if (known->push->hasRoot())
@@ -114,15 +128,15 @@ VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
 template <auto Next, Action Kind, typename... Arguments>
 static void act(VkCommandBuffer handle, Arguments... arguments) {
   Call call(handle);
-  call.prepare(call.advance(Kind), /*isSingle=*/Kind == Action::Dispatch);
+  call.act(Kind, /*isSingle=*/Kind == Action::Dispatch);
   (call.device.next.*Next)(handle, arguments...);
 }
 
 static void drawMeshes(VkCommandBuffer handle, uint32_t x, uint32_t y,
                        uint32_t z) {
   Call call(handle);
-  call.prepare(call.advance(Action::Draw),
-               /*isSingle=*/!call.device.abilities.repeatsMeshes);
+  call.act(Action::Draw,
+           /*isSingle=*/!call.device.abilities.repeatsMeshes);
   call.device.next.CmdDrawMeshTasksEXT(handle, x, y, z);
 }
 
@@ -203,6 +217,7 @@ static void executeCommands(VkCommandBuffer handle, uint32_t count,
   }
   for (Bound &bound : call.state.bound)
     bound.descriptorSets.clear();
+  call.state.repeat.reset();
   call.device.next.CmdExecuteCommands(handle, count, secondaries);
 }
 
@@ -221,6 +236,7 @@ static void beginLabel(VkCommandBuffer handle,
   scope->name.set(label->pLabelName);
   scope->parent = call.state.levels.back().scope;
   call.state.levels.push_back({std::move(scope), {}});
+  call.state.repeat.reset();
   call.device.next.CmdBeginDebugUtilsLabelEXT(handle, label);
 }
 
@@ -229,6 +245,7 @@ static void endLabel(VkCommandBuffer handle) {
   // A label may have begun in an earlier command buffer.
   if (call.state.levels.size() > 1)
     call.state.levels.pop_back();
+  call.state.repeat.reset();
   call.device.next.CmdEndDebugUtilsLabelEXT(handle);
 }
 
@@ -279,6 +296,7 @@ static VkResult allocate(VkDevice handle,
     return result;
   for (VkCommandBuffer buffer : Span(buffers, info->commandBufferCount)) {
     auto state = std::make_shared<CommandBuffer>();
+    state->device = &device;
     state->pool = info->commandPool;
     state->isPrimary = info->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY;
     device.commandBuffers.insert(buffer, std::move(state));

@@ -47,11 +47,21 @@ struct RecordingState {
   /// Those of the last command, kept to spare each one an allocation.
   HostTables tables;
 
+  /// Set while one more action of the last kind would differ from the last only
+  /// in its number.
+  struct Repeat {
+    Action action;
+    const PushLayout *push;
+  };
+  std::optional<Repeat> repeat;
+  Table<VkPipelineLayout, Layout>::Memo pushedLayout;
+
   bool hasResumed = false;
   bool isSuspended = false;
 };
 
 struct CommandBuffer : RecordingState {
+  Device *device = nullptr;
   VkCommandPool pool = VK_NULL_HANDLE;
   bool isPrimary = true;
   const std::shared_ptr<Scope> scope = std::make_shared<Scope>();
@@ -63,16 +73,23 @@ std::optional<Action> getAction(VkPipelineBindPoint point);
 /// The objects behind one call that records.
 struct Call {
   explicit Call(VkCommandBuffer handle)
-      : handle(handle), device(getDevice(handle)),
-        state(*device.commandBuffers.find(handle)) {}
+      : handle(handle), state(find(handle)), device(*state.device) {}
+
+  static CommandBuffer &find(VkCommandBuffer handle) {
+    thread_local Table<VkCommandBuffer, CommandBuffer>::Memo memo;
+    return *memo.get(
+        handle, [&] { return getDevice(handle).commandBuffers.find(handle); });
+  }
 
   void bind(Action action, VkShaderStageFlags stage,
             std::shared_ptr<const Program> program);
   /// Must follow each change of what is bound.
   void noteChange(Action action);
-  Position advance(Action action);
-  /// `isSingle` says that the command runs each workgroup once.
+  /// Counts a command, and gives it its root. `isSingle` says that it runs each
+  /// workgroup once.
+  void act(Action action, bool isSingle);
   void prepare(const Position &position, bool isSingle);
+  void pushRoot(const PushLayout &push, VkDeviceAddress root);
   /// Fills in the tables that the program reads, but for its stamp.
   void addTables(Bound &bound, const Program &program, HostTables &tables);
   VkShaderStageFlags notePush(VkPipelineLayout layout,
@@ -80,8 +97,8 @@ struct Call {
                               uint32_t size, const void *values);
 
   VkCommandBuffer handle;
-  Device &device;
   CommandBuffer &state;
+  Device &device;
 };
 
 } // namespace shaderdialect::layer

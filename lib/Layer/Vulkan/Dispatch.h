@@ -6,6 +6,7 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -156,11 +157,13 @@ class Table {
 public:
   void insert(Handle handle, std::shared_ptr<T> object) {
     std::unique_lock lock(mutex);
+    ++changes;
     objects[handle] = std::move(object);
   }
 
   std::shared_ptr<T> erase(Handle handle) {
     std::unique_lock lock(mutex);
+    ++changes;
     auto node = objects.extract(handle);
     return node ? std::move(node.mapped()) : nullptr;
   }
@@ -172,6 +175,28 @@ public:
     return found == objects.end() ? nullptr : found->second;
   }
 
+  /// The last answer that one thread got, which it can use again without a
+  /// lock. Vulkan keeps the object from being destroyed during such a call.
+  class Memo {
+  public:
+    /// `find` looks `wanted` up in a table, if that is needed.
+    template <typename Find>
+    T *get(Handle wanted, Find find) {
+      uint64_t now = changes.load(std::memory_order_relaxed);
+      if (wanted != handle || now != asOf) {
+        handle = wanted;
+        asOf = now;
+        object = find().get();
+      }
+      return object;
+    }
+
+  private:
+    Handle handle{};
+    uint64_t asOf = 0;
+    T *object = nullptr;
+  };
+
   /// No object is erased while `visit` runs.
   template <typename Visit>
   void forEach(Visit visit) const {
@@ -181,6 +206,9 @@ public:
   }
 
 private:
+  /// Those of all tables of this type, since a handle may move between devices.
+  static inline std::atomic<uint64_t> changes = 0;
+
   mutable std::shared_mutex mutex;
   std::unordered_map<Handle, std::shared_ptr<T>> objects;
 };

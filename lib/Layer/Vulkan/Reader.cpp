@@ -143,11 +143,11 @@ Entry Reader::describe(Entry::Type type, const report::Event &event,
   entry.invocation.assign(event.invocation.id.begin(),
                           event.invocation.id.end());
   entry.submission = submission;
-  if (event.command >= recording.commands.size())
+  std::optional<Command> command = recording.findCommand(event.command);
+  if (!command)
     return entry;
-  const Command &command = recording.commands[event.command];
-  entry.command = formatPosition(command.position, recording.usedAt);
-  for (const auto &set : *command.bound)
+  entry.command = formatPosition(command->position, recording.usedAt);
+  for (const auto &set : *command->bound)
     for (const auto &shader : set->shaders)
       for (const report::SiteTable &table : shader->tables)
         if (table.hash == event.moduleHash)

@@ -74,14 +74,37 @@ Block Recording::takeWords(uint32_t count) {
   return rest.split(count);
 }
 
-static void writeTableEntry(Block root, size_t number, Block table) {
+/// Lavapipe may load a word in a branch that no invocation takes. So an empty
+/// table has the address `valid`.
+static void writeTableEntry(uint32_t *root, size_t number, Block table,
+                            VkDeviceAddress valid) {
   uint32_t *entry =
-      root.words + report::kRootTables + number * report::kRootTableWords;
-  // Lavapipe may load a word in a branch that no invocation takes.
-  VkDeviceAddress address = table ? table.address : root.address;
+      root + report::kRootTables + number * report::kRootTableWords;
+  VkDeviceAddress address = table ? table.address : valid;
   entry[report::kTableLow] = static_cast<uint32_t>(address);
   entry[report::kTableHigh] = address >> 32;
   entry[report::kTableWords] = table.wordCount;
+}
+
+Block Recording::writeRoot() {
+  Block root = takeWords(lastRoot.size());
+  lastRoot[report::kRootCommand] = commandCount++;
+  if (root)
+    std::copy(lastRoot.begin(), lastRoot.end(), root.words);
+  return root;
+}
+
+VkDeviceAddress Recording::repeat() { return writeRoot().address; }
+
+std::optional<Command> Recording::findCommand(uint32_t index) const {
+  auto next = std::partition_point(
+      commands.begin(), commands.end(),
+      [&](const Command &command) { return command.index <= index; });
+  if (next == commands.begin() || index >= commandCount)
+    return std::nullopt;
+  Command command = *std::prev(next);
+  command.position.number += index - std::exchange(command.index, index);
+  return command;
 }
 
 VkDeviceAddress Recording::add(Command command, const HostTables &tables,
@@ -99,16 +122,17 @@ VkDeviceAddress Recording::add(Command command, const HostTables &tables,
   if (!target)
     return 0;
   assert(!(isFixed && !commands.empty()) && "a fixed root has one command");
-  Block root =
-      takeWords(report::kRootTables + tables.size() * report::kRootTableWords);
+  lastRoot.resize(report::kRootTables +
+                  tables.size() * report::kRootTableWords);
+  lastRoot[report::kRootReportLow] = static_cast<uint32_t>(target.address);
+  lastRoot[report::kRootReportHigh] = target.address >> 32;
+  lastRoot[report::kRootReportWords] = target.wordCount;
+  for (size_t number = 0; number < tables.size(); ++number)
+    writeTableEntry(lastRoot.data(), number, tables[number], target.address);
+  command.index = commandCount;
+  Block root = writeRoot();
   if (!root)
     return 0;
-  root.words[report::kRootReportLow] = static_cast<uint32_t>(target.address);
-  root.words[report::kRootReportHigh] = target.address >> 32;
-  root.words[report::kRootReportWords] = target.wordCount;
-  root.words[report::kRootCommand] = commands.size();
-  for (size_t number = 0; number < tables.size(); ++number)
-    writeTableEntry(root, number, tables[number]);
   if (!tables.empty() && tables[report::kAddressTable])
     readsAddresses = true;
   if (isFixed) {
@@ -144,7 +168,7 @@ bool Recording::setFixedTables(const HostTables &tables) {
     else
       held.wordCount = 0;
     hasAll &= held.wordCount == wanted.wordCount;
-    writeTableEntry(fixedRoot, number, held);
+    writeTableEntry(fixedRoot.words, number, held, fixedRoot.address);
   }
   return hasAll;
 }

@@ -13,6 +13,7 @@
 #include "Vulkan/Memory.h"
 
 #include <atomic>
+#include <optional>
 
 namespace shaderdialect::layer {
 
@@ -56,9 +57,12 @@ struct Position {
   std::shared_ptr<const ShaderSet> pipeline = nullptr;
 };
 
+/// A command, and those that repeat it with the next numbers.
 struct Command {
   Position position;
   std::shared_ptr<const std::vector<std::shared_ptr<const ShaderSet>>> bound;
+  /// What its root holds as the command's index.
+  uint32_t index = 0;
 };
 
 struct ReportBuffer {
@@ -90,6 +94,12 @@ public:
   /// `keepsApart`, two pipelines that have a site in common get two buffers.
   VkDeviceAddress add(Command command, const HostTables &tables,
                       bool keepsApart = false);
+
+  /// The same for a command that differs from the last only in its number.
+  VkDeviceAddress repeat();
+
+  /// The command whose root has that index, if there is one.
+  std::optional<Command> findCommand(uint32_t index) const;
 
   /// Words that last as long as the recording, or a null block.
   Block takeWords(uint32_t count);
@@ -134,12 +144,16 @@ public:
 
 private:
   size_t findUnshared(const Command &command, bool prints);
+  Block writeRoot();
 
   BlockPool &pool;
   const bool isFixed;
   /// What `takeWords` has borrowed, and what is left of the last.
   std::vector<Block> borrowed;
   Block rest;
+  uint32_t commandCount = 0;
+  /// A copy of the last root, since the device's memory is slow to read.
+  std::vector<uint32_t> lastRoot;
   /// A fixed root, and what it holds.
   Block fixedRoot;
   HostTables fixedTables;

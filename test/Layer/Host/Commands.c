@@ -35,6 +35,21 @@ static void names(Context *c) {
   finish(c, commands);
 }
 
+/// Dispatches with nothing bound between them, in and out of a label.
+static void repeats(Context *c) {
+  start(c, (Needs){.minor = 1});
+  VkCommandBuffer commands = begin(c);
+  dispatch(c, commands, makeCompute(c, describeCompute(c, "print", c->layout)));
+  for (int index = 0; index < 300; ++index) {
+    if (index == 2)
+      beginLabel(c, commands, "inner");
+    if (index == 5)
+      CALL(c, CmdEndDebugUtilsLabelEXT)(commands);
+    vkCmdDispatch(commands, 1, 1, 1);
+  }
+  finish(c, commands);
+}
+
 static void secondary(Context *c) {
   start(c, (Needs){.minor = 1});
   VkCommandBuffer inner = beginAt(c, VK_COMMAND_BUFFER_LEVEL_SECONDARY,
@@ -298,8 +313,7 @@ static void threads(Context *c) {
 }
 
 const Scenario commandScenarios[] = {
-    {"names", names},          {"secondary", secondary},
-    {"indirect", indirect},    {"frames", frames},
-    {"wait", waitSomehow},     {"threads", threads},
-    {"two-queues", twoQueues}, {NULL, NULL},
+    {"names", names},          {"secondary", secondary}, {"indirect", indirect},
+    {"frames", frames},        {"wait", waitSomehow},    {"threads", threads},
+    {"two-queues", twoQueues}, {"repeats", repeats},     {NULL, NULL},
 };
