@@ -14,6 +14,7 @@ import struct
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -110,12 +111,16 @@ def start(column: Column, folder: Path, scratch: Path, device: str) -> Driver:
 def measure(
     drivers: dict[Column, Driver], stem: Path, workload: workloads.Workload, rounds: int
 ) -> dict[Column, list[float]]:
-    benches = {column: Bench(driver, workload) for column, driver in drivers.items()}
-    for column, bench in benches.items():
+    def set_up(column: Column) -> Bench:
+        bench = Bench(drivers[column], workload)
         for form in ("descriptors", "addresses"):
             bench.driver.shader(form, stem.with_suffix(f".{form}.spv").read_bytes())
             if fault := bench.check(form, is_baseline=form == "descriptors"):
                 raise BenchmarkError(f"{stem.name} with {form}, {column}: {fault}")
+        return bench
+
+    with ThreadPoolExecutor() as pool:
+        benches = dict(zip(drivers, pool.map(set_up, drivers), strict=True))
     times: dict[Column, list[float]] = {column: [] for column in benches}
     for _ in range(rounds):
         for column, bench in benches.items():
