@@ -2,25 +2,27 @@
 #version 460
 #extension GL_KHR_shader_subgroup_arithmetic : require
 
-const uint BLOCK = 256, TILE = 8 * BLOCK, DIGITS = 16;
+const uint BLOCK = 256, KEYS = 8, TILE = KEYS * BLOCK, DIGITS = 16;
 layout(local_size_x = BLOCK) in;
 
-shared uint sums[BLOCK];
-
-uint workgroupScan(uint value, out uint total) {
-  uint before = subgroupExclusiveAdd(value), own = subgroupAdd(value);
-  barrier();
-  if (subgroupElect())
-    sums[gl_SubgroupID] = own;
-  barrier();
-  total = 0;
-  for (uint subgroup = 0; subgroup < gl_NumSubgroups; ++subgroup) {
-    if (subgroup == gl_SubgroupID)
-      before += total;
-    total += sums[subgroup];
+#define DEFINE_SCAN(T, sums)                                          \
+  shared T sums[BLOCK];                                               \
+  T workgroupScan(T value, out T total) {                             \
+    T before = subgroupExclusiveAdd(value), own = subgroupAdd(value); \
+    barrier();                                                        \
+    if (subgroupElect())                                              \
+      sums[gl_SubgroupID] = own;                                      \
+    barrier();                                                        \
+    total = T(0);                                                     \
+    for (uint subgroup = 0; subgroup < gl_NumSubgroups; ++subgroup) { \
+      if (subgroup == gl_SubgroupID)                                  \
+        before += total;                                              \
+      total += sums[subgroup];                                        \
+    }                                                                 \
+    return before;                                                    \
   }
-  return before;
-}
+DEFINE_SCAN(uint, sumsOfNumbers)
+DEFINE_SCAN(uvec4, sumsOfVectors)
 
 #if defined(COUNT)
 layout(binding = 0) readonly buffer Keys { uint keys[]; };
@@ -69,40 +71,35 @@ layout(binding = 1) readonly buffer Counts { uint counts[]; };
 layout(binding = 2) readonly buffer Totals { uint totals[]; };
 layout(binding = 3) buffer Moved { uint moved[]; };
 layout(push_constant) uniform Arguments { uint shift, digits, tiles; };
-shared uint nextPlace[2][DIGITS];
-shared uint ofSubgroup[2][BLOCK][4];
+shared uint starts[DIGITS];
 
-uint byteOf(uint word, uint digit) { return word >> (digit & 3) * 8 & 255; }
+uvec2 tally(uint digit) { return uvec2(digit < 8, digit >= 8) << (digit & 7) * 4; }
 
 void main() {
-  uint tile = gl_WorkGroupID.x, total;
-  uint me = workgroupScan(1, total);
-  uint lower = workgroupScan(me < DIGITS ? totals[me] : 0, total);
-  if (me < DIGITS)
-    nextPlace[0][me] = lower + counts[me * tiles + tile];
+  uint me = gl_LocalInvocationIndex, tile = gl_WorkGroupID.x, total;
+  if (me < DIGITS) {
+    uint start = counts[me * tiles + tile];
+    for (uint lower = 0; lower < DIGITS; ++lower)
+      start += lower < me ? totals[lower] : 0;
+    starts[me] = start;
+  }
 
-  for (uint turn = 0; turn < TILE / BLOCK; ++turn) {
-    uint i = tile * TILE + turn * BLOCK + me, side = turn & 1;
-    uint key = i < keys.length() ? keys[i] : 0;
-    uint digit = key >> shift & DIGITS - 1;
-    uint one = uint(i < keys.length()) << (digit & 3) * 8;
-    uvec4 own = uvec4(equal(uvec4(0, 1, 2, 3), uvec4(digit >> 2))) * one;
-    uint rank = byteOf(subgroupExclusiveAdd(own)[digit >> 2], digit);
-    uvec4 together = subgroupAdd(own);
-    if (subgroupElect())
-      for (uint word = 0; word < 4; ++word)
-        ofSubgroup[side][gl_SubgroupID][word] = together[word];
-    barrier();
+  uint first = tile * TILE + workgroupScan(1u, total) * KEYS;
+  uvec2 own = uvec2(0);
+  for (uint k = 0; k < KEYS; ++k)
+    if (first + k < keys.length())
+      own += tally(keys[first + k] >> shift & DIGITS - 1);
+  uvec4 all;
+  uvec4 low = workgroupScan(own.xxxx >> uvec4(0, 4, 8, 12) & 0x000F000F, all);
+  uvec4 high = workgroupScan(own.yyyy >> uvec4(0, 4, 8, 12) & 0x000F000F, all);
 
-    for (uint subgroup = 0; subgroup < gl_SubgroupID; ++subgroup)
-      rank += byteOf(ofSubgroup[side][subgroup][digit >> 2], digit);
-    if (i < keys.length())
-      moved[nextPlace[side][digit] + rank] = key;
-    if (me < DIGITS) {
-      uint place = nextPlace[side][me];
-      for (uint subgroup = 0; subgroup < gl_NumSubgroups; ++subgroup)
-        place += byteOf(ofSubgroup[side][subgroup][me >> 2], me);
-      nextPlace[1 - side][me] = place;
+  own = uvec2(0);
+  for (uint k = 0; k < KEYS; ++k) {
+    if (first + k < keys.length()) {
+      uint key = keys[first + k], digit = key >> shift & DIGITS - 1;
+      uint ofOthers = (digit < 8 ? low : high)[digit & 3] >> (digit & 4) * 4 & 0xFFFF;
+      moved[starts[digit] + ofOthers + (own[digit >> 3] >> (digit & 7) * 4 & 15)] = key;
+      own += tally(digit);
     }
   }
 }

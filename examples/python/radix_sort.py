@@ -7,22 +7,23 @@ import numpy as np
 import shaderdialect as sd
 
 BLOCK = 256
-#: A workgroup takes this many keys, BLOCK at a time.
-TILE = 8 * BLOCK
+#: Each invocation takes this many keys, and so each workgroup a tile of them.
+KEYS = 8
+TILE = KEYS * BLOCK
 BITS = 4
 DIGITS = 2**BITS
 
 
 @sd.function
-def workgroup_scan(value: Any) -> Any:
+def workgroup_scan(value: Any, type: Any) -> Any:
     """The sum over the invocations before this one, by subgroup and then lane; and over all."""
-    sums = sd.workgroup_array(sd.u32, BLOCK)
+    sums = sd.workgroup_array(type, BLOCK)
     before, own = sd.subgroup_exclusive_sum(value), sd.subgroup_sum(value)
     sd.barrier()
     if sd.subgroup_elect():
         sums[sd.subgroup_id()] = own
     sd.barrier()
-    total = sd.u32(0)
+    total = type(0)
     for subgroup in range(sd.num_subgroups()):
         if subgroup == sd.subgroup_id():
             before += total
@@ -51,11 +52,12 @@ def count(keys: sd.Buffer[sd.u32], counts: sd.Buffer2D[sd.u32], shift: sd.u32) -
 def scan(counts: sd.Buffer2D[sd.u32], totals: sd.Buffer[sd.u32]) -> None:
     """A workgroup for each digit replaces its counts with the sums of those before them."""
     digit = sd.workgroup_id().x
-    me, _ = workgroup_scan(sd.u32(1))
+    me, _ = workgroup_scan(sd.u32(1), sd.u32)
     carried = sd.u32(0)
     for start in range(0, counts.shape[1], BLOCK):
         tile = start + me
-        before, total = workgroup_scan(counts[digit, tile] if tile < counts.shape[1] else 0)
+        found = counts[digit, tile] if tile < counts.shape[1] else 0
+        before, total = workgroup_scan(found, sd.u32)
         if tile < counts.shape[1]:
             counts[digit, tile] = carried + before
         carried += total
@@ -64,9 +66,9 @@ def scan(counts: sd.Buffer2D[sd.u32], totals: sd.Buffer[sd.u32]) -> None:
 
 
 @sd.function
-def byte(word: sd.u32, digit: sd.u32) -> Any:
-    """A subgroup has at most 128 lanes, so each of four words holds its counts of four digits."""
-    return word >> (digit & 3) * 8 & 255
+def tally(digit: Any) -> Any:
+    """Two words hold a count of four bits for each digit. This is a count of one."""
+    return sd.uvec2(digit < 8, digit >= 8) << (digit & 7) * 4
 
 
 @sd.compute(workgroup_size=BLOCK)
@@ -78,38 +80,32 @@ def scatter(
     shift: sd.u32,
 ) -> None:
     """Moves each key behind those with a lower digit, and those with its own that came before."""
-    # Even and odd turns each have their own half, so one barrier for each turn is enough.
-    next_place = sd.workgroup_array(sd.u32, (2, DIGITS))
-    of_subgroup = sd.workgroup_array(sd.u32, (2, BLOCK, 4))
-    tile = sd.workgroup_id().x
-    # Keys are read in the order of the scans, which keeps the sort stable.
-    me, _ = workgroup_scan(sd.u32(1))
-    lower, _ = workgroup_scan(totals[me] if me < DIGITS else 0)
+    starts = sd.workgroup_array(sd.u32, DIGITS)
+    me, tile = sd.local_index(), sd.workgroup_id().x
     if me < DIGITS:
-        next_place[0, me] = lower + counts[me, tile]
+        start = counts[me, tile]
+        for lower in range(DIGITS):
+            start += totals[lower] if lower < me else 0
+        starts[me] = start
 
-    for turn in range(TILE // BLOCK):
-        i, half = tile * TILE + turn * BLOCK + me, turn & 1
-        key = keys[i] if i < len(keys) else 0
-        digit = key >> shift & DIGITS - 1
-        one = sd.u32(i < len(keys)) << (digit & 3) * 8
-        own = sd.uvec4(sd.uvec4(0, 1, 2, 3) == digit >> 2) * one
-        rank = byte(sd.subgroup_exclusive_sum(own)[digit >> 2], digit)
-        together = sd.subgroup_sum(own)
-        if sd.subgroup_elect():
-            for word in range(4):
-                of_subgroup[half, sd.subgroup_id(), word] = together[word]
-        sd.barrier()
+    # Invocations take their keys in the order of the scans, which keeps the sort stable.
+    first = tile * TILE + workgroup_scan(sd.u32(1), sd.u32)[0] * KEYS
+    own = sd.uvec2(0)
+    for k in range(KEYS):
+        if first + k < len(keys):
+            own += tally(keys[first + k] >> shift & DIGITS - 1)
+    # Spread out to 16 bits each, the counts of eight digits are summed at once.
+    low, _ = workgroup_scan(own.x >> sd.uvec4(0, 4, 8, 12) & 0x000F000F, sd.uvec4)
+    high, _ = workgroup_scan(own.y >> sd.uvec4(0, 4, 8, 12) & 0x000F000F, sd.uvec4)
 
-        for subgroup in range(sd.subgroup_id()):
-            rank += byte(of_subgroup[half, subgroup, digit >> 2], digit)
-        if i < len(keys):
-            out[next_place[half, digit] + rank] = key
-        if me < DIGITS:
-            place = next_place[half, me]
-            for subgroup in range(sd.num_subgroups()):
-                place += byte(of_subgroup[half, subgroup, me >> 2], me)
-            next_place[1 - half, me] = place
+    own = sd.uvec2(0)
+    for k in range(KEYS):
+        if first + k < len(keys):
+            key = keys[first + k]
+            digit = key >> shift & DIGITS - 1
+            of_others = (low if digit < 8 else high)[digit & 3] >> (digit & 4) * 4 & 0xFFFF
+            out[starts[digit] + of_others + (own[digit >> 3] >> (digit & 7) * 4 & 15)] = key
+            own += tally(digit)
 
 
 def radix_sort(stream: sd.Stream, keys: sd.DeviceArray) -> None:

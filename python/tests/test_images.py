@@ -141,6 +141,20 @@ def test_one_image_for_two_parameters():
         twice.launch(1, sd.DeviceImage(RAMP), image, image)
 
 
+def test_a_barrier_orders_images():
+    @sd.compute(workgroup_size=4)
+    def reverse(image: sd.Image2D[sd.f32]):
+        x = sd.local_index()
+        image[1, x] = image[0, x]
+        sd.barrier()
+        image[0, x] = image[1, 3 - x]
+
+    image = sd.DeviceImage(RAMP)
+    reverse.launch(4, image)
+    assert image.numpy()[0].tolist() == [3, 2, 1, 0]
+    assert "OpControlBarrier %uint_2 %uint_2 %uint_2376" in reverse.compile().ir("spvasm")
+
+
 def test_saving(tmp_path):
     for array, expected in [
         (np.uint8([[[1, 2, 3]]]), [1, 2, 3, 255]),

@@ -57,7 +57,9 @@ def _fragment_input(name: str, decoration: str, count: int) -> Intrinsic:
 
 def _barrier(unit: Unit, b: Builder) -> Value:
     require_stage(unit, is_fragment=False)
-    b.emit("shader.barrier")
+    has_images = any(v.image and not v.is_texture for v in unit.memory.variables.values())
+    # By default it orders buffers and workgroup memory, and 0x800 adds images.
+    b.emit("shader.barrier" + " {semantics = 0x948 : i32}" * has_images)
     return NONE
 
 
