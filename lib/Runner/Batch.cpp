@@ -88,6 +88,8 @@ Result<std::unique_ptr<Batch>> Batch::create(std::shared_ptr<Stock> stock) {
   auto batch = std::make_unique<Batch>();
   batch->stock = std::move(stock);
   batch->commands = commands;
+  // A draw has a batch to itself.
+  commands.state->drawsNoMore = true;
   return batch;
 }
 

@@ -199,7 +199,26 @@ Status Commands::State::checkRecording() const {
   return Success{};
 }
 
-void Commands::State::barrier() const {
+void Commands::State::barrierAfterDispatch() {
+  if (!drawsNoMore) {
+    barrier();
+    return;
+  }
+  auto memory = describe<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
+  memory.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT;
+  memory.dstAccessMask =
+      VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT |
+      VK_ACCESS_UNIFORM_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT |
+      VK_ACCESS_TRANSFER_WRITE_BIT;
+  device.state->CmdPipelineBarrier(handle, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                                   VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT |
+                                       VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                   0, 1, &memory, 0, nullptr, 0, nullptr);
+  owesBarrier = true;
+}
+
+void Commands::State::barrier() {
+  owesBarrier = false;
   auto all = describe<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
   all.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
   all.dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT |
@@ -286,7 +305,7 @@ Status Commands::dispatch(const Arguments &arguments, Groups groups,
   SHADER_TRY(bindPipeline(*this, arguments, VK_PIPELINE_BIND_POINT_COMPUTE,
                           pushConstants));
   vk.CmdDispatch(state->handle, groups[0], groups[1], groups[2]);
-  state->barrier();
+  state->barrierAfterDispatch();
   return Success{};
 }
 
@@ -341,6 +360,8 @@ Status Commands::submit() const {
     SHADER_TRY(refreshTables(arguments));
   }
   writeStamps(*state);
+  if (state->owesBarrier)
+    state->barrier();
   if (std::exchange(state->isRecording, false))
     SHADER_TRY(check(vk.EndCommandBuffer(state->handle), "record commands"));
   auto info = describe<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);

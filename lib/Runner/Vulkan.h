@@ -352,7 +352,9 @@ struct Commands::State {
   /// Fails once the recording has ended.
   Status checkRecording() const;
   /// Orders what was recorded before all later commands and the host's reads.
-  void barrier() const;
+  void barrier();
+  /// The same or, if `drawsNoMore`, only before dispatches and transfers.
+  void barrierAfterDispatch();
   /// Whether the run has ended, or does so within the timeout.
   Result<bool> waitFor(uint64_t nanoseconds);
 
@@ -370,6 +372,10 @@ struct Commands::State {
   uint32_t queryCount = 0;
   bool isRecording = false;
   bool isRunning = false;
+  /// A promise that no draw follows a dispatch.
+  bool drawsNoMore = false;
+  /// Whether the last barrier was the narrow one.
+  bool owesBarrier = false;
 };
 
 } // namespace shaderdialect::runner
