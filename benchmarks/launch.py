@@ -1,4 +1,4 @@
-"""Times the first launch and a cached launch of one kernel here, in SlangPy and in wgpu-py.
+"""Times launches of small kernels here, in SlangPy, in wgpu-py and in Taichi's Vulkan back end.
 
 Each library divides 1,024 integers on the same Vulkan device and waits for the result, which is
 checked. Each sample is a fresh process, with drivers' disk caches off, and the libraries take
@@ -8,8 +8,11 @@ turns. A figure is the median over the samples.
   first    from source text and NumPy arrays to a NumPy result: compiling, buffers, one launch
   cached   a later launch on arrays that stay on the device, and the wait for it
   arrays   a later launch that uploads both inputs and reads the result back
+  step     100 launches on 1,024 integers, each of which reads what the last wrote, and one wait
 
-Only this package also checks the kernel's assert and indices, and reads a report.
+A step takes each library's quickest way; the times of all its ways follow the table. Only this
+package also checks asserts and indices, and reads reports. Taichi chooses its own device, the best
+one, unless TI_VISIBLE_DEVICE gives an index.
 """
 
 import argparse
@@ -26,16 +29,33 @@ from typing import Any
 import numpy as np
 
 COUNT = 1024
-COLUMNS = ("start", "first", "cached", "arrays")
+STEP = 100
+COLUMNS = ("start", "first", "cached", "arrays", "step")
 #: Launches on resident arrays, and on NumPy arrays.
 Launches = tuple[Callable[[], object], Callable[[], Any]]
-Opened = tuple[str, Callable[[Any, Any], Launches]]
+#: Ways to run a step, by name, and a way to read the array on which it starts and ends.
+Steps = tuple[dict[str, Callable[[], object]], Callable[[], Any]]
+Opened = tuple[str, Callable[[Any, Any], Launches], Callable[[Any], Steps]]
 
 SLANG = """
 [shader("compute")] [numthreads(64, 1, 1)]
 void main(uint3 id: SV_DispatchThreadID, StructuredBuffer<uint> a, StructuredBuffer<uint> b,
           RWStructuredBuffer<uint> result) {
   if (id.x < result.getCount()) result[id.x] = a[id.x] / b[id.x];
+}
+"""
+SLANG_STEP = """
+[shader("compute")] [numthreads(64, 1, 1)]
+void main(uint3 id: SV_DispatchThreadID, RWStructuredBuffer<uint> a, RWStructuredBuffer<uint> b) {
+  b[id.x] = a[(id.x + 100) % 1024] * 3 + 1;
+}
+"""
+WGSL_STEP = """
+@group(0) @binding(0) var<storage, read> a: array<u32>;
+@group(0) @binding(1) var<storage, read_write> b: array<u32>;
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+  b[id.x] = a[(id.x + 100) % 1024] * 3 + 1;
 }
 """
 WGSL = """
@@ -47,6 +67,10 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
   if (id.x < arrayLength(&result)) { result[id.x] = a[id.x] / b[id.x]; }
 }
 """
+
+
+def then(first: Callable[[], object], second: Callable[[], object]) -> Callable[[], object]:
+    return lambda: (first(), second())
 
 
 def open_shaderdialect(selector: str) -> Opened:
@@ -73,7 +97,25 @@ def open_shaderdialect(selector: str) -> Opened:
 
         return lambda: divide.launch(COUNT, *resident), on_arrays
 
-    return sd.default_device().name, prepare
+    def prepare_step(start: Any) -> Steps:
+        @sd.compute(workgroup_size=64)
+        def advance(a: sd.Buffer[np.uint32], b: sd.Buffer[np.uint32]) -> None:
+            i = sd.global_id().x
+            b[i] = a[(i + 100) % 1024] * 3 + 1
+
+        a, b, stream = sd.to_device(start), sd.to_device(start), sd.Stream()
+
+        def queue() -> None:
+            for _ in range(STEP // 2):
+                stream.launch(advance, COUNT, a, b)
+                stream.launch(advance, COUNT, b, a)
+
+        with stream.record() as step:
+            queue()
+        ways = {"replayed": lambda: stream.replay(step), "queued": queue}
+        return {name: then(way, stream.wait) for name, way in ways.items()}, a.numpy
+
+    return sd.default_device().name, prepare, prepare_step
 
 
 def open_slangpy(name: str) -> Opened:
@@ -101,7 +143,40 @@ def open_slangpy(name: str) -> Opened:
 
         return resident, on_arrays
 
-    return device.info.adapter_name, prepare
+    def prepare_step(start: Any) -> Steps:
+        module = device.load_module_from_source("advance", SLANG_STEP)
+        program = device.link_program([module], [module.entry_point("main")])
+        kernel = device.create_compute_kernel(program)
+        usage = spy.BufferUsage.shader_resource | spy.BufferUsage.unordered_access
+        a, b = (device.create_buffer(data=start, usage=usage) for _ in range(2))
+        pairs = [(a, b), (b, a)]
+        roots = [device.create_root_shader_object(program) for _ in pairs]
+        for root, pair in zip(roots, pairs, strict=True):
+            cursor = spy.ShaderCursor(root).find_entry_point(0)
+            cursor["a"], cursor["b"] = pair
+        pipeline, groups = kernel.pipeline, spy.uint3(COUNT // 64, 1, 1)
+
+        def in_one_pass() -> None:
+            encoder = device.create_command_encoder()
+            with encoder.begin_compute_pass() as commands:
+                for root in roots * (STEP // 2):
+                    commands.bind_pipeline(pipeline, root)
+                    commands.dispatch_compute(groups)
+            device.submit_command_buffer(encoder.finish())
+
+        def in_one_encoder() -> None:
+            encoder = device.create_command_encoder()
+            for x, y in pairs * (STEP // 2):
+                kernel.dispatch(thread_count=[COUNT, 1, 1], a=x, b=y, command_encoder=encoder)
+            device.submit_command_buffer(encoder.finish())
+
+        ways = {"one pass": in_one_pass, "one encoder": in_one_encoder}
+        return (
+            {name: then(way, device.wait) for name, way in ways.items()},
+            lambda: a.to_numpy().view(np.uint32),
+        )
+
+    return device.info.adapter_name, prepare, prepare_step
 
 
 def open_wgpu(name: str) -> Opened:
@@ -143,10 +218,88 @@ def open_wgpu(name: str) -> Opened:
 
         return resident, on_arrays
 
-    return adapter.info["device"], prepare
+    def prepare_step(start: Any) -> Steps:
+        stage = {"module": device.create_shader_module(code=WGSL_STEP), "entry_point": "main"}
+        pipeline = device.create_compute_pipeline(layout="auto", compute=stage)
+        usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC
+        a, b = (device.create_buffer_with_data(data=start, usage=usage) for _ in range(2))
+        groups = [
+            device.create_bind_group(
+                layout=pipeline.get_bind_group_layout(0),
+                entries=[{"binding": i, "resource": {"buffer": x}} for i, x in enumerate(pair)],
+            )
+            for pair in ((a, b), (b, a))
+        ]
+
+        def in_one_pass() -> None:
+            encoder = device.create_command_encoder()
+            commands = encoder.begin_compute_pass()
+            commands.set_pipeline(pipeline)
+            for group in groups * (STEP // 2):
+                commands.set_bind_group(0, group)
+                commands.dispatch_workgroups(COUNT // 64)
+            commands.end()
+            device.queue.submit([encoder.finish()])
+            device.queue.on_submitted_work_done_sync()
+
+        return {"one pass": in_one_pass}, lambda: np.frombuffer(
+            device.queue.read_buffer(a), np.uint32
+        )
+
+    return adapter.info["device"], prepare, prepare_step
 
 
-LIBRARIES = {"shaderdialect": open_shaderdialect, "slangpy": open_slangpy, "wgpu": open_wgpu}
+def open_taichi(name: str) -> Opened:
+    ti = importlib.import_module("taichi")
+    ti.init(arch=ti.vulkan, enable_fallback=False, offline_cache=False)
+    words: Any = ti.types.ndarray(ti.u32, 1)
+
+    def prepare(a: Any, b: Any) -> Launches:
+        def divide(a: words, b: words, result: words):  # type: ignore[no-untyped-def]
+            ti.loop_config(block_dim=64)
+            for i in result:
+                result[i] = a[i] // b[i]
+
+        kernel, result = ti.kernel(divide), np.zeros_like(a)
+        resident = [ti.ndarray(ti.u32, COUNT) for _ in range(3)]
+        resident[1].from_numpy(b)
+
+        def on_arrays() -> Any:
+            kernel(a, b, result)
+            return result
+
+        return then(lambda: kernel(*resident), ti.sync), on_arrays
+
+    def prepare_step(start: Any) -> Steps:
+        # A kernel on fields has no arguments to pass.
+        a, b = ti.field(ti.u32, COUNT), ti.field(ti.u32, COUNT)
+        a.from_numpy(start)
+
+        def compile(pairs: list[tuple[Any, Any]]) -> Any:
+            def advance():  # type: ignore[no-untyped-def]
+                for x, y in ti.static(pairs):
+                    for i in range(COUNT):
+                        y[i] = x[(i + 100) % 1024] * 3 + 1
+
+            return ti.kernel(advance)
+
+        kernels = [compile([(a, b)]), compile([(b, a)])] * (STEP // 2)
+        builder = ti.graph.GraphBuilder()
+        for kernel in kernels:
+            builder.dispatch(kernel)
+        graph = builder.compile()
+        ways = {"graph": lambda: graph.run({}), "calls": lambda: [kernel() for kernel in kernels]}
+        return {name: then(way, ti.sync) for name, way in ways.items()}, a.to_numpy
+
+    return name, prepare, prepare_step
+
+
+LIBRARIES = {
+    "shaderdialect": open_shaderdialect,
+    "slangpy": open_slangpy,
+    "wgpu": open_wgpu,
+    "taichi": open_taichi,
+}
 
 
 def median_time(function: Callable[[], object], repeats: int) -> float:
@@ -158,10 +311,23 @@ def median_time(function: Callable[[], object], repeats: int) -> float:
     return statistics.median(times)
 
 
+def time_steps(prepare: Callable[[Any], Steps], repeats: int) -> dict[str, float]:
+    expected = np.arange(COUNT, dtype=np.uint32)
+    ways, read = prepare(expected)
+    times = {}
+    for name, way in ways.items():
+        way()
+        times[name] = median_time(way, repeats)
+        for _ in range(STEP * (repeats + 1)):
+            expected = np.roll(expected, -100) * 3 + 1
+        np.testing.assert_array_equal(read(), expected)
+    return times
+
+
 def sample(library: str, device: str, repeats: int) -> dict[str, Any]:
     a, b = np.arange(COUNT, dtype=np.uint32), np.full(COUNT, 3, np.uint32)
     start = time.perf_counter()
-    name, prepare = LIBRARIES[library](device)
+    name, prepare, prepare_step = LIBRARIES[library](device)
     opened = time.perf_counter()
     resident, on_arrays = prepare(a, b)
     result = on_arrays()
@@ -173,7 +339,9 @@ def sample(library: str, device: str, repeats: int) -> dict[str, Any]:
         median_time(resident, repeats),
         median_time(on_arrays, repeats),
     )
-    return {"device": name, **dict(zip(COLUMNS, times, strict=True))}
+    steps = time_steps(prepare_step, max(repeats // 20, 1))
+    columns = zip(COLUMNS, (*times, min(steps.values())), strict=True)
+    return {"device": name, "steps": steps, **dict(columns)}
 
 
 def main() -> None:
@@ -201,6 +369,10 @@ def main() -> None:
     for library, taken in samples.items():
         medians = (statistics.median(each[column] for each in taken) for column in COLUMNS)
         print(f"{library:14}" + "".join(f"{seconds * 1000:10.3f}" for seconds in medians))
+    for library, taken in samples.items():
+        for way in taken[0]["steps"]:
+            seconds = statistics.median(each["steps"][way] for each in taken)
+            print(f"step, {library}, {way}: {seconds * 1000:.3f}")
     return None
 
 
