@@ -37,7 +37,7 @@ Result<Block> Stock::takeBlock(Use use, uint64_t size) {
            getSize(block) / 4 <= size;
   });
   if (found != blocks.rend()) {
-    Block block{use, found->memory};
+    Block block{use, found->memory, 0, found->isZero};
     blocks.erase(std::next(found).base());
     bytes -= getSize(block);
     return block;
@@ -101,7 +101,7 @@ Result<Span> Batch::take(Use use, uint64_t size) {
     SHADER_TRY_LET(block, stock->takeBlock(use, size));
     blocks.push_back(block);
     last = blocks.rbegin();
-    if (use == Use::Report)
+    if (use == Use::Report && !block.isZero)
       SHADER_TRY(commands.fill(block.memory.buffer, 0));
   }
   Span span{last->memory, last->used, size};
@@ -149,19 +149,22 @@ Status Batch::submit() {
   return commands.submit();
 }
 
-Status Batch::finish(std::vector<Outcome> &outcomes) const {
+Status Batch::finish(std::vector<Outcome> &outcomes) {
+  size_t known = outcomes.size();
   for (const Ending &ending : endings)
     SHADER_TRY(ending(outcomes));
+  for (Block &block : blocks)
+    block.isZero = outcomes.size() == known;
   return Success{};
 }
 
-Status Batch::clear() {
-  SHADER_TRY(commands.reset());
+void Batch::release() {
+  commands.state->generations.clear();
+  commands.state->kept.clear();
   endings.clear();
   stamps.clear();
   addressGeneration.reset();
   stock->giveBack(blocks, queries);
-  return Success{};
 }
 
 } // namespace shaderdialect::runner

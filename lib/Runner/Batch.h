@@ -23,6 +23,8 @@ struct Block {
   Use use = Use::Staging;
   Mirror memory;
   uint64_t used = 0;
+  /// For reports: whether no shader has written to it since it was zeroed.
+  bool isZero = false;
 };
 
 /// A part of a block.
@@ -74,9 +76,10 @@ public:
   /// A batch may be submitted again once it has finished.
   Status submit();
   /// Call this when the commands have run.
-  Status finish(std::vector<Outcome> &outcomes) const;
-  /// Makes a batch that is not running empty.
-  Status clear();
+  Status finish(std::vector<Outcome> &outcomes);
+  /// Gives up all that a finished batch uses. Once its commands are reset, it
+  /// is empty.
+  void release();
 
 private:
   // These go after `commands`, whose destructor waits for the run.

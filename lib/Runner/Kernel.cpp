@@ -205,7 +205,7 @@ Status Kernel::State::verify(const std::vector<KernelArgument> &given) const {
   return Success{};
 }
 
-/// The batch keeps the kernel, and gives the arguments back when it is cleared.
+/// The batch keeps the kernel, and gives the arguments back on its release.
 Result<Arguments> Kernel::State::lendArguments(Batch &batch, bool isSplit) {
   Variant &variant = isSplit ? split : whole;
   std::unique_lock lock(mutex);

@@ -90,6 +90,7 @@ struct Recording::State {
       if (batch->addressGeneration.value_or(generation) == generation)
         return batch;
     }
+    // With new blocks, the batch zeroes its reports in each run.
     SHADER_TRY_LET(batch, Batch::create(std::make_shared<Stock>(device)));
     for (const Step &step : steps)
       SHADER_TRY(step(*batch));
@@ -112,6 +113,7 @@ struct Stream::State : Pinned {
 
   /// Runs or records a step that owns what it uses, or runs any other.
   Status add(Step step);
+  Status prepareNext();
   Status start(Run run);
   /// Whether the oldest run has ended, or does so within the timeout.
   Result<bool> finishOldest(uint64_t nanoseconds);
@@ -120,7 +122,9 @@ struct Stream::State : Pinned {
   std::shared_ptr<Stock> stock;
   std::deque<Run> runs;
   uint64_t load = 0;
-  std::vector<std::unique_ptr<Batch>> idle;
+  /// The next step's batch, and those whose commands have yet to be reset.
+  std::unique_ptr<Batch> next;
+  std::vector<std::unique_ptr<Batch>> released;
   std::vector<Outcome> outcomes;
   Recording recording;
 };
@@ -129,7 +133,6 @@ Stream::State::~State() {
   if (runs.empty() || isForked())
     return;
   Abandoned &abandoned = getAbandoned();
-  idle.clear();
   std::scoped_lock lock(abandoned.mutex);
   std::move(runs.begin(), runs.end(), std::back_inserter(abandoned.runs));
 }
@@ -140,15 +143,27 @@ Status Stream::State::add(Step step) {
     return Success{};
   }
   SHADER_TRY(finishEnded());
-  if (idle.empty()) {
-    SHADER_TRY_LET(made, Batch::create(stock));
-    idle.push_back(std::move(made));
-  }
-  std::unique_ptr<Batch> batch = std::move(idle.back());
-  idle.pop_back();
+  if (!next)
+    SHADER_TRY(prepareNext());
+  std::unique_ptr<Batch> batch = std::move(next);
   SHADER_TRY(step(*batch));
   uint64_t weight = 1 + (batch->countBytes() >> 20);
-  return start({std::move(batch), weight});
+  SHADER_TRY(start({std::move(batch), weight}));
+  // The device is at work meanwhile. If this fails, the next step will say so.
+  (void)prepareNext();
+  return Success{};
+}
+
+Status Stream::State::prepareNext() {
+  if (released.empty()) {
+    SHADER_TRY_LET(made, Batch::create(stock));
+    next = std::move(made);
+    return Success{};
+  }
+  SHADER_TRY(released.back()->commands.reset());
+  next = std::move(released.back());
+  released.pop_back();
+  return Success{};
 }
 
 Status Stream::State::start(Run run) {
@@ -174,8 +189,8 @@ Result<bool> Stream::State::finishOldest(uint64_t nanoseconds) {
     run.recording.state->giveBack(std::move(run.batch));
     return true;
   }
-  SHADER_TRY(run.batch->clear());
-  idle.push_back(std::move(run.batch));
+  run.batch->release();
+  released.push_back(std::move(run.batch));
   return true;
 }
 

@@ -207,6 +207,8 @@ def share_tensor(tensor: Any) -> NDArray[Any]:
             f"this {type(tensor).__name__} does not lend its memory to the host; "
             "sd.from_dlpack copies one from a GPU"
         )
+    if array.dtype.hasobject:
+        raise TypeError(f"NumPy has no dtype for the elements of this {type(tensor).__name__}")
     return array
 
 

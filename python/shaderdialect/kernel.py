@@ -14,20 +14,17 @@ import numpy as np
 
 from . import _native, compiler
 from .arguments import Array, flatten, is_same_view, make_parameter, overlap
-from .arrays import DeviceArray, gather, transfer
-from .datatypes import BufferType
+from .arrays import DeviceArray
+from .datatypes import BufferType, layout
 from .device import Device, default_device
-from .errors import CompileError, DeviceError, Diagnostic, ShaderWarning
+from .errors import CompileError, Diagnostic, ShaderWarning
 from .frontend.entry import Aliases, Program, translate
 from .frontend.source import Source
-from .images import DeviceImage
 from .picture import Picture
+from .pipelines import Pipeline, find_lead
 from .queues import Queue, run_now
-from .report import Event
 
 REPORT_BYTES = 256 * 1024
-#: The number of the host's table that the check for races writes.
-SHADOW_TABLE = 1
 Function = Callable[..., Any]
 Checks = tuple[str, ...]
 
@@ -59,83 +56,6 @@ def _extent(what: str, given: int | Sequence[int], least: int) -> tuple[int, ...
     return (*sizes, 1, 1)[:3]
 
 
-class _Pipeline:
-    """A compilation on one device."""
-
-    def __init__(
-        self, device: Device, program: Program, made: compiler.Compilation, report_size: int
-    ) -> None:
-        self._messages, self._written = program.messages, program.written
-        self._sampled = program.sampled
-        self.native = device.native.create_kernel(made.binary, report_size)
-        reflection = made.reflection
-        tables = reflection.get("tables")
-        ours = [(each["set"], each["binding"]) for each in (reflection["report"], tables) if each]
-        used = [reflection["bindings"][i] for i in reflection["entryPoints"][0]["bindings"]]
-        #: Those that a launch passes.
-        self.bindings: list[int] = [
-            each["binding"] for each in used if (each["set"], each["binding"]) not in ours
-        ]
-        self._watches_coverage = tables is not None and SHADOW_TABLE in tables["numbers"]
-
-    def launch(
-        self,
-        queue: Queue,
-        size: tuple[int, ...],
-        arrays: list[Array],
-        packed: bytes,
-        picture: Picture | None,
-        caller: FrameType,
-    ) -> None:
-        entries: list[_native._Entry] = []
-        host_writes, scattered = [], []
-        for binding in self.bindings:
-            if binding == len(arrays):
-                entries.append((binding, packed, False))
-                continue
-            array, is_written = arrays[binding], binding in self._written
-            if isinstance(array, DeviceArray):
-                # A descriptor has no strides, and its offset must be aligned.
-                bound = array if array.is_bindable else gather(queue, binding, array)
-                entries.append((binding, bound.native, bound.offset, bound.nbytes))
-                if is_written:
-                    queue.note_write(array.memory)
-                    if bound is not array:
-                        scattered.append((array, bound))
-            elif isinstance(array, DeviceImage):
-                sampler = array.sampler if binding in self._sampled else None
-                entries.append((binding, array.native, sampler))
-                if is_written:
-                    queue.note_write(array)
-            else:
-                queue.prepare_host(array)
-                dense = array if array.flags.c_contiguous else np.ascontiguousarray(array)
-                entries.append((binding, dense, is_written))
-                if is_written:
-                    host_writes.append((array, dense))
-        tag = queue.tag(self, caller)
-        for array, dense in host_writes:
-            queue.write_host(array, dense)
-        try:
-            needs_attention = queue.native.launch(self.native, size, entries, packed, picture, tag)
-        except DeviceError:
-            queue.forget_host_writes(len(host_writes))
-            raise
-        for view, bound in scattered:
-            transfer(queue, view, bound)
-        queue.added(needs_attention)
-
-    def restyle(self, event: Event) -> Event:
-        return self._messages.restyle(event)
-
-    def describe_missed_races(self) -> str:
-        """Once, after the first launch that the shadow memory did not cover."""
-        if self._watches_coverage and (missed := self.native.describe_coverage()):
-            self._watches_coverage = False
-            return missed
-        return ""
-
-
 class _Variant:
     """A translation, with its pipeline on each device that has run it."""
 
@@ -145,6 +65,7 @@ class _Variant:
         self.buffers = [
             make_parameter(n, i, t) for n, i, t in parameters if isinstance(t, BufferType)
         ]
+        self.strides = [layout(each.type.element).itemsize for each in self.buffers]
         self.values = [(n, i, t) for n, i, t in parameters if not isinstance(t, BufferType)]
         #: The buffers that may not overlap unless they are the same array, by binding.
         self.pairs = [
@@ -155,7 +76,7 @@ class _Variant:
         ]
         #: By the limit of workgroup memory and the default checks that each was made for.
         self.compilations: dict[tuple[int, Checks], compiler.Compilation] = {}
-        self.pipelines: dict[tuple[Device, Checks], _Pipeline] = {}
+        self.pipelines: dict[tuple[Device, Checks], Pipeline] = {}
 
 
 class Kernel:
@@ -177,7 +98,7 @@ class Kernel:
             raise ValueError(f"report_size is from 64 to 2**32 - 1 bytes, not {report_size}")
         self._options: compiler.Options = {"abort": "report", **options}
         self._options["check"] = compiler.list_checks(options.get("check"))
-        self._variants: dict[Aliases, _Variant] = {}
+        self._variants: dict[tuple[Aliases, bool], _Variant] = {}
         self._lock = threading.RLock()
         functools.update_wrapper(self, function, updated=())
 
@@ -201,19 +122,19 @@ class Kernel:
         made.diagnostics = (*program.warnings, *made.diagnostics)
         return made
 
-    def _variant(self, aliases: Aliases) -> _Variant:
+    def _variant(self, aliases: Aliases, has_starts: bool = False) -> _Variant:
         with self._lock:
-            variant = self._variants.get(aliases)
+            variant = self._variants.get((aliases, has_starts))
             if variant is None or not variant.program.captures.are_current():
                 try:
-                    program = translate(self._source, self._workgroup_size, aliases)
+                    program = translate(self._source, self._workgroup_size, aliases, has_starts)
                 except CompileError as error:
                     # The error has the user's line, and the translator's frames would bury it.
                     raise error.with_traceback(None) from None
-                variant = self._variants[aliases] = _Variant(program)
+                variant = self._variants[aliases, has_starts] = _Variant(program)
             return variant
 
-    def _pipeline(self, variant: _Variant, device: Device, checks: Checks) -> _Pipeline:
+    def _pipeline(self, variant: _Variant, device: Device, checks: Checks) -> Pipeline:
         with self._lock:
             limit = self._options.get("workgroup_memory_limit")
             if limit is None:
@@ -229,12 +150,25 @@ class Kernel:
                         warnings.warn_explicit(message, ShaderWarning, file, line)
                 variant.compilations[limit, checks] = made
             if (device, checks) not in variant.pipelines:
-                variant.pipelines[device, checks] = _Pipeline(
+                variant.pipelines[device, checks] = Pipeline(
                     device, variant.program, variant.compilations[limit, checks], self._report_size
                 )
             return variant.pipelines[device, checks]
 
-    def _resolve_aliases(self, variant: _Variant, arrays: list[Array]) -> _Variant:
+    def _find_leads(self, variant: _Variant, arrays: list[Array], checks: Checks) -> dict[int, int]:
+        """By binding, for the slices that can be used in place although they are not aligned.
+
+        A finding would name an element by its place in the binding, and an access that goes on
+        could reach the lead. Such a kernel works on copies.
+        """
+        options = self._options
+        if checks or options["check"] or options.get("robust") or options.get("on_failure"):
+            return {}
+        leads = map(find_lead, arrays, variant.strides)
+        return {binding: lead for binding, lead in enumerate(leads) if lead}
+
+    @staticmethod
+    def _find_aliases(variant: _Variant, arrays: list[Array]) -> Aliases:
         """Parameters that get one array become one buffer, so each sees the other's stores."""
         owners: dict[int, int] = {}
         for first, second in variant.pairs:
@@ -255,7 +189,7 @@ class Kernel:
             )
             if owners[second] != first:
                 owners[first] = owners[second]
-        return self._variant(tuple(sorted(owners.items()))) if owners else variant
+        return tuple(sorted(owners.items())) if owners else ()
 
     def _run(
         self,
@@ -275,13 +209,25 @@ class Kernel:
             bound.apply_defaults()
             arguments = bound.args
         arrays = [each.check(arguments[each.position]) for each in variant.buffers]
-        variant = self._resolve_aliases(variant, arrays)
+        aliases = self._find_aliases(variant, arrays)
+        checks = _default_checks if self.takes_default_checks else ()
+        leads = {}
+        for array in arrays:
+            if isinstance(array, DeviceArray) and not array.is_bindable:
+                leads = self._find_leads(variant, arrays, checks)
+                break
+        if aliases or leads:
+            variant = self._variant(aliases, bool(leads))
         program = variant.program
 
         numbers: list[Any] = []
         for name, position, type in variant.values:
             flatten(name, type, arguments[position], numbers)
-        numbers += [arrays[binding].shape[axis] for binding, axis in program.passed_sizes]
+        for binding, axis in program.passed_sizes:
+            if axis is None:
+                numbers.append(leads.get(binding, 0) // variant.strides[binding])
+            else:
+                numbers.append(arrays[binding].shape[axis])
         packed = program.packing.pack(*numbers)
 
         device = queue.device if queue else None
@@ -295,11 +241,11 @@ class Kernel:
                 name = variant.buffers[binding].name
                 raise ValueError(f"the kernel writes to '{name}', but that array is read-only")
         device = device or default_device()
-        key = device, _default_checks if self.takes_default_checks else ()
+        key = device, checks
         pipeline = variant.pipelines.get(key) or self._pipeline(variant, *key)
 
         def submit(queue: Queue) -> None:
-            pipeline.launch(queue, size, arrays, packed, picture, caller)
+            pipeline.launch(queue, size, arrays, leads, packed, picture, caller)
 
         if queue:
             submit(queue)

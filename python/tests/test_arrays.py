@@ -1,5 +1,6 @@
 """Views of device arrays, copies between them, and DLPack."""
 
+import contextlib
 import random
 import sys
 from dataclasses import dataclass
@@ -46,10 +47,13 @@ def add(out: sd.Buffer[sd.i32], other: sd.Buffer[sd.i32]):
         out[i] += other[i]
 
 
+@pytest.mark.parametrize("check", [None, "race"])
 @pytest.mark.parametrize(
     "part", [np.s_[:5], np.s_[64:70], np.s_[1:8], np.s_[7:7], np.s_[3::9], np.s_[::-1]], ids=str
 )
-def test_a_slice_shares_memory_and_has_its_own_length(part):
+def test_a_slice_shares_memory_and_has_its_own_length(part, check, request):
+    sd.set_default_checks(check)
+    request.addfinalizer(lambda: sd.set_default_checks(None))
     binary = number.compile().binary
     expected = np.arange(80, dtype=np.int32)
     array = sd.to_device(expected)
@@ -59,6 +63,45 @@ def test_a_slice_shares_memory_and_has_its_own_length(part):
     expected[part] += 100 * count + np.arange(count, dtype=np.int32)
     assert_array_equal(array, expected)
     assert number.compile().binary == binary
+
+
+@pytest.mark.filterwarnings("ignore::shaderdialect.ShaderWarning")
+@pytest.mark.parametrize(
+    "options", [{}, {"bounds": "clamp"}, {"on_failure": "continue"}, {"robust": "buffer"}], ids=str
+)
+def test_no_index_reaches_the_neighbours_of_a_slice(options):
+    @sd.compute(workgroup_size=1, **options)
+    def put(data: sd.Buffer[sd.u8], at: int):
+        data[at] = 1
+
+    array = sd.zeros(16, np.uint8)
+    for at in (-1, 4):
+        with contextlib.suppress(sd.ShaderAbort):
+            put.launch(1, array[3:7], at)
+    assert not array[:3].numpy().any() and not array[7:].numpy().any()
+
+
+@pytest.mark.parametrize("start", range(8))
+def test_rows_and_vectors_at_any_offset(start, monkeypatch):
+    @sd.compute(workgroup_size=(2, 2))
+    def spread(points: sd.Buffer[sd.ivec3, 2], table: sd.Buffer[sd.i32, 2]):
+        x, y, _ = sd.global_id()
+        points[y, x].z += table[y, x] + len(points)
+        sd.atomic_add(table, (y, x), 1)
+
+    expected = np.arange(80, dtype=np.int32)
+    array = sd.to_device(expected)
+    parts = [
+        (a[start:][:12].reshape(2, 2, 3), a[start:][13:17].reshape(2, 2)) for a in (array, expected)
+    ]
+    if start % 3 == 0:
+        # Whole elements of the array itself are never copied.
+        monkeypatch.setattr(sd.pipelines, "gather", None)
+    spread.launch((2, 2), *parts[0])
+    points, table = parts[1]
+    points[..., 2] += table + 2
+    table += 1
+    assert_array_equal(array, expected)
 
 
 def test_slices_of_one_array_in_one_launch():

@@ -77,8 +77,9 @@ def test_the_examples_and_their_twins_in_glsl_agree():
     assert "All results agree" in subprocess.check_output(command, text=True, timeout=300)
 
 
-def test_manual(load, monkeypatch, tmp_path, capsys):
-    manual = (ROOT / "docs/python.md").read_text()
+@pytest.mark.parametrize("page", ["python.md", "streams.md"])
+def test_manual(page, load, monkeypatch, tmp_path, capsys):
+    manual = (ROOT / "docs" / page).read_text()
     blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     assert len(blocks) >= 4
     monkeypatch.chdir(tmp_path)

@@ -43,7 +43,8 @@ class Program:
     #: The bindings of textures.
     sampled: frozenset[int]
     #: The binding and axis of each size that is passed after the other arguments' scalars.
-    passed_sizes: list[tuple[int, int]]
+    #: Without an axis, it is the number of elements that are bound before the array.
+    passed_sizes: list[tuple[int, int | None]]
     packing: struct.Struct
     messages: Messages
     captures: Captures
@@ -64,8 +65,11 @@ def _read_parameters(function: Function) -> dict[str, DataType | BufferType]:
 
 
 def _declare(
-    function: Function, parameters: dict[str, DataType | BufferType], aliases: Aliases
-) -> list[tuple[int, int]]:
+    function: Function,
+    parameters: dict[str, DataType | BufferType],
+    aliases: Aliases,
+    has_starts: bool,
+) -> list[tuple[int, int | None]]:
     memory, b = function.unit.memory, function.b
     values = {name: type for name, type in parameters.items() if not isinstance(type, BufferType)}
     numbers = {
@@ -75,7 +79,7 @@ def _declare(
         ]
         for name, type in values.items()
     }
-    sizes = []
+    sizes: list[tuple[int, int | None]] = []
     buffers = [(name, type) for name, type in parameters.items() if isinstance(type, BufferType)]
     for binding, (name, buffer) in enumerate(buffers):
         shape: tuple[int | None, ...] = (None,) * buffer.rank
@@ -86,11 +90,14 @@ def _declare(
             variable.image = buffer
         else:
             # Vulkan has no empty buffer, so the length of one of bytes cannot tell that it is.
-            if buffer.rank > 1 or layout(buffer.element).itemsize == 1:
+            if has_starts or buffer.rank > 1 or layout(buffer.element).itemsize == 1:
                 axes = range(buffer.rank)
                 shape = tuple(memory.pass_scalar(f"{name}_size{axis}", U32) for axis in axes)
                 sizes += [(binding, axis) for axis in axes]
             variable = memory.declare(binding, name, buffer.element, shape, "StorageBuffer")
+            if has_starts:
+                variable.start = memory.pass_scalar(f"{name}_start", U32)
+                sizes.append((binding, None))
         variable.binding = binding
         function.names[name] = Array(variable)
     # Only now is it known whether all of it fits in push constants.
@@ -123,14 +130,18 @@ def translate(
     source: Source,
     workgroup_size: tuple[int, ...] | None,
     aliases: Aliases,
+    has_starts: bool = False,
     need_bits: frozenset[str] = frozenset(),
 ) -> Program:
-    """A kernel without a workgroup size is a fragment kernel."""
+    """A kernel without a workgroup size is a fragment kernel.
+
+    With `has_starts`, an array need not start where its binding does.
+    """
     unit = Unit(math.prod(workgroup_size or [0]), Memory(need_bits))
     function = Function(unit, source)
     with function.locating():
         parameters = _read_parameters(function)
-        sizes = _declare(function, parameters, aliases)
+        sizes = _declare(function, parameters, aliases, has_starts)
         try:
             result = function.translate_body()
         except RecursionError:
@@ -142,7 +153,9 @@ def translate(
         elif result != NONE and not isinstance(result, Unusable):
             raise Refusal("a compute kernel returns nothing; write its results to a buffer")
     if unit.memory.need_bits != need_bits:
-        return translate(source, workgroup_size, aliases, frozenset(unit.memory.need_bits))
+        return translate(
+            source, workgroup_size, aliases, has_starts, frozenset(unit.memory.need_bits)
+        )
     function.b.emit("shader.return")
 
     buffer_count = sum(isinstance(type, BufferType) for type in parameters.values())

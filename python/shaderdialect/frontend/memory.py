@@ -228,6 +228,8 @@ class Memory:
         flat = indices[0]
         for axis, each in enumerate(indices[1:], 1):
             flat = b.op("arith.addi", b.op("arith.muli", flat, self._size(b, variable, axis)), each)
+        if variable.start is not None:
+            flat = b.op("arith.addi", flat, self.load_passed(b, variable.start))
         block = ("0",) * (variable.binding is not None)
         return Pointer(variable, variable.element, (*block, f"{flat.ref} : i32"))
 

@@ -91,6 +91,8 @@ class Variable:
     image: ImageType | None = None
     #: Whether its floats of 32 and 64 bits are declared as integers; see atomics.py.
     holds_bits: bool = False
+    #: The number of the passed scalar that says how many elements of the binding precede it.
+    start: int | None = None
 
     @property
     def is_texture(self) -> bool:
