@@ -144,7 +144,9 @@ class DeviceImage(Written):
         # Integers are never sampled, and Vulkan forbids a filter on them all the same.
         is_linear = _choose("filter", filter, ("nearest", "linear")) == 1 and seen == F32
         mode = _choose("address", address, ("repeat", "mirror", "clamp"))
+        _native.check_process()
         self.device = device or default_device()
+        self._filter, self._address = filter, address
         self.sampler = _native.create_sampler(self.device.native, is_linear, mode)
         self.native = _native.create_image(
             self.device.native,
@@ -190,6 +192,19 @@ class DeviceImage(Written):
         white = np.iinfo(self.dtype).max if kind == "unorm" else 1
         picture[..., : 3 if self.channels == 1 else self.channels] = texels / white
         picture.save(path)
+
+    def __copy__(self) -> "DeviceImage":
+        return DeviceImage(
+            self.numpy(),
+            ndim=self.ndim,
+            filter=self._filter,
+            address=self._address,
+            mipmaps=self.has_mipmaps,
+            device=self.device,
+        )
+
+    def __deepcopy__(self, memo: object) -> "DeviceImage":
+        return self.__copy__()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:

@@ -113,9 +113,10 @@ def _integers(name: str, given: Any) -> Any:
 def _draw(helper: Callable[..., Any], seed: Any, index: Any, draw: Any, *limits: Any) -> Any:
     key = _integers("seed", seed).astype(np.uint64)
     words = key, key >> 32, _integers("index", index), _integers("draw", draw)
+    ends = (np.asarray(each, np.int32) for each in limits)
     with np.errstate(over="ignore"):
-        result = helper(*(each.astype(np.uint32) for each in words), *limits)
-    if result.ndim == 1 and any(isinstance(each, Tensor) for each in (seed, index, draw)):
+        result = helper(*(each.astype(np.uint32) for each in words), *ends)
+    if result.ndim == 1 and any(isinstance(each, Tensor) for each in (seed, index, draw, *limits)):
         return result.view(vector(len(result), result.dtype))
     return result
 
@@ -146,7 +147,7 @@ def random_integer(seed: Any, index: Any, draw: Any = 0, *, low: Any = 0, high: 
         raise OverflowError(f"the limits {low} and {high} must fit in int32")
     if np.any(limits[0] >= limits[1]):
         raise ValueError(f"no integer is at least {low} and less than {high}")
-    return _draw(_integer, seed, index, draw, *(each.astype(np.int32) for each in limits))
+    return _draw(_integer, seed, index, draw, low, high)
 
 
 #: What a kernel calls, once frontend/seeds.py has prepared the arguments as `_draw` does.

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -155,6 +157,13 @@ def test_a_barrier_orders_images():
     assert "OpControlBarrier %uint_2 %uint_2 %uint_2376" in reverse.compile().ir("spvasm")
 
 
+def test_a_copy_has_its_own_texels():
+    image = sd.DeviceImage(RAMP, address="repeat")
+    copies = copy.copy(image), copy.deepcopy(image)
+    image.assign(RAMP * 0)
+    assert [sample(each, (1.375, 0.75, 0))[0] for each in copies] == [5, 5]
+
+
 def test_saving(tmp_path):
     for array, expected in [
         (np.uint8([[[1, 2, 3]]]), [1, 2, 3, 255]),
@@ -204,6 +213,7 @@ REFUSALS = {
     "x = numbers.sample(0.5)": "indexed but not sampled",
     "x = texture.sample(0.5)": "expected vector(2, f32), not float",
     "x = texture.sample(sd.global_id().xy)": "floats from 0 to 1",
+    "x = OUTSIDE.sample(0.5)": "pass it as an argument",
     "x = texture.sample()": "wrong arguments",
     "x = texture[0.5, 0]": "an index is an integer",
     "sd.atomic_add(image, (0, 0, 0), 1)": "needs a buffer or a workgroup array",
@@ -214,6 +224,7 @@ REFUSALS = {
 @pytest.mark.parametrize("statement", REFUSALS)
 def test_refusals_point_at_their_line(load, statement):
     module = load(f"""\
+        OUTSIDE = sd.DeviceImage(np.zeros((1, 1), 'f4'))
         @sd.function
         def takes_buffer(a: sd.Buffer[int]): pass
         @sd.compute
@@ -223,4 +234,4 @@ def test_refusals_point_at_their_line(load, statement):
     with pytest.raises(sd.CompileError) as caught:
         module.kernel.compile()
     assert REFUSALS[statement] in caught.value.message
-    assert caught.value.line == 8
+    assert caught.value.line == 9

@@ -76,6 +76,11 @@ def test_integers_scale_both_words():
     assert sd.random_integer(0, index, low=-(2**31), high=2**31 - 1).tolist() == exact
 
 
+def test_a_vector_gives_a_vector():
+    assert sd.random_uniform(0, 1, sd.uvec2(0, 7)).y == sd.random_uniform(0, 1, 7)
+    assert sd.random_integer(0, 1, low=sd.ivec2(0, 5), high=6).y == 5
+
+
 def test_wrong_arguments():
     with pytest.raises(TypeError, match="seed is an integer"):
         sd.random_uniform(0.5, 1)

@@ -15,6 +15,7 @@ import numpy as np
 
 from .. import language, library, randomness, vectors
 from ..datatypes import WEAK_BOOL, DataType, StructType, TensorType, data_type, scalar_type
+from ..images import DeviceImage
 from . import atomics, intrinsics, lanes, methods, operators, parts, seeds
 from .builder import Builder, Lines
 from .functions import FUNCTIONS
@@ -274,7 +275,8 @@ class Expressions(ABC):
         try:
             found = getter() if is_library else self.unit.captures.read((id(owner), key), getter)
         except (AttributeError, LookupError, TypeError) as error:
-            raise Refusal(f"cannot read {name} of {describe(base)}: {error}") from None
+            cause = "pass it as an argument" if isinstance(owner, DeviceImage) else error
+            raise Refusal(f"cannot read {name} of {describe(base)}: {cause}") from None
         return self.lift(found, name)
 
     def _choose(self, truth: Number, then: Thunk, otherwise: Thunk) -> Value:
