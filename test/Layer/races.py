@@ -7,9 +7,8 @@ compile_compute("turn", "-g", source="turns.comp")
 compile_compute("pass", "-g", "-DPASS", source="turns.comp")
 line = line_of("WRITE", "turns.comp")
 
-# Two workgroups that write a record in the same instant may lose it, so they run one at a time.
 for way in "reused", "in-flight", "one-batch", "secondary":
-    run = sanitize(f"turns {way}", "--check=race", environment={"LP_NUM_THREADS": "1"})
+    run = sanitize(f"turns {way}", "--check=race")
     assert run.errors.startswith("waited\nerror: ") and not run.skipped, (way, run)
     (finding,) = run.findings
     other = finding["other"]
