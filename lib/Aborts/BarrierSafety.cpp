@@ -61,10 +61,7 @@ private:
       workgroup->stopIfFailed(emit);
     }
 
-    bool chooses = isa<scf::IfOp, scf::IndexSwitchOp, scf::ConditionOp>(op);
-    Operation *construct = isa<scf::ConditionOp>(op) ? op->getParentOp() : op;
-    if (chooses && skeleton.mayHaveFailed(op) &&
-        !skeleton.isFollowable(construct)) {
+    if (skeleton.needsVote(op)) {
       Value choice = op->getOperand(0);
       // An index cannot pass through a variable, but what it is cast from can.
       if (auto cast = choice.getDefiningOp<arith::IndexCastUIOp>())
@@ -110,9 +107,7 @@ private:
 
   LogicalResult guard(const Segment &segment) {
     bool mayHaveFailed = skeleton.mayHaveFailed(segment);
-    ArrayRef<Operation *> ops =
-        ArrayRef(segment.ops)
-            .drop_front(mayHaveFailed ? 0 : segment.firstAbort);
+    ArrayRef<Operation *> ops = skeleton.getGuardedOps(segment);
     if (ops.empty() || (goesOn && !segment.decides))
       return success();
     Emitter emit(ops.front());

@@ -25,7 +25,8 @@ add_shader_library(ShaderAborts
   Text/Format.cpp
   Text/Numbers.cpp
   TextStrategies.cpp
+  Together.cpp
   Workgroup.cpp
-  LINK ShaderCoreTransforms SPIRV-Tools
+  LINK ShaderChecks ShaderCoreTransforms SPIRV-Tools
   MLIR MLIRIR
 )

@@ -7,6 +7,7 @@
 #include "ShaderDialect/Transforms/Variables.h"
 #include "Stages.h"
 #include "Subgroups.h"
+#include "Together.h"
 #include "Unwinding.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -87,8 +88,8 @@ public:
         collective(graph.findUsers(isCollective)),
         reducing(graph.findUsers(isWorkgroupReduction)),
         needSubgroups(graph.findUsers(needsWholeSubgroup)),
-        goOn(findFunctionsThatGoOn(graph)), sites(graph, mayAbort),
-        state(globals, sites, strategy.needsDetails()),
+        goOn(findFunctionsThatGoOn(graph)), shortages(graph, rooms),
+        sites(graph, mayAbort), state(globals, sites, strategy.needsDetails()),
         log(globals, graph, sites, state, strategy), rooms(std::move(rooms)),
         subgroups(state), stages(globals, state, markFragments),
         entries(globals.getModule().getOps<EntryOp>()) {}
@@ -103,7 +104,9 @@ public:
     stages.findWrittenOutputs();
     findRoles();
     findWorkgroups();
-    bool isTogether = failsTogether();
+    bool isTogether = (!collective.empty() || !needSubgroups.empty()) &&
+                      goOn.empty() &&
+                      failsTogether(graph, globals.getSymbols());
     if (isTogether)
       collective.clear();
     else
@@ -120,8 +123,11 @@ public:
     }
     if (failed(unwind()))
       return failure();
-    if (failed(lowerReductions(/*mayHaveFailed=*/!isTogether)))
-      return failure();
+    for (Operation *function : graph.getCalleesFirst())
+      if (reducing.contains(function) &&
+          failed(lowerReductions(function, owners.at(function).workgroup,
+                                 isTogether ? nullptr : &state)))
+        return failure();
     raiseFailures();
     lowerPrints();
     log.lowerChecks(goOn);
@@ -187,42 +193,10 @@ private:
                 : createWorkgroup(globals, state, room));
         workgroup = workgroups.back().get();
       }
-      for (Operation *function : graph.findReachable(entry)) {
+      for (Operation *function : graph.findReachable(entry))
         owners[function] = {entry.getStage(),
                             entry.hasWorkgroups() ? workgroup : nullptr};
-        if (!entry.hasWorkgroups() || room.kind == Room::Kind::Full)
-          shortages.passing.insert(function);
-        if (room.isBorrowed())
-          shortages.borrowing.insert(function);
-      }
     }
-  }
-
-  /// Whether the program has ops that a workgroup or subgroup must run
-  /// together, but every abort is under uniform control flow. Then the whole
-  /// workgroup fails at the same place, no invocation is left waiting, and an
-  /// abort can simply return.
-  bool failsTogether() const {
-    if ((collective.empty() && needSubgroups.empty()) || !goOn.empty())
-      return false;
-    Uniformity uniformity(graph, globals.getSymbols(),
-                          /*trustsSharedMemory=*/false);
-    auto mayBeAlone = [](Operation *op) {
-      return isa<AbortOp>(op) && !isSilentStop(op) &&
-             !isSilentStop(op->getParentOp()->getNextNode());
-    };
-    DenseSet<Operation *> callees = graph.findUsers(mayBeAlone);
-    return llvm::all_of(graph.getCalleesFirst(), [&](Operation *function) {
-      return !function
-                  ->walk([&](Operation *op) {
-                    auto call = dyn_cast<func::CallOp>(op);
-                    bool fails = call ? callees.contains(graph.getCallee(call))
-                                      : mayBeAlone(op);
-                    return WalkResult(
-                        failure(fails && uniformity.findDivergentControl(op)));
-                  })
-                  .wasInterrupted();
-    });
   }
 
   /// Whether `op` is an abort, or a call that may end in one.
@@ -407,32 +381,6 @@ private:
         !findFirstBarrier(*branch.elseBlock(), /*mayFailBefore=*/true))
       return &body;
     return branch.elseBlock();
-  }
-
-  /// Lowers the reductions over the workgroup. A failed invocation contributes
-  /// zero.
-  LogicalResult lowerReductions(bool mayHaveFailed) {
-    for (Operation *function : graph.getCalleesFirst()) {
-      if (!reducing.contains(function))
-        continue;
-      Workgroup *workgroup = owners.at(function).workgroup;
-      if (!workgroup)
-        return emitError(function->getLoc(),
-                         "a reduction over the workgroup needs a stage with "
-                         "workgroup memory");
-      function->walk([&](InstrOp op) {
-        if (!isWorkgroupReduction(op))
-          return;
-        Emitter emit(op);
-        Value own = op->getOperand(0);
-        if (mayHaveFailed)
-          own = emit.select(state.isAlive(emit), own, emit.i32(0));
-        op.getResult().replaceAllUsesWith(workgroup->reduce(
-            emit, own, getOpcode(op) == Opcode::GroupNonUniformUMax));
-        op.erase();
-      });
-    }
-    return success();
   }
 
   /// Tells the workgroup of each failure that a barrier may follow.
@@ -680,6 +628,7 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
         return failure();
       rooms = std::move(*found);
       separateEntries(globals, rooms);
+      keepVotersTogether(globals, rooms);
     }
     std::unique_ptr<AbortStrategy> strategy = createStrategy(channel);
     if (!strategy)

@@ -31,6 +31,20 @@ static void forEachBlock(Operation *op, Body body) {
       body(region.front());
 }
 
+Shortages::Shortages(const CallGraph &graph,
+                     const DenseMap<Operation *, Room> &rooms) {
+  for (Operation *function : graph.getCalleesFirst()) {
+    auto entry = dyn_cast<EntryOp>(function);
+    if (!entry)
+      continue;
+    Room room = rooms.lookup(entry);
+    if (!entry.hasWorkgroups() || room.kind == Room::Kind::Full)
+      passing.insert_range(graph.findReachable(entry));
+    if (room.isBorrowed())
+      borrowing.insert_range(graph.findReachable(entry));
+  }
+}
+
 Skeleton::Skeleton(const CallGraph &graph, const SymbolTable &symbols,
                    const DenseSet<Operation *> &collective,
                    const Shortages &shortages)
@@ -354,4 +368,29 @@ void Skeleton::findFollowable(Block &block) {
     }
     forEachBlock(op, [&](Block &inner) { findFollowable(inner); });
   }
+}
+
+bool Skeleton::needsVote(Operation *op) const {
+  return isa<scf::IfOp, scf::IndexSwitchOp, scf::ConditionOp>(op) &&
+         mayHaveFailed(op) &&
+         !followable.contains(isa<scf::ConditionOp>(op) ? op->getParentOp()
+                                                        : op);
+}
+
+SmallVector<Operation *> Skeleton::findVotes() const {
+  SmallVector<Operation *> votes;
+  for (ArrayRef<Segment> ofBlock : llvm::make_second_range(segments)) {
+    for (const Segment &segment : ofBlock) {
+      if (needsVote(segment.next))
+        votes.push_back(segment.next);
+      ArrayRef<Operation *> ops = getGuardedOps(segment);
+      if (!segment.decides || ops.empty())
+        continue;
+      Operation *last =
+          ops.front()->getBlock()->findAncestorOpInBlock(*segment.jumps.back());
+      if (!last->isBeforeInBlock(ops.front()))
+        votes.push_back(ops.front());
+    }
+  }
+  return votes;
 }

@@ -8,6 +8,7 @@
 #ifndef SHADERDIALECT_LIB_ABORTS_SKELETON_H
 #define SHADERDIALECT_LIB_ABORTS_SKELETON_H
 
+#include "Room.h"
 #include "ShaderDialect/Analysis/Uniformity.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -29,6 +30,8 @@ struct Segment {
 /// The functions whose entry point has no room for the status words (see
 /// Room.h).
 struct Shortages {
+  Shortages(const CallGraph &graph, const DenseMap<Operation *, Room> &rooms);
+
   /// In these, a failed invocation passes each barrier, and the others do not
   /// stop.
   DenseSet<Operation *> passing;
@@ -72,11 +75,22 @@ public:
     return failedIn.contains(&segment);
   }
 
-  /// Whether a failed invocation can compute the condition of the branch or
-  /// loop `op`, and so needs no vote. The ops that compute the condition are
-  /// `isHoisted`: they stay outside the guard of their segment.
-  bool isFollowable(Operation *op) const { return followable.contains(op); }
+  /// The ops of `segment` that a failed invocation may have to skip.
+  ArrayRef<Operation *> getGuardedOps(const Segment &segment) const {
+    return ArrayRef(segment.ops)
+        .drop_front(mayHaveFailed(segment) ? 0 : segment.firstAbort);
+  }
+
+  /// Whether `op` is a branch or a loop's test whose condition a failed
+  /// invocation cannot compute. Where it can, the ops that compute the
+  /// condition are `isHoisted`: they stay outside the guard of their segment.
+  bool needsVote(Operation *op) const;
   bool isHoisted(Operation *op) const { return hoisted.contains(op); }
+
+  /// The ops that the whole workgroup must reach for the sake of a vote, in no
+  /// order: those that need one, and the first guarded op of a segment whose
+  /// jumps do.
+  SmallVector<Operation *> findVotes() const;
 
   /// Whether `op` is a loop that looks for failures once, after its end, and
   /// not at each of its barriers; see isQuietLoop.

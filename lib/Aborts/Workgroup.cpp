@@ -14,6 +14,7 @@
 // next word is cleared.
 
 #include "Workgroup.h"
+#include "ShaderDialect/Analysis/Uniformity.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -234,4 +235,25 @@ Value OwnWorkgroup::reduce(Emitter &emit, Value value, bool greatest) {
   emit.atomic(greatest ? Opcode::AtomicUMax : Opcode::AtomicOr, total, value);
   createBarrier(emit);
   return read(emit, total);
+}
+
+LogicalResult mlir::shader::lowerReductions(Operation *function,
+                                            Workgroup *workgroup,
+                                            FailureState *state) {
+  if (!workgroup)
+    return emitError(
+        function->getLoc(),
+        "a reduction over the workgroup needs a stage with workgroup memory");
+  function->walk([&](InstrOp op) {
+    if (!isWorkgroupReduction(op))
+      return;
+    Emitter emit(op);
+    Value own = op->getOperand(0);
+    if (state)
+      own = emit.select(state->isAlive(emit), own, emit.i32(0));
+    op.getResult().replaceAllUsesWith(workgroup->reduce(
+        emit, own, getOpcode(op) == Opcode::GroupNonUniformUMax));
+    op.erase();
+  });
+  return success();
 }

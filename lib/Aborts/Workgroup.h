@@ -54,6 +54,12 @@ std::unique_ptr<Workgroup> createBorrowedWorkgroup(Globals &globals,
                                                    FailureState &state,
                                                    EntryOp entry, Room room);
 
+/// Lowers each op of `function` that isWorkgroupReduction. `workgroup` is null
+/// in a stage without workgroup memory. An invocation that has failed takes
+/// part with zero; `state` is null if none can be there.
+LogicalResult lowerReductions(Operation *function, Workgroup *workgroup,
+                              FailureState *state);
+
 /// The semantics of a barrier that acquires and releases workgroup memory.
 constexpr uint32_t kWorkgroupSemantics = 0x108;
 

@@ -2,6 +2,7 @@
 
 With `--check=barrier` a program is reported exactly if glslang's binary has a divergent barrier,
 otherwise keeps its results, and never runs one itself: not after aborts, nor in borrowed memory.
+Without the check, a program that has no divergent barrier does the same, whether it aborts or not.
 """
 
 # RUN: %python %s 0 60
@@ -98,7 +99,16 @@ def run(binary, seed):
     return tools.interpret(Interpreter(Module(binary), copies_undefined=True), 1, seed)
 
 
-def check(seed, path, setting):
+def is_correct_without_abort(source, path, seed):
+    path.write_bytes(compile_glsl(source.replace("999u", "0u"), 2))
+    try:
+        run(path, seed)
+    except ViolationError:
+        return False
+    return True
+
+
+def check(seed, source, path, setting):
     """Returns what kind of program it was."""
     try:
         expected = run(path, seed).dst
@@ -109,6 +119,9 @@ def check(seed, path, setting):
     ours = run(path.parent / setting / path.name, seed)
     assert (ours.word0 == 0) == (kind == "correct"), f"{kind}, with {ours.word0} failures"
     assert kind != "correct" or ours.dst == expected
+    if is_correct_without_abort(source, path.with_suffix(".mended"), seed):
+        unchecked = run(path.parent / "unchecked" / path.name, seed)
+        assert (unchecked.dst, unchecked.word0) == (ours.dst, ours.word0), "without the check"
     return kind
 
 
@@ -127,12 +140,14 @@ with tempfile.TemporaryDirectory() as folder:
             path.write_bytes(compile_glsl(sources[seed], 2))
             if setting == "spirv-opt":
                 tools.optimize(path).replace(path)
-        flags = [*flags, "--check=barrier", "--abort=report", tools.REPORT_BINDING]
-        failures = tools.compile_all([*paths.values()], Path(folder, setting), flags)
+        flags = [*flags, "--abort=report", tools.REPORT_BINDING]
+        failures = tools.compile_all([*paths.values()], Path(folder, "unchecked"), flags)
+        flags.append("--check=barrier")
+        failures |= tools.compile_all([*paths.values()], Path(folder, setting), flags)
         for seed, path in paths.items():
             try:
                 assert path not in failures, failures[path]
-                kinds[check(seed, path, setting)] += 1
+                kinds[check(seed, sources[seed], path, setting)] += 1
             except (AssertionError, ViolationError):
                 print(f"seed {seed}, {setting}:\n{sources[seed]}")
                 raise

@@ -18,11 +18,12 @@ Value barrier::reduce(Emitter &emit, Opcode opcode, Value word) {
       .getResult();
 }
 
-Findings::Findings(Globals &globals, ArrayRef<EntryOp> entries)
-    : globals(globals), entries(entries),
+Findings::Findings(Globals &globals, ArrayRef<EntryOp> entries,
+                   IfMissed ifMissed)
+    : ifMissed(ifMissed), globals(globals), entries(entries),
       places(globals.getModule().getContext()) {
   // Reports name a task or mesh shader's workgroup, not its invocation.
-  if (llvm::any_of(entries, [](EntryOp entry) {
+  if (ifMissed == IfMissed::Ignore || llvm::any_of(entries, [](EntryOp entry) {
         return entry.getStage() != Stage::Compute;
       }))
     return;

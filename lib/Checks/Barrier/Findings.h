@@ -11,10 +11,13 @@ namespace mlir::shader::barrier {
 /// An op for which isWorkgroupReduction.
 Value reduce(Emitter &emit, Opcode opcode, Value word);
 
+/// What happens at a barrier that only a part of the workgroup reaches.
+enum class IfMissed : uint8_t { Report, Ignore };
+
 class Findings {
 public:
   /// `entries` are those with barriers.
-  Findings(Globals &globals, ArrayRef<EntryOp> entries);
+  Findings(Globals &globals, ArrayRef<EntryOp> entries, IfMissed ifMissed);
 
   /// Both count from 1, across the module.
   int64_t numberTarget() { return ++targets; }
@@ -27,6 +30,8 @@ public:
 
   /// Called once all places have their numbers.
   void finish();
+
+  const IfMissed ifMissed;
 
 private:
   Value findFirst(Emitter &emit, Value matches);

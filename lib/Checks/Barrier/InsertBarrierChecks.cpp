@@ -2,6 +2,7 @@
 // code that they then run.
 
 #include "Rewrite.h"
+#include "ShaderDialect/Checks/KeepTogether.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
@@ -15,11 +16,12 @@ namespace mlir::shader {
 using namespace mlir;
 using namespace mlir::shader;
 using namespace mlir::shader::barrier;
+using Plans = llvm::MapVector<Operation *, FunctionPlan>;
 
 /// The functions with barriers that can be checked, callers first. A count
 /// takes workgroup memory, which a tessellation control shader lacks.
 static SmallVector<FunctionOpInterface>
-findCheckable(const shader::CallGraph &graph) {
+findCheckable(const shader::CallGraph &graph, IfMissed ifMissed) {
   DenseSet<Operation *> waiting = graph.findUsers(isWorkgroupBarrier);
   auto functions = llvm::filter_to_vector(
       llvm::reverse(graph.getCalleesFirst()),
@@ -37,7 +39,7 @@ findCheckable(const shader::CallGraph &graph) {
         leftOut.insert(graph.getCallee(call));
     for (func::CallOp call : graph.getCallsTo(function))
       leftOut.insert(call->getParentOfType<FunctionOpInterface>());
-    if (isa<EntryOp>(function))
+    if (isa<EntryOp>(function) && ifMissed == IfMissed::Report)
       emitRemark(function->getLoc())
           << "the barriers of '"
           << getFunctionName(cast<FunctionOpInterface>(function))
@@ -74,6 +76,49 @@ static void remarkOnUnproven(ArrayRef<FunctionOpInterface> functions,
   }
 }
 
+static bool isChecked(ModuleOp module) {
+  std::string mark = getCheckedMark("barrier");
+  return llvm::any_of(module.getOps<StringOp>(),
+                      [&](StringOp text) { return text.getText() == mark; });
+}
+
+static void rewrite(Plans &plans, ArrayRef<FunctionOpInterface> functions,
+                    const shader::CallGraph &graph, Globals &globals,
+                    IfMissed ifMissed) {
+  SmallVector<EntryOp> entries;
+  for (Operation *function : functions)
+    if (auto entry = dyn_cast<EntryOp>(function))
+      entries.push_back(entry);
+  Findings findings(globals, entries, ifMissed);
+  carryOut(plans, graph, findings);
+  findings.finish();
+  for (FunctionOpInterface function : functions) {
+    repairDominance(function);
+    simplifyStructure(function);
+    promoteVariables(function);
+    foldFunction(function, globals.getSymbols());
+    eraseDeadValues(function);
+  }
+}
+
+void mlir::shader::keepWorkgroupsTogether(
+    Globals &globals,
+    function_ref<SmallVector<Operation *>(const CallGraph &)> findMeetings) {
+  CallGraph graph(globals.getModule());
+  SmallVector<FunctionOpInterface> functions =
+      findCheckable(graph, IfMissed::Ignore);
+  if (functions.empty() || isChecked(globals.getModule()))
+    return;
+  Uniformity uniformity(graph, globals.getSymbols());
+  Plans plans = makePlans(functions, graph, globals.getSymbols(), uniformity);
+  auto mayBeApartAt = [&](Operation *op) {
+    auto *found = plans.find(op->getParentOfType<FunctionOpInterface>());
+    return found != plans.end() && found->second.mayBeApartAt(op);
+  };
+  if (!plans.empty() && llvm::any_of(findMeetings(graph), mayBeApartAt))
+    rewrite(plans, functions, graph, globals, IfMissed::Ignore);
+}
+
 namespace {
 struct InsertBarrierChecks
     : shader::impl::InsertBarrierChecksBase<InsertBarrierChecks> {
@@ -83,14 +128,13 @@ struct InsertBarrierChecks
     ModuleOp module = getOperation();
     if (failed(requireStructured(module)))
       return signalPassFailure();
-    std::string mark = getCheckedMark("barrier");
-    if (llvm::any_of(module.getOps<StringOp>(),
-                     [&](StringOp text) { return text.getText() == mark; }))
+    if (isChecked(module))
       return;
     if (inserts)
       eraseUnreachableFunctions(module);
     shader::CallGraph graph(module);
-    SmallVector<FunctionOpInterface> functions = findCheckable(graph);
+    SmallVector<FunctionOpInterface> functions =
+        findCheckable(graph, IfMissed::Report);
     if (functions.empty())
       return;
     Globals globals(module);
@@ -101,27 +145,12 @@ struct InsertBarrierChecks
       remarkOnUnproven(functions, graph, uniformity, inserts);
     if (!inserts)
       return;
-    llvm::MapVector<Operation *, FunctionPlan> plans =
-        makePlans(functions, graph, globals.getSymbols(), uniformity);
+    Plans plans = makePlans(functions, graph, globals.getSymbols(), uniformity);
     if (plans.empty())
       return;
-
-    SmallVector<EntryOp> entries;
-    for (Operation *function : functions)
-      if (auto entry = dyn_cast<EntryOp>(function))
-        entries.push_back(entry);
-    Findings findings(globals, entries);
-    carryOut(plans, graph, findings);
-    findings.finish();
-    for (FunctionOpInterface function : functions) {
-      repairDominance(function);
-      simplifyStructure(function);
-      promoteVariables(function);
-      foldFunction(function, globals.getSymbols());
-      eraseDeadValues(function);
-    }
+    rewrite(plans, functions, graph, globals, IfMissed::Report);
     auto builder = OpBuilder::atBlockEnd(module.getBody());
-    StringOp::create(builder, module.getLoc(), mark);
+    StringOp::create(builder, module.getLoc(), getCheckedMark("barrier"));
   }
 };
 } // namespace

@@ -35,6 +35,22 @@ barrier::orderArms(Operation *branch,
   return arms;
 }
 
+bool FunctionPlan::mayBeApartAt(Operation *op) const {
+  Operation *outer = op;
+  while (!steps.contains(&outer->getBlock()->back()))
+    outer = outer->getParentOp();
+  Operation *next = outer;
+  while (!steps.contains(next))
+    next = next->getNextNode();
+  const Step &step = steps.at(next);
+  if (op == next || op != outer || step.isGuarded)
+    return step.mayBeAway;
+  while (step.mayPart && (op = op->getPrevNode()) && !steps.contains(op))
+    if (!findJumpsOutOf(op).empty())
+      return true;
+  return false;
+}
+
 /// The depth of the outermost target that somebody may be waiting for.
 using Depth = int;
 constexpr Depth kInCaller = -1, kNobody = std::numeric_limits<Depth>::max();

@@ -30,6 +30,9 @@ struct Step {
 };
 
 struct FunctionPlan {
+  /// Whether somebody may be away just before `op`, or for a terminator or a
+  /// holder, where it makes its choice.
+  bool mayBeApartAt(Operation *op) const;
   DenseMap<Operation *, Step> steps;
   /// Ops of segments that even those who are away may run.
   DenseSet<Operation *> harmless;

@@ -6,7 +6,8 @@
 //
 //   nobody is present   all go on to the end of the innermost block
 //   nobody is away      the barrier runs
-//   both                those who are present report, and all stop
+//   both                those who are present report, and all stop; or with
+//                       IfMissed::Ignore, they part as the program would
 //
 // So it is no finding that invocations part, only that a barrier is reached
 // while they are apart. Each invocation has three values:
@@ -328,7 +329,11 @@ private:
         return;
       count(emit, [&] {
         Value present = isPresent(emit);
-        findings.report(emit, present, emit.load(place));
+        if (findings.ifMissed == IfMissed::Report)
+          return findings.report(emit, present, emit.load(place));
+        emit.ifThen(emit.bitNot(present), [&] {
+          BreakOp::create(emit, blocks.back().getLabel(), ValueRange());
+        });
       });
       emit.store(emit.boolean(false), apart);
     } else if (auto block = dyn_cast<BlockOp>(op)) {
