@@ -31,12 +31,16 @@ add_shader_library(ShaderChecks
   Insert/StageCounts.cpp
   Insert/Subjects.cpp
   Insert/TestedNans.cpp
+  Optimize/Clamps.cpp
+  Optimize/ConstantLimits.cpp
   Optimize/DeferReports.cpp
   Optimize/ExposeScalars.cpp
   Optimize/Facts.cpp
   Optimize/HoistInvariants.cpp
+  Optimize/LiftFormulas.cpp
   Optimize/MergeChecks.cpp
   Optimize/OptimizeChecks.cpp
+  Optimize/ShortenTests.cpp
   Optimize/Spans.cpp
   Optimize/SureUse.cpp
   Optimize/VersionEntries.cpp

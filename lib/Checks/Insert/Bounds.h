@@ -13,6 +13,10 @@
 
 namespace mlir::shader::bounds {
 
+/// The `shader.kind` of the ops that clamp an index, by which the check
+/// optimizer tells them from the program's own.
+constexpr StringLiteral kClampMark = "clamp";
+
 struct Policy {
   bool checks, clamps;
   /// Whether the invocation goes on after a failed check.

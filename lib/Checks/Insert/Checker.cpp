@@ -77,6 +77,8 @@ Value Checker::bound(Value index, Value length, const Subject &subject) {
     return index;
   Value one = emit.like(length, 1);
   Value clamped = emit.min(wide, emit.sub(emit.max(length, one), one));
+  if (!policy.checks)
+    setFindingKind(clamped.getDefiningOp(), kClampMark);
   return emit.resize(clamped, index.getType());
 }
 
@@ -112,6 +114,8 @@ void Checker::skipUnlessSafe() {
     for (Value length : mayBeEmpty)
       shortest = emit.min(shortest, length);
     conditions.push_back(emit.unequal(shortest, emit.i32(0)));
+    if (!policy.checks)
+      setFindingKind(conditions.back().getDefiningOp(), kClampMark);
   }
   if (conditions.empty())
     return;

@@ -169,8 +169,22 @@ void Facts::infer(Operation *op) {
   std::optional<ConstantIntRanges> range = inferFromSource(op);
   if (!range)
     range = inferArithmetic(op, kDeepestRefinement);
+  Value result = op->getResult(0);
+  ConstantIntRanges known = range ? align(result, *range) : getRange(result);
+  for (Simulation &simulation : llvm::reverse(simulations)) {
+    if (simulation.running) {
+      ConstantIntRanges &all =
+          simulation.ranges.try_emplace(result, known).first->second;
+      all = all.rangeUnion(known);
+      break;
+    }
+    if (auto seen = simulation.ranges.find(result);
+        seen != simulation.ranges.end() &&
+        !isEmpty(known.intersection(seen->second)))
+      known = known.intersection(seen->second);
+  }
   if (range)
-    defined.insert_or_assign(op->getResult(0), align(op->getResult(0), *range));
+    defined.insert_or_assign(result, known);
 }
 
 std::optional<ConstantIntRanges> Facts::inferArithmetic(Operation *op,
@@ -245,23 +259,27 @@ std::optional<ConstantIntRanges> Facts::inferArithmetic(Operation *op,
   return result;
 }
 
+bool mlir::shader::isHalved(BlockArgument carried) {
+  auto loop = cast<scf::WhileOp>(carried.getOwner()->getParentOp());
+  Operation *op =
+      loop.getYieldOp().getOperand(carried.getArgNumber()).getDefiningOp();
+  if (!isa_and_present<arith::ShRUIOp, arith::DivUIOp, arith::ShRSIOp,
+                       arith::DivSIOp>(op) ||
+      !carried.getType().isInteger(32) ||
+      getCarried(op->getOperand(0)) != carried)
+    return false;
+  int64_t amount = matchConstant(op->getOperand(1)).value_or(0);
+  return amount > 0 && amount < 32;
+}
+
 /// A counter that cannot wrap stays on one side of its first value. One that is
 /// halved stays below it.
 void Facts::inferCounter(scf::WhileOp loop) {
-  for (auto [argument, first, next] :
-       llvm::zip(loop.getBeforeArguments(), loop.getInits(),
-                 loop.getYieldOp().getResults())) {
-    Operation *op = next.getDefiningOp();
-    if (!isa_and_present<arith::ShRUIOp, arith::DivUIOp, arith::ShRSIOp,
-                         arith::DivSIOp>(op) ||
-        !argument.getType().isInteger(32) ||
-        getCarried(op->getOperand(0)) != argument)
-      continue;
-    int64_t amount = matchConstant(op->getOperand(1)).value_or(0);
-    if (amount > 0 && amount < 32 && getRange(first).umax().isNonNegative())
+  for (auto [argument, first] :
+       llvm::zip(loop.getBeforeArguments(), loop.getInits()))
+    if (isHalved(argument) && getRange(first).umax().isNonNegative())
       defined.insert_or_assign(argument,
                                upTo(getRange(first).umax().getZExtValue()));
-  }
 
   std::optional<Counter> counter = matchCounter(loop);
   if (!counter)
@@ -347,6 +365,11 @@ static std::pair<Value, int64_t> splitOffset(Value value) {
     if (std::optional<int64_t> offset = matchConstant(op->getOperand(1)))
       return {op->getOperand(0), isa<arith::AddIOp>(op) ? *offset : -*offset};
   return {value, 0};
+}
+
+ArrayRef<Facts::Bound> Facts::getBounds(Value value) const {
+  auto found = bounds.find(value);
+  return found == bounds.end() ? ArrayRef<Bound>() : found->second;
 }
 
 void Facts::addBound(Value value, Bound bound) {
@@ -545,11 +568,10 @@ bool Facts::isBelow(Value a, Value b, bool isStrict, unsigned depth) const {
       getRange(sum.getRhs()).umax().isNonNegative() &&
       isBelow(a, sum.getLhs(), isStrict, depth))
     return true;
-  if (auto found = bounds.find(a); found != bounds.end())
-    for (const Bound &bound : ArrayRef(found->second).take_back(kMostFacts))
-      if ((!bound.isSigned || left.smin().isNonNegative()) &&
-          isBelow(bound.value, b, isStrict && !bound.isStrict, depth))
-        return true;
+  for (const Bound &bound : getBounds(a).take_back(kMostFacts))
+    if ((!bound.isSigned || left.smin().isNonNegative()) &&
+        isBelow(bound.value, b, isStrict && !bound.isStrict, depth))
+      return true;
   return isBelowByNeighbours(a, b) || isBelowByForm(a, b, isStrict, depth);
 }
 
@@ -669,13 +691,23 @@ bool Facts::simulate(scf::WhileOp loop) {
   return false;
 }
 
+/// One range for all iterations serves a loop that counts, unless the loop also
+/// shifts or divides by a value that changes, as the stages of an FFT do.
+static bool isWorthSimulating(scf::WhileOp loop) {
+  if (!matchCounter(loop))
+    return !matchPattern(loop.getConditionOp().getCondition(), m_One());
+  auto isLinear = [&](Operation *op) {
+    return WalkResult(failure(isa<arith::ShLIOp, arith::ShRUIOp, arith::ShRSIOp,
+                                  arith::DivUIOp, arith::DivSIOp>(op) &&
+                              !isDefinedOutside(op->getOperand(1), loop)));
+  };
+  return matchConstantCounter(loop) && loop.walk(isLinear).wasInterrupted();
+}
+
 void Facts::visitLoop(scf::WhileOp loop) {
-  // Ranges alone serve a loop that counts.
   simulations.emplace_back();
-  if (matchCounter(loop) ||
-      matchPattern(loop.getConditionOp().getCondition(), m_One()) ||
-      !simulate(loop))
-    simulations.back().held.clear();
+  if (!isWorthSimulating(loop) || !simulate(loop))
+    simulations.back() = Simulation();
   simulations.back().running = false;
 
   for (Value argument : loop.getBeforeArguments())
@@ -705,19 +737,23 @@ void Facts::visitCheck(Operation *check) {
     return;
   narrow(first, refine(first, kDeepestRefinement + 1));
   bool holds = index ? isBelow(index, length, true) : proves(first);
+  bool isSimulated = false;
+  for (Simulation &simulation : llvm::reverse(simulations)) {
+    isSimulated = simulation.running;
+    if (isSimulated) {
+      simulation.held.try_emplace(check, true).first->second &= holds;
+      // The loops further out hear of it from this one's last walk.
+      break;
+    }
+    holds |= simulation.held.lookup(check);
+  }
+  if (!holds && !isSimulated)
+    onKept(check);
   if (isa<AssertOp>(check))
     assume(first, true);
   else if (isa<CheckIndexOp>(check))
     assume({Predicate::ult, index, length});
-  for (Simulation &simulation : llvm::reverse(simulations)) {
-    if (simulation.running) {
-      simulation.held.try_emplace(check, true).first->second &= holds;
-      // The loops further out hear of it from this one's last walk.
-      return;
-    }
-    holds |= simulation.held.lookup(check);
-  }
-  if (holds)
+  if (holds && !isSimulated)
     eraseCheck(check);
 }
 
@@ -749,7 +785,9 @@ void Facts::visit(Block &block) {
   }
 }
 
-void Facts::removeProvenChecks(FunctionOpInterface function) {
+void Facts::removeProvenChecks(FunctionOpInterface function,
+                               function_ref<void(Operation *)> onKept) {
+  this->onKept = onKept;
   fuel = kSpareFuel;
   function.walk([&](Operation *) { fuel += kFuelPerOp; });
   inScope([&] { visit(function.front()); });

@@ -14,6 +14,10 @@ namespace mlir::shader {
 std::pair<StringRef, int64_t> matchBuiltin(Value value,
                                            const SymbolTable &symbols);
 
+/// Whether a loop divides this argument of its before region by a constant
+/// each time, or shifts it right. If it starts at zero or more, it only falls.
+bool isHalved(BlockArgument carried);
+
 /// One walk in program order. A guard, a loop's test or a check that stops is a
 /// fact for the code that it dominates. All arithmetic is taken to wrap,
 /// whatever its flags say, and a specialization constant may be anything.
@@ -22,8 +26,10 @@ public:
   Facts(const SymbolTable &symbols, ArrayRef<uint32_t> workgroupSize)
       : symbols(symbols), workgroupSize(workgroupSize) {}
 
-  /// Erases the checks and asserts of `function` that cannot fail.
-  void removeProvenChecks(FunctionOpInterface function);
+  /// Erases the checks and asserts of `function` that cannot fail. `onKept`
+  /// gets each other one, while the facts are those that hold just before it.
+  void removeProvenChecks(FunctionOpInterface function,
+                          function_ref<void(Operation *)> onKept);
 
   /// The range of an integer: after the walk, that which holds at all its uses.
   ConstantIntRanges getRange(Value value) const;
@@ -33,16 +39,22 @@ public:
   /// known.
   Value getCeiling(Value index, scf::WhileOp loop) const;
 
-  const SymbolTable &symbols;
-  ArrayRef<uint32_t> workgroupSize;
-
-private:
   /// A value that another is below, or at most.
   struct Bound {
     Value value;
     bool isStrict, isSigned;
   };
 
+  /// What comparisons have said of `value`, the latest last.
+  ArrayRef<Bound> getBounds(Value value) const;
+
+  /// Whether `a` is below `b`, or at most `b`, as unsigned numbers.
+  bool isBelow(Value a, Value b, bool isStrict, unsigned depth = 0) const;
+
+  const SymbolTable &symbols;
+  ArrayRef<uint32_t> workgroupSize;
+
+private:
   void visit(Block &block);
   void visitBranch(scf::IfOp op);
   void visitLoop(scf::WhileOp loop);
@@ -66,11 +78,10 @@ private:
   void addBound(Value value, Bound bound);
 
   bool proves(Value condition, unsigned depth = 0) const;
-  /// Whether `a` is below `b`, or at most `b`, as unsigned numbers.
-  bool isBelow(Value a, Value b, bool isStrict, unsigned depth = 0) const;
   bool isBelowByForm(Value a, Value b, bool isStrict, unsigned depth) const;
   bool isBelowByNeighbours(Value a, Value b) const;
 
+  function_ref<void(Operation *)> onKept;
   DenseMap<Value, ConstantIntRanges> defined, narrowed;
   DenseMap<Value, SmallVector<Bound, 2>> bounds;
   /// For a value and a length, the constants c with value + c below the length.
@@ -79,10 +90,13 @@ private:
   DenseMap<Value, BlockArgument> ceilings;
   DenseSet<Value> neverGrowing;
 
-  /// For each loop around the current op that was simulated, whether a check
-  /// held in every iteration. Nothing is erased while one is still `running`.
+  /// What the simulation of a loop around the current op has seen. Nothing is
+  /// erased while one is still `running`.
   struct Simulation {
+    /// Whether a check held in every iteration.
     DenseMap<Operation *, bool> held;
+    /// The range of a value over all iterations.
+    DenseMap<Value, ConstantIntRanges> ranges;
     bool running = true;
   };
   SmallVector<Simulation, 0> simulations;

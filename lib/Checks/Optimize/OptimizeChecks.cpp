@@ -3,6 +3,7 @@
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "Steps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::shader {
@@ -88,9 +89,14 @@ static void inlineIntoLoops(ModuleOp module, const SymbolTable &symbols) {
 }
 
 static std::string getName(Operation *check) {
-  // The binding that may follow a subject is for reports.
-  if (auto index = dyn_cast<CheckIndexOp>(check))
-    return ("the check of " + index.getSubject().split(" (set ").first).str();
+  if (auto index = dyn_cast<CheckIndexOp>(check)) {
+    // A variable that has a name needs no binding after it.
+    StringRef subject = index.getSubject();
+    return ("the check of " + (subject.starts_with("`")
+                                   ? subject.split(" (set ").first
+                                   : subject))
+        .str();
+  }
   if (auto expect = dyn_cast<ExpectOp>(check))
     return ("the check \"" + expect.getMessage() + "\"").str();
   return "this assert";
@@ -98,7 +104,7 @@ static std::string getName(Operation *check) {
 
 static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
                            StringRef otherwise) {
-  // Without lines, one remark serves all the instructions that it fits.
+  // The copies of one check share a remark.
   DenseSet<std::tuple<Location, StringAttr, StringRef>> told;
   module.walk([&](Operation *op) {
     auto test = dyn_cast<ExpectOp>(op);
@@ -109,10 +115,40 @@ static void remarkOnChecks(ModuleOp module, const Reasons &reasons,
     if (reason.empty())
       return;
     auto name = StringAttr::get(op->getContext(), getName(op));
-    Location loc =
-        getInstructionNumber(op->getLoc()) ? module.getLoc() : op->getLoc();
-    if (told.insert({loc, name, reason}).second)
-      emitRemark(op->getLoc()) << name.getValue() << " remains: " << reason;
+    if (!told.insert({op->getLoc(), name, reason}).second)
+      return;
+    InFlightDiagnostic remark = emitRemark(op->getLoc());
+    if (uint32_t number = getInstructionNumber(op->getLoc()))
+      remark << "instruction " << number << ": ";
+    remark << name.getValue() << " remains: " << reason;
+  });
+}
+
+static bool isInColdLoop(Operation *op,
+                         const DenseSet<Operation *> &coldLoops) {
+  while (op && !coldLoops.contains(op))
+    op = op->getParentOp();
+  return op != nullptr;
+}
+
+/// Lets the driver drop the checks and clamps that the constants make needless.
+static void applyWaivers(FunctionOpInterface function, const Waivers &waivers,
+                         const DenseSet<Operation *> &coldLoops,
+                         Reasons &reasons) {
+  function.walk([&](Operation *op) {
+    Value holds = waivers.lookup(op).holds;
+    if (isClampTest(op)) {
+      reasons.erase(op);
+      restoreClamp(op, holds);
+    } else if (holds && matchPattern(holds, m_One())) {
+      reasons.erase(op);
+      eraseCheck(op);
+    } else if (holds) {
+      if (!isInColdLoop(op, coldLoops))
+        reasons[op] = "the driver drops it if the specialization constants "
+                      "keep its index in bounds";
+      waive(op, holds);
+    }
   });
 }
 
@@ -128,6 +164,7 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
       return remarks ? remarkOnChecks(module, Reasons(), "optimization is off")
                      : void();
     raiseAsserts(module);
+    addTestsToClamps(module);
     if (!module
              .walk([](Operation *op) {
                return WalkResult(success(!isCheck(op)));
@@ -165,21 +202,27 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
 
     Reasons reasons;
     DenseSet<Operation *> coldLoops;
+    auto entries = llvm::to_vector(module.getOps<EntryOp>());
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
       Facts facts(symbols, sizes[function]);
-      facts.removeProvenChecks(function);
-      // A builtin belongs to an entry point, so it must be clear to which.
+      // Builtins and the workgroup's size belong to an entry point, so it must
+      // be clear to which.
+      auto entry =
+          entries.size() == 1 ? entries.front() : dyn_cast<EntryOp>(*function);
+      ConstantLimits limits(facts, function, entry);
+      Waivers waivers;
+      facts.removeProvenChecks(function, [&](Operation *check) {
+        if (Waiver waiver = limits.findWaiver(check); waiver.holds)
+          waivers[check] = waiver;
+      });
       auto loadBuiltin = [&](Emitter &emit, StringRef name,
                              Type type) -> Value {
-        auto entries = module.getOps<EntryOp>();
-        auto entry = llvm::hasSingleElement(entries)
-                         ? *entries.begin()
-                         : dyn_cast<EntryOp>(*function);
         return entry ? globals.loadBuiltin(emit, entry, name, type) : Value();
       };
-      versionLoops(function, {facts, graph, convergent,
+      versionLoops(function, {facts, limits, waivers, graph, convergent,
                               uniformity ? &*uniformity : nullptr, loadBuiltin,
                               goOn.contains(function), reasons, coldLoops});
+      applyWaivers(function, waivers, coldLoops, reasons);
     }
     if (remarks)
       remarkOnChecks(module, reasons,
@@ -190,9 +233,11 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
       deferReports(function);
       promoteVariables(function);
       foldFunction(function, symbols);
+      shortenTests(function);
       eraseDeadValues(function);
       sinkInvariants(function);
     }
+    liftFormulas(globals);
   }
 };
 } // namespace

@@ -9,6 +9,7 @@ using Predicate = arith::CmpIPredicate;
 /// A value that is only known by its range counts as all of it. Past this
 /// width, the test would hardly ever pass.
 constexpr uint64_t kWidestRange = 1 << 16;
+constexpr int64_t kLargestTable = 1 << 28;
 /// A loop that has failed runs to its end before it is replayed.
 constexpr int64_t kMostIterations = 1 << 20;
 constexpr unsigned kDeepestSearch = 64;
@@ -21,10 +22,36 @@ static bool includesBound(Predicate predicate) {
       predicate);
 }
 
+/// For a value in a loop's body that the loop has just tested to be below
+/// another, as unsigned numbers: that other. Otherwise null.
+static Value matchLoopBound(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  auto loop = argument
+                  ? dyn_cast<scf::WhileOp>(argument.getOwner()->getParentOp())
+                  : nullptr;
+  if (!loop || argument.getOwner() != loop.getAfterBody())
+    return {};
+  scf::ConditionOp condition = loop.getConditionOp();
+  std::optional<Comparison> test = matchComparison(condition.getCondition());
+  return test && test->predicate == Predicate::ult &&
+                 test->left == condition.getArgs()[argument.getArgNumber()]
+             ? test->right
+             : Value();
+}
+
+/// Drops the conditions that repeat, and says whether few enough are left.
+static bool hasFewConditions(SmallVector<Value, 2> &conditions) {
+  SmallPtrSet<Value, kMostConditions> seen;
+  llvm::erase_if(conditions,
+                 [&](Value each) { return !seen.insert(each).second; });
+  return conditions.size() <= kMostConditions;
+}
+
 Spans::Spans(Emitter &emit, scf::WhileOp loop, const Facts &facts,
-             const Uniformity *uniformity, BuiltinLoader loadBuiltin)
-    : emit(emit), loop(loop), facts(facts), uniformity(uniformity),
-      loadBuiltin(loadBuiltin),
+             ConstantLimits &limits, const Uniformity *uniformity,
+             BuiltinLoader loadBuiltin)
+    : emit(emit), loop(loop), facts(facts), limits(limits),
+      uniformity(uniformity), loadBuiltin(loadBuiltin),
       sure(&*emit.getInsertionPoint(), facts.symbols, &emit,
            [this](Value value) { return getWitness(value); }) {}
 
@@ -46,9 +73,8 @@ Value Spans::getWitness(Value value) {
     return {};
   if (name == "LocalInvocationId" || name == "LocalInvocationIndex")
     return emit.i32(0);
-  Found span = name == "GlobalInvocationId" && !facts.workgroupSize.empty()
-                   ? find(value)
-                   : std::nullopt;
+  Found span =
+      name == "GlobalInvocationId" ? computeBuiltin(value) : std::nullopt;
   return span ? span->base : Value();
 }
 
@@ -70,9 +96,13 @@ bool Spans::requireBound(Operation *op) {
 }
 
 Value Spans::getLength(Value buffer, Operation *user) {
-  return readIf(sure.isBoundFor(user), emit.getI32Type(), [&] {
-    return ArrayLengthOp::create(emit, buffer).getResult();
-  });
+  Truth isBound = sure.isBoundFor(user);
+  Value &length = lengths[{buffer, isBound.value}];
+  if (!length)
+    length = readIf(isBound, emit.getI32Type(), [&] {
+      return ArrayLengthOp::create(emit, buffer).getResult();
+    });
+  return length;
 }
 
 Spans::Found Spans::find(Value value) {
@@ -82,12 +112,95 @@ Spans::Found Spans::find(Value value) {
     return std::nullopt;
   ++depth;
   Found span = compute(value);
-  if (span && span->conditions.size() > kMostConditions)
+  if (span && !hasFewConditions(span->conditions))
     span = std::nullopt;
-  if (!span && value.getType().isSignlessInteger(32))
+  if (value.getType().isSignlessInteger(32) &&
+      (!span || isWiderThanRange(*span, value)))
     span = computeFromRange(value);
+  if (!span)
+    span = computeFromLimit(value);
   --depth;
   return known[value] = span;
+}
+
+/// A span adds up its parts, while a range may know that they are never large
+/// at the same time.
+bool Spans::isWiderThanRange(const Span &span, Value value) {
+  ConstantIntRanges range = facts.getRange(value);
+  uint64_t width = (range.umax() - range.umin()).getZExtValue();
+  if (!span.extent || width > kWidestRange || width >= span.most)
+    return false;
+  auto extent = dyn_cast_if_present<IntegerAttr>(evaluate(span.extent));
+  return extent && extent.getValue().ugt(width) && evaluate(span.base);
+}
+
+Spans::Found Spans::findWide(Value value) {
+  if (auto found = knownWide.find(value); found != knownWide.end())
+    return found->second;
+  if (depth == kDeepestSearch || !value.getType().isSignlessInteger(64))
+    return std::nullopt;
+  ++depth;
+  Found span = computeWide(value);
+  if (span && !hasFewConditions(span->conditions))
+    span = std::nullopt;
+  --depth;
+  return knownWide[value] = span;
+}
+
+/// A 64-bit value lies between zero and the extent, on the condition that each
+/// step of its computation fits in 32 bits.
+Spans::Found Spans::computeWide(Value value) {
+  Operation *op = value.getDefiningOp();
+  auto upTo = [&](Value last, const Span &reasons) {
+    return Span{emit.i32(0), last, UINT32_MAX, reasons.conditions};
+  };
+  if (isa_and_present<arith::ExtUIOp, arith::ExtSIOp>(op) &&
+      op->getOperand(0).getType().isSignlessInteger(32)) {
+    Found narrow = find(op->getOperand(0));
+    if (!narrow)
+      return std::nullopt;
+    Value last = getLast(*narrow, false);
+    if (isa<arith::ExtSIOp>(op))
+      narrow->conditions.push_back(
+          emit.compare(Predicate::sge, last, emit.i32(0)));
+    return upTo(last, *narrow);
+  }
+  if (Found fixed = find(value)) {
+    fixed->conditions.push_back(
+        emit.atMost(fixed->base, emit.like(value, UINT32_MAX)));
+    Value low = emit.resize(fixed->base, emit.getI32Type());
+    return upTo(low, *fixed);
+  }
+  if (!op) {
+    Value bound = matchLoopBound(value);
+    Found end = bound ? findWide(bound) : std::nullopt;
+    return end ? Found(upTo(emit.sub(end->extent, emit.i32(1)), *end)) : end;
+  }
+  if (!isa<arith::AddIOp, arith::MulIOp, arith::ShLIOp>(op))
+    return std::nullopt;
+  Found a = findWide(op->getOperand(0));
+  Found b = a ? findWide(op->getOperand(1)) : std::nullopt;
+  if (!a || !b)
+    return std::nullopt;
+  if (isa<arith::AddIOp>(op))
+    return sum(*a, *b);
+  llvm::append_range(a->conditions, b->conditions);
+  if (isa<arith::MulIOp>(op))
+    return scaled(*a, b->extent);
+  int64_t amount = matchConstant(op->getOperand(1)).value_or(-1);
+  return amount >= 0 && amount < 31
+             ? Found(scaled(*a, emit.i32(int64_t{1} << amount)))
+             : std::nullopt;
+}
+
+Spans::Found Spans::computeFromLimit(Value value) {
+  Value most = limits.findLimit(value);
+  if (!most)
+    return std::nullopt;
+  return Span{emit.i32(0),
+              most,
+              ConstantLimits::kUnknown,
+              {emit.below(most, emit.i32(ConstantLimits::kUnknown))}};
 }
 
 Spans::Found Spans::computeFromRange(Value value) {
@@ -150,18 +263,22 @@ Spans::Found Spans::computeBuiltin(Value value) {
                 facts.getRange(value).umax().getZExtValue(),
                 {}};
   }
-  if (name != "GlobalInvocationId" || facts.workgroupSize.empty())
+  if (name != "GlobalInvocationId")
     return std::nullopt;
-  int64_t size = facts.workgroupSize[component];
+  bool isKnown = !facts.workgroupSize.empty();
+  uint32_t most = isKnown ? facts.workgroupSize[component] - 1 : UINT32_MAX;
+  Value size =
+      isKnown ? emit.i32(most + 1) : limits.getWorkgroupExtent(component);
+  if (!size)
+    return std::nullopt;
   // Both give the same number, but a driver sees only the first to be
   // uniform, and makes every barrier under the test pay for the second.
   Value group =
       loadBuiltin(emit, "WorkgroupId", VectorType::get(3, emit.getI32Type()));
-  return Span{group ? emit.mul(ExtractOp::create(emit, group, component),
-                               emit.i32(size))
-                    : emit.sub(value, emit.rem(value, emit.i32(size))),
-              emit.i32(size - 1),
-              static_cast<uint64_t>(size) - 1,
+  return Span{group ? emit.mul(ExtractOp::create(emit, group, component), size)
+                    : emit.sub(value, emit.rem(value, size)),
+              isKnown ? emit.i32(most) : emit.sub(size, emit.i32(1)),
+              most,
               {}};
 }
 
@@ -195,6 +312,10 @@ Spans::Found Spans::computeFixed(Operation *op) {
     return std::nullopt;
   if (isBound.value)
     span.conditions.push_back(isBound.value);
+  if (isa<ArrayLengthOp>(op) && op->getDiscardableAttrs().empty()) {
+    span.base = getLength(operands.front(), op);
+    return span;
+  }
   span.base = readIf(isBound, type, [&] {
     Operation *copy = emit.clone(*op);
     copy->setOperands(operands);
@@ -285,14 +406,30 @@ Spans::Span Spans::between(Value first, Value last, bool isSigned,
   return {first, emit.sub(last, first), UINT32_MAX, reasons.conditions};
 }
 
+/// Whether a large constant in a mask or a remainder is likely the size of a
+/// table. A mask of a loaded word more likely takes a field out of it, and says
+/// nothing of the array. Small constants are left to the ranges.
+static bool wrapsAroundTable(Operation *op, int64_t constant) {
+  return constant > static_cast<int64_t>(kWidestRange) &&
+         constant < kLargestTable &&
+         (isa<arith::RemUIOp>(op) ||
+          (isa<arith::AndIOp>(op) &&
+           isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp,
+                           arith::XOrIOp>(op->getOperand(0).getDefiningOp())));
+}
+
 /// An op whose one fixed operand bounds it, whatever the other is.
 Spans::Found Spans::computeCapped(Operation *op) {
   bool commutes = !isa<arith::RemUIOp>(op);
   for (unsigned side : {1, 0}) {
     Found cap =
         side == 1 || commutes ? find(op->getOperand(side)) : std::nullopt;
-    if (!cap || cap->extent || matchConstant(cap->base))
+    if (!cap || cap->extent)
       continue;
+    std::optional<int64_t> constant = matchConstant(cap->base);
+    if (constant && !wrapsAroundTable(op, *constant))
+      continue;
+    uint64_t most = constant.value_or(UINT32_MAX);
     if (isa<arith::MinSIOp>(op)) {
       int64_t least =
           facts.getRange(op->getOperand(1 - side)).smin().getSExtValue();
@@ -301,15 +438,40 @@ Spans::Found Spans::computeCapped(Operation *op) {
       continue;
     }
     if (commutes)
-      return Span{emit.i32(0), cap->base, UINT32_MAX, cap->conditions};
+      return Span{emit.i32(0), cap->base, most, cap->conditions};
     // By zero the extent wraps to all numbers, as it should.
-    return Span{emit.i32(0), emit.sub(cap->base, emit.i32(1)), UINT32_MAX,
+    return Span{emit.i32(0), emit.sub(cap->base, emit.i32(1)), most,
                 cap->conditions};
   }
   return std::nullopt;
 }
 
+/// `divisor` is not zero.
+Spans::Found Spans::computeQuotient(Span span, Value divisor, bool isSigned) {
+  Value last = getLast(span, false);
+  if (isSigned)
+    span.conditions.push_back(emit.compare(Predicate::sge, last, emit.i32(0)));
+  Value first = emit.div(span.base, divisor);
+  Value extent = emit.sub(emit.div(last, divisor), first);
+  uint64_t most = span.most / matchConstant(divisor).value_or(1) + 1;
+  return Span{first, extent, std::min<uint64_t>(most, UINT32_MAX),
+              span.conditions};
+}
+
 Spans::Found Spans::computeOp(Operation *op) {
+  if (isa<arith::TruncIOp>(op))
+    return findWide(op->getOperand(0));
+  // Clearing the lowest bits rounds down to a multiple.
+  if (int64_t unit = isa<arith::AndIOp>(op)
+                         ? -matchConstant(op->getOperand(1)).value_or(0)
+                         : 0;
+      unit > 0 && unit <= static_cast<int64_t>(kWidestRange) &&
+      llvm::isPowerOf2_64(unit)) {
+    Found whole = find(op->getOperand(0));
+    return whole ? Found(scaled(*computeQuotient(*whole, emit.i32(unit), false),
+                                emit.i32(unit)))
+                 : whole;
+  }
   if (isa<arith::MinUIOp, arith::MinSIOp, arith::AndIOp, arith::RemUIOp>(op))
     return computeCapped(op);
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp,
@@ -332,6 +494,14 @@ Spans::Found Spans::computeOp(Operation *op) {
     return scaled(*a, b->base);
   }
 
+  if (isa<arith::DivUIOp, arith::DivSIOp>(op) &&
+      limits.getExact(op->getOperand(1)) && !matchConstant(op->getOperand(1))) {
+    Value divisor = limits.getExact(op->getOperand(1));
+    a->conditions.push_back(emit.compare(Predicate::sgt, divisor, emit.i32(0)));
+    return computeQuotient(*a, emit.max(divisor, emit.i32(1)),
+                           isa<arith::DivSIOp>(op));
+  }
+
   int64_t amount = b->extent ? -1 : matchConstant(b->base).value_or(-1);
   if (isa<arith::ShLIOp, arith::ShRUIOp, arith::ShRSIOp>(op))
     amount = amount >= 0 && amount < 31 ? int64_t{1} << amount : -1;
@@ -343,12 +513,8 @@ Spans::Found Spans::computeOp(Operation *op) {
   if (Found range = computeFromRange(op->getResult(0));
       range && matchConstant(a->extent ? a->extent : a->base))
     return range;
-  Value last = getLast(*a, false);
-  if (isa<arith::ShRSIOp, arith::DivSIOp>(op))
-    a->conditions.push_back(emit.compare(Predicate::sge, last, emit.i32(0)));
-  Value first = emit.div(a->base, emit.i32(amount));
-  return Span{first, emit.sub(emit.div(last, emit.i32(amount)), first),
-              a->most / amount + 1, a->conditions};
+  return computeQuotient(*a, emit.i32(amount),
+                         isa<arith::ShRSIOp, arith::DivSIOp>(op));
 }
 
 /// The values that pass the loop's test, and the first one.
@@ -414,8 +580,11 @@ Spans::Found Spans::computeCounter(const Counter &counter) {
   Span span = climbs ? between(first->base, end, isSigned, reasons)
                      : between(end, firstLast, isSigned, reasons);
   // A counter that starts from one value reaches only every step-th one.
-  if (stride && *stride != direction && !first->extent) {
-    Value spare = emit.rem(span.extent, size);
+  // That takes a division, which is only free for a constant.
+  if (stride != direction && !first->extent &&
+      (stride || limits.getExact(recurrence.step))) {
+    Value spare =
+        emit.rem(span.extent, stride ? size : emit.max(size, emit.i32(1)));
     span.extent = emit.sub(span.extent, spare);
     if (!climbs)
       span.base = emit.add(span.base, spare);
@@ -445,11 +614,16 @@ Spans::Found Spans::computeCarried(BlockArgument argument) {
   std::optional<int64_t> stride = counter->recurrence.getConstantStep();
   Found first = find(recurrence->first);
   Found step = find(recurrence->step);
-  if (!stride || !first || !step || step->extent || recurrence->saturation)
+  Value size = stride ? emit.i32(std::abs(*stride))
+                      : limits.getExact(counter->recurrence.step);
+  if (!size || !first || !step || step->extent || recurrence->saturation)
     return std::nullopt;
-  Span steps{emit.i32(0),
-             emit.div(counted->extent, emit.i32(std::abs(*stride))),
-             counted->most / std::abs(*stride), counted->conditions};
+  if (!stride) {
+    counted->conditions.push_back(emit.unequal(size, emit.i32(0)));
+    size = emit.max(size, emit.i32(1));
+  }
+  Span steps{emit.i32(0), emit.div(counted->extent, size),
+             counted->most / std::abs(stride.value_or(1)), counted->conditions};
   llvm::append_range(steps.conditions, step->conditions);
   Span moved = scaled(steps, step->base);
   return sum(*first, recurrence->subtracts ? negated(moved) : moved);
@@ -494,6 +668,15 @@ bool Spans::adoptUnlessFalse(ArrayRef<Value> conditions) {
   return true;
 }
 
+bool Spans::requireUnless(Value excuse, function_ref<bool()> requirement) {
+  SetVector<Value> own = std::exchange(required, {});
+  bool isPossible = requirement();
+  std::swap(own, required);
+  if (isPossible)
+    (excuse ? excused[excuse] : required).insert_range(own);
+  return isPossible;
+}
+
 Value Spans::getFixed(Value value) {
   Found span = find(value);
   if (!span || span->extent)
@@ -503,8 +686,21 @@ Value Spans::getFixed(Value value) {
 }
 
 bool Spans::requireBelow(Value index, Value length) {
-  Found span =
-      index.getType().isSignlessInteger(32) ? find(index) : std::nullopt;
+  // For `a[i]` in a loop over `i < n`, one comparison will do. A longer step
+  // may stop short of n, so it takes the full test.
+  std::optional<Recurrence> counter = matchRecurrence(index);
+  Value bound = counter && counter->getConstantStep() == 1
+                    ? matchLoopBound(index)
+                    : Value();
+  if (Found end = bound ? find(bound) : std::nullopt; end && !end->extent) {
+    Value limit = getFixed(length);
+    if (limit)
+      end->conditions.push_back(emit.atMost(end->base, limit));
+    return limit && adoptUnlessFalse(end->conditions);
+  }
+
+  bool isWide = !index.getType().isSignlessInteger(32);
+  Found span = isWide ? findWide(index) : find(index);
   // A test that can never pass would cost the other checks their fast loop.
   if (span && span->extent && matchConstant(span->extent) &&
       facts.getRange(length).umax().ule(span->most))
@@ -512,6 +708,9 @@ bool Spans::requireBelow(Value index, Value length) {
   Value limit = span ? getFixed(length) : Value();
   if (!limit)
     return false;
+  // A long length only gets shorter by this, so the test stays safe.
+  if (isWide)
+    limit = emit.resize(limit, emit.getI32Type());
   SmallVector<Value, 2> conditions = span->conditions;
   conditions.push_back(emit.below(span->base, limit));
   if (span->extent)
@@ -534,7 +733,8 @@ bool Spans::require(Value condition) {
       !requireBelow(test->left, test->right))
     return false;
   if (test->isSigned())
-    add(emit.compare(Predicate::sge, getFixed(test->right), emit.i32(0)));
+    add(emit.compare(Predicate::sge, getFixed(test->right),
+                     emit.like(test->right, 0)));
   return true;
 }
 
@@ -568,8 +768,16 @@ bool Spans::endsWithin(int64_t count) {
 }
 
 Value Spans::finish() {
-  Value all = emit.boolean(true);
-  for (Value condition : required)
-    all = emit.bitAnd(all, condition);
-  return all;
+  auto conjoin = [&](ArrayRef<Value> conditions) {
+    Value all = emit.boolean(true);
+    for (Value condition : conditions)
+      all = emit.bitAnd(all, condition);
+    return all;
+  };
+  SetVector<Value> all = required;
+  for (auto &[excuse, conditions] : excused) {
+    conditions.set_subtract(required);
+    all.insert(emit.bitOr(excuse, conjoin(conditions.getArrayRef())));
+  }
+  return conjoin(all.getArrayRef());
 }

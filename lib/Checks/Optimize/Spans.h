@@ -3,6 +3,7 @@
 #ifndef SHADERDIALECT_LIB_CHECKS_OPTIMIZE_SPANS_H
 #define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_SPANS_H
 
+#include "ConstantLimits.h"
 #include "Facts.h"
 #include "ShaderDialect/Analysis/Uniformity.h"
 #include "ShaderDialect/Transforms/Emitter.h"
@@ -22,11 +23,17 @@ public:
   /// invocations get the same answer.
   /// `emit` stands before the loop.
   Spans(Emitter &emit, scf::WhileOp loop, const Facts &facts,
-        const Uniformity *uniformity, BuiltinLoader loadBuiltin);
+        ConstantLimits &limits, const Uniformity *uniformity,
+        BuiltinLoader loadBuiltin);
 
   /// Adds to the test that `index` is always below `length`, if that can be
   /// said.
   bool requireBelow(Value index, Value length);
+
+  /// Calls `requirement`, which adds to the test and says whether it could.
+  /// What it adds does not count if it could not, nor while `excuse` holds,
+  /// which may be null.
+  bool requireUnless(Value excuse, function_ref<bool()> requirement);
 
   /// Adds that `condition` always holds, if that can be said.
   bool require(Value condition);
@@ -67,15 +74,20 @@ private:
   using Found = std::optional<Span>;
 
   Found find(Value value);
+  Found findWide(Value value);
   Found compute(Value value);
   Found computeOp(Operation *op);
   Found computeFixed(Operation *op);
   Found computeCounter(const Counter &counter);
   Found computeCarried(BlockArgument argument);
   Found computeCapped(Operation *op);
+  Found computeQuotient(Span span, Value divisor, bool isSigned);
   Found computeFromRange(Value value);
+  Found computeFromLimit(Value value);
+  Found computeWide(Value value);
   Found computeBuiltin(Value value);
 
+  bool isWiderThanRange(const Span &span, Value value);
   Attribute evaluate(Value value);
   bool adoptUnlessFalse(ArrayRef<Value> conditions);
 
@@ -93,13 +105,18 @@ private:
   Emitter &emit;
   scf::WhileOp loop;
   const Facts &facts;
+  ConstantLimits &limits;
   const Uniformity *uniformity;
   BuiltinLoader loadBuiltin;
   SureUse sure;
-  DenseMap<Value, Found> known;
+  /// The second holds the spans of 64-bit values, which start at zero.
+  DenseMap<Value, Found> known, knownWide;
   DenseMap<Value, Attribute> constants;
+  /// By buffer, and by the condition under which it is read.
+  DenseMap<std::pair<Value, Value>, Value> lengths;
   unsigned depth = 0;
   SetVector<Value> required;
+  llvm::MapVector<Value, SetVector<Value>> excused;
 };
 
 } // namespace mlir::shader

@@ -14,6 +14,18 @@ namespace mlir::shader {
 /// Why each check is still there, for --remarks.
 using Reasons = DenseMap<Operation *, StringRef>;
 
+/// For each check, what the specialization constants must satisfy for it to go.
+using Waivers = DenseMap<Operation *, Waiver>;
+
+/// Gives each clamp of an index a silent check that it is needless.
+void addTestsToClamps(ModuleOp module);
+
+bool isClampTest(Operation *check);
+
+/// Erases such a check. Its clamp applies again, unless `isNeedless` is given
+/// and holds.
+void restoreClamp(Operation *test, Value isNeedless);
+
 /// Gives entry points a copy without the checks that depend only on the host's
 /// tables, and one test that picks it. Says whether it did.
 bool versionEntries(Globals &globals);
@@ -33,6 +45,8 @@ void sinkInvariants(FunctionOpInterface function);
 
 struct LoopContext {
   const Facts &facts;
+  ConstantLimits &limits;
+  Waivers &waivers;
   const CallGraph &graph;
   /// The functions with an op that other invocations take part in.
   const DenseSet<Operation *> &convergent;
@@ -77,6 +91,12 @@ inline void forbidUnrolling(scf::WhileOp loop) {
 
 /// Gives loops a copy without checks, and a test that picks it.
 void versionLoops(FunctionOpInterface function, const LoopContext &context);
+
+/// Drops the parts of those tests that repeat or always hold, after folding.
+void shortenTests(FunctionOpInterface function);
+
+/// Turns arithmetic on specialization constants into further constants.
+void liftFormulas(Globals &globals);
 
 /// Tests neighbouring checks with one branch, ahead of the loads between them.
 void mergeChecks(Block &block, const SymbolTable &symbols,

@@ -166,9 +166,23 @@ Value SureUse::evaluate(Value value, unsigned depth) {
     return evaluate(first[argument.getArgNumber()], depth + 1);
   }
   Operation *op = value.getDefiningOp();
+  // This is how `a && b` and `a || b` arrive.
+  if (auto branch = dyn_cast<scf::IfOp>(op);
+      branch && value.getType().isInteger(1)) {
+    unsigned index = cast<OpResult>(value).getResultNumber();
+    SmallVector<Value, 3> parts;
+    for (Value part :
+         {Value(branch.getCondition()), branch.thenYield().getOperand(index),
+          branch.elseYield().getOperand(index)})
+      if (!parts.emplace_back(evaluate(part, depth + 1)))
+        return evaluated[value] = Value();
+    return evaluated[value] = emit->select(parts[0], parts[1], parts[2]);
+  }
   // A load from before the place has used its descriptor already.
-  if (op->getNumResults() != 1 || !(precedes ? isHarmlessIfBound(op, symbols)
-                                             : isHarmlessAnywhere(op, symbols)))
+  bool divides = isa<arith::DivUIOp, arith::RemUIOp>(op);
+  if (op->getNumResults() != 1 ||
+      !(divides || (precedes ? isHarmlessIfBound(op, symbols)
+                             : isHarmlessAnywhere(op, symbols))))
     return {};
   // An input that has no substitute stays unknown.
   if (auto load = dyn_cast<LoadOp>(op);
@@ -180,6 +194,9 @@ Value SureUse::evaluate(Value value, unsigned depth) {
   for (Value operand : op->getOperands())
     if (!operands.emplace_back(evaluate(operand, depth + 1)))
       return evaluated[value] = Value();
+  // If the program itself divides by zero, any result is as good as its own.
+  if (divides)
+    operands[1] = emit->max(operands[1], emit->like(operands[1], 1));
   Operation *copy = emit->clone(*op);
   copy->setOperands(operands);
   return evaluated[value] = copy->getResult(0);

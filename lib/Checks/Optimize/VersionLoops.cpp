@@ -5,6 +5,7 @@
 #include "ShaderDialect/Analysis/BreakTargets.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 
+#include "../Insert/Bounds.h"
 #include "Spans.h"
 #include "Steps.h"
 
@@ -19,6 +20,8 @@ using Values = Emitter::Values;
 constexpr size_t kLargestLoop = 2000;
 /// Copies may add this many times a function's size, and kLargestLoop besides.
 constexpr size_t kMostGrowth = 2;
+
+constexpr size_t kMostLeftPerTested = 4;
 
 /// The most iterations of a loop that is rehearsed.
 constexpr int64_t kLongestRehearsal = 32;
@@ -68,27 +71,49 @@ public:
   LoopVersioner(scf::WhileOp loop, const LoopContext &context,
                 bool mustBeUniform)
       : loop(loop), whole(getWhole(loop)), context(context), emit(whole),
-        spans(emit, loop, context.facts,
+        spans(emit, loop, context.facts, context.limits,
               mustBeUniform ? context.uniformity : nullptr,
               context.loadBuiltin),
         mustBeUniform(mustBeUniform) {}
 
-  /// Returns how many copies of the loop it made.
-  size_t run(ArrayRef<Operation *> checks) {
+  /// Returns how many copies of the loop it made. With `needsAll`, it makes one
+  /// only if the test covers every check.
+  size_t run(ArrayRef<Operation *> checks, bool needsAll = false) {
     SmallVector<Operation *> tested;
     SmallVector<Operation *> left;
+    SmallVector<Operation *> waived;
     for (Operation *check : checks) {
-      auto [index, length] = matchIndexCheck(check);
-      bool isTested = index ? spans.requireBelow(index, length)
-                            : spans.require(check->getOperand(0));
-      (isTested ? tested : left).push_back(check);
+      Waiver waiver = context.waivers.lookup(check);
+      auto require = [&] {
+        auto [index, length] = matchIndexCheck(check);
+        return index ? spans.requireBelow(index, length)
+                     : spans.require(check->getOperand(0));
+      };
+      if (waiver.holds && !waiver.isRough)
+        waived.push_back(check);
+      else if (spans.requireUnless(findExcuse(check), require))
+        tested.push_back(check);
+      else
+        left.push_back(check);
     }
+    if (needsAll && !left.empty())
+      return 0;
+    // The driver drops a waived check where it stands, but not the code that
+    // keeps barriers safe after a failure. A copy without any check has none.
+    if (mustBeUniform && left.empty() && llvm::all_of(waived, isStoppingCheck))
+      for (Operation *check : std::exchange(waived, {})) {
+        spans.add(findExcuse(check));
+        tested.push_back(check);
+      }
+    // A replay takes over every check that the test has left.
+    if (!left.empty())
+      left.append(waived);
     StringRef obstacle = left.empty() ? "" : findReplayObstacle(left);
     if (!obstacle.empty() && !runsOnce(loop))
       for (Operation *check : left)
         context.reasons[check] = obstacle;
     bool replays = !left.empty() && obstacle.empty();
-    if (tested.empty() && !replays)
+    if (!replays && !isWorthCopying(tested.size(), left.size()))
       return 0;
 
     IRMapping mapping;
@@ -98,6 +123,10 @@ public:
       if (!indexesRegisters(inner))
         forbidUnrolling(inner);
     });
+    whole->walk([&](Operation *op) {
+      if (Waiver waiver = context.waivers.lookup(op); waiver.holds)
+        context.waivers[mapping.lookup(op)] = waiver;
+    });
     for (Operation *check : checks)
       context.reasons[mapping.lookup(check)] = "";
     for (Operation *check : tested) {
@@ -106,8 +135,7 @@ public:
                            "runs only if that test fails"
                          : "it is tested once before its loop, and runs only "
                            "if that test fails";
-      context.reasons.erase(check);
-      eraseCheck(check);
+      erase(check);
     }
     if (replays) {
       for (Operation *check : left)
@@ -125,6 +153,27 @@ public:
   }
 
 private:
+  /// A nest that keeps most of its checks leaves the rest to its inner loops.
+  bool isWorthCopying(size_t tested, size_t left) {
+    auto isNotInner = [&](scf::WhileOp inner) {
+      return WalkResult(success(inner == loop));
+    };
+    return tested != 0 && (left <= kMostLeftPerTested * tested ||
+                           !loop.walk(isNotInner).wasInterrupted());
+  }
+
+  /// A check that the constants switch off must not make the test fail.
+  Value findExcuse(Operation *check) {
+    return context.limits.findExcuse(check,
+                                     context.waivers.lookup(check).holds);
+  }
+
+  void erase(Operation *check) {
+    context.reasons.erase(check);
+    context.waivers.erase(check);
+    eraseCheck(check);
+  }
+
   /// Makes the code after the loop use `results`.
   void replaceResults(ValueRange results, Operation *branch) {
     for (auto [from, to] : llvm::zip(whole->getResults(), results))
@@ -156,7 +205,7 @@ private:
       return "its loop has a barrier, a subgroup op or a derivative, and no "
              "test for the whole workgroup covers it";
     if (context.goesOn || !llvm::all_of(checks, [](Operation *check) {
-          return matchIndexCheck(check).first;
+          return matchIndexCheck(check).first && !isClampTest(check);
         }))
       return "no test before its loop covers it";
     StringRef obstacle;
@@ -226,14 +275,13 @@ private:
       OpOperand *operand = ShapedType::isDynamic(known) ? dynamic++ : nullptr;
       std::optional<uint32_t> count = getPartCount(type);
       auto array = dyn_cast<ArrayType>(type);
-      type = getPartType(type, known);
+      Type holder = std::exchange(type, getPartType(type, known));
       if (!operand && count && known >= 0 && known < *count)
         continue;
       Value length;
-      if (count)
-        length = emit.i32(*count);
-      else if (array.isRuntime() && position == 1 &&
-               isAlwaysInBounds(access.getBase()) &&
+      if (count || (array && !array.isRuntime()))
+        length = bounds::getDeclaredLength(emit, holder, context.facts.symbols);
+      else if (array && position == 1 && isAlwaysInBounds(access.getBase()) &&
                isa<StructType>(access.getBase().getType().getPointee()))
         if (Value buffer = spans.getFixed(access.getBase()))
           length = spans.getLength(buffer, user);
@@ -302,8 +350,7 @@ private:
       auto [index, length] = matchIndexCheck(op);
       Value fits = inner.below(index, length);
       inner.store(inner.bitAnd(inner.load(passed), fits), passed);
-      context.reasons.erase(op);
-      eraseCheck(op);
+      erase(op);
     }
     if (!isBounded) {
       scf::ConditionOp condition = loop.getConditionOp();
@@ -353,8 +400,58 @@ static SmallVector<Operation *> findChecksAheadOfBarriers(Operation *body) {
   return isWorthIt ? checks : SmallVector<Operation *>();
 }
 
+static bool hasBarrier(Operation &op) {
+  return op.walk([](BarrierOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+/// The checks of a body, in loops or not, after which it may come to a barrier.
+static SmallVector<Operation *> findAllChecksAheadOfBarriers(Block &body) {
+  SmallVector<Operation *> checks;
+  size_t ahead = 0;
+  for (Operation &op : body) {
+    op.walk([&](Operation *inner) {
+      if (isStoppingCheck(inner))
+        checks.push_back(inner);
+    });
+    if (hasBarrier(op))
+      ahead = checks.size();
+  }
+  checks.truncate(ahead);
+  return checks;
+}
+
+/// One test for the whole body is better than one for each loop, if it leaves
+/// no check at all ahead of a barrier. Otherwise even a check that the driver
+/// drops would leave behind the code that keeps the later barriers safe.
+static size_t versionWholeBody(scf::WhileOp body, const LoopContext &context) {
+  SmallVector<Operation *> checks =
+      findAllChecksAheadOfBarriers(*body.getBeforeBody());
+  auto isWaived = [&](Operation *check) {
+    Waiver waiver = context.waivers.lookup(check);
+    return waiver.holds && !waiver.isRough;
+  };
+  // A loop without a barrier is better tested by each invocation for itself.
+  auto isShared = [&](Operation *check) {
+    Operation *outermost = body;
+    for (auto loop = check->getParentOfType<scf::WhileOp>(); loop != body;
+         loop = loop->getParentOfType<scf::WhileOp>())
+      outermost = loop;
+    return isWaived(check) || hasBarrier(*outermost);
+  };
+  if (llvm::none_of(checks, isWaived) || !llvm::all_of(checks, isShared))
+    return 0;
+  return LoopVersioner(body, context, /*mustBeUniform=*/true)
+      .run(checks, /*needsAll=*/true);
+}
+
 bool mlir::shader::wrapBodyWithBarriers(FunctionOpInterface function) {
-  if (!isa<EntryOp>(function) || findChecksAheadOfBarriers(function).empty())
+  if (!isa<EntryOp>(function))
+    return false;
+  bool hasSymbols = function.walk([](GetOp) { return WalkResult::interrupt(); })
+                        .wasInterrupted();
+  if (findChecksAheadOfBarriers(function).empty() &&
+      (!hasSymbols || findAllChecksAheadOfBarriers(function.front()).empty()))
     return false;
   Block &body = function.front();
   auto ops =
@@ -404,10 +501,12 @@ void mlir::shader::versionLoops(FunctionOpInterface function,
       for (Operation *check : checks)
         context.reasons[check] = canMerge ? "its loop is too large to copy"
                                           : "its loop carries a pointer";
-    } else if (!checks.empty()) {
-      budget -= std::min(
-          budget,
-          size * LoopVersioner(loop, context, mustBeUniform).run(checks));
+      continue;
     }
+    size_t copies =
+        runsOnce(loop) && mustBeUniform ? versionWholeBody(loop, context) : 0;
+    if (copies == 0 && !checks.empty())
+      copies = LoopVersioner(loop, context, mustBeUniform).run(checks);
+    budget -= std::min(budget, size * copies);
   }
 }
