@@ -361,6 +361,9 @@ class Interpreter:
             for mode in module.find("ExecutionMode") + module.find("ExecutionModeId")
             if mode.operands[1].startswith("LocalSize")
         )
+        for name, constant in module.constants.items():
+            if module.decorations.get((name, "BuiltIn")) == ["WorkgroupSize"]:
+                self.size = constant
 
     def run(self, buffers: dict[Binding, list[int]], groups: int, seed: int) -> Result:
         """Runs a row of workgroups, in a random order, on a copy of the buffers."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .spirv_arithmetic import float_bits
+from .spirv_arithmetic import arithmetic, float_bits, select
 
 # A string may span lines.
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\S+|\n', re.DOTALL)
@@ -150,12 +150,27 @@ class Module:
                 self.constants[name] = float_bits(float(operands[1]))
             case "ConstantComposite":
                 self.constants[name] = tuple(self.constants[part] for part in operands[1:])
+            case "ConstantOp":
+                self.constants[name] = self._evaluate(name, operands[1], operands[2:])
             case "ConstantNull":
                 self.constants[name] = self.type_of[name].filled(0)
             case "Undef":
                 self.constants[name] = self.type_of[name].filled(None)
             case opcode if opcode.startswith("Type"):
                 self.types[name] = self._make_type(opcode.removeprefix("Type"), name, operands)
+
+    def _evaluate(self, name: str, opcode: str, operands: list[str]) -> Any:
+        """An OpSpecConstantOp, with the defaults of the constants."""
+        if opcode == "CompositeExtract":
+            return self.constants[operands[0]][int(operands[1])]
+        values = [self.constants[operand] for operand in operands]
+        if opcode == "Select":
+            return select(*values)
+        bits = self.type_of[operands[0]].bits, self.type_of[name].bits
+        try:
+            return arithmetic(opcode, *bits)(*values)
+        except ZeroDivisionError:
+            return None
 
     def _cells(self, *decoration: str) -> int | None:
         if decoration not in self.decorations:

@@ -20,6 +20,7 @@ from typing import NamedTuple
 from driver import Driver, DriverError
 
 from .. import tools
+from ..correct.rewrite import specialize
 from ..interpreter import Interpreter, ViolationError
 from ..spirv import Module
 from . import model as m
@@ -69,11 +70,11 @@ def _write(seed: int, folder: Path, size: int) -> Nest:
     return Nest(seed, program, path)
 
 
-def _draw_cases(nest: Nest, count: int, goes_on: bool) -> Iterator[tuple[Inputs, Outcome]]:
+def _draw_cases(nest: Nest, count: int, policy: m.Policy) -> Iterator[tuple[Inputs, Outcome]]:
     random = Random(nest.seed)
     for _ in range(4 * count):
         try:
-            inputs, outcome = draw_inputs(nest.program, random, goes_on)
+            inputs, outcome = draw_inputs(nest.program, random, policy)
         except UndefinedError:
             continue
         # Runs that abort are the easiest to draw, and those that do so at once show the least.
@@ -133,17 +134,22 @@ def _compare(where: str, run: Run, outcome: Outcome, reports: bool) -> None:
 
 
 def _check(nest: Nest, driver: Driver, options: argparse.Namespace, totals: Counter[str]) -> None:
+    policy = m.Policy("clamp" if options.bounds == "clamp" else options.on_failure)
     reports = options.abort == "report"
-    for level in LEVELS:
-        driver.shader(level, nest.binary(level).read_bytes())
     tools.validate_with_newest(nest.binary("optimized"))
+    totals["with constants"] += bool(nest.program.constants)
+    for level in LEVELS:
+        binary = specialize(nest.binary(level).read_bytes(), nest.program.specialization())
+        nest.binary(level).write_bytes(binary)
+        driver.shader(level, binary)
     # The interpreter has no subgroups.
     interpreted = 0 if m.uses(nest.program, m.SubgroupAdd) else options.interpret
     interpreter = Interpreter(Module(nest.binary("optimized"))) if interpreted else None
-    cases = _draw_cases(nest, options.inputs, options.on_failure == "continue")
+    cases = _draw_cases(nest, options.inputs, policy)
     for number, (inputs, outcome) in enumerate(cases):
         totals["cases"] += 1
         totals["with an abort"] += bool(outcome.aborts)
+        totals["with a clamp"] += bool(outcome.clamps)
         failed = {abort.invocation for abort in outcome.aborts}
         totals["with several in one invocation"] += len(failed) < len(outcome.aborts)
         totals["at an empty buffer"] += any(abort.values[1:] == (0,) for abort in outcome.aborts)
@@ -169,7 +175,7 @@ def _check(nest: Nest, driver: Driver, options: argparse.Namespace, totals: Coun
 
 def _check_batch(nests: list[Nest], options: argparse.Namespace, totals: Counter[str]) -> None:
     flags = [f"--abort={options.abort}", f"--report-binding=0:{REPORT_BINDING}"]
-    flags.append(f"--on-failure={options.on_failure}")
+    flags += [f"--on-failure={options.on_failure}", f"--bounds={options.bounds}"]
     errors: dict[Path, tools.ToolError] = {}
     for level, extra in LEVELS.items():
         folder = nests[0].binary(level).parent
@@ -201,6 +207,7 @@ def main() -> int:
     add("--interpret", type=int, default=6, help="how many of those the interpreter runs too")
     add("--abort", choices=["report", "exit"], default="report")
     add("--on-failure", choices=["abort", "continue"], default="abort")
+    add("--bounds", choices=["abort", "clamp"], default="abort")
     add("--keep", type=Path, help="a folder in which to leave the programs and binaries")
     options = parser.parse_args()
     if min(options.count, options.inputs) < 1:

@@ -2,7 +2,9 @@
 
 import operator
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from .model import MASK, signed
 
 ITERATIONS = 200
 LONGEST_BUFFER = 600
+LONGEST_ARRAY = 64
 
 
 class UndefinedError(Exception):
@@ -33,11 +36,11 @@ class Inputs:
 @dataclass
 class Outcome:
     buffers: dict[str, list[int]]
-    goes_on: bool
-    """Whether an invocation goes on after a bad index."""
+    policy: m.Policy
     aborts: list[Abort] = field(default_factory=list)
     """The first failure of each invocation at each chain of calls."""
     iterations: int = 0
+    clamps: int = 0
     highest: dict[str, int] = field(default_factory=dict)
     """The highest index in bounds that each array saw."""
     is_exact: bool = True
@@ -75,6 +78,8 @@ _OPERATORS: dict[str, Callable[..., int]] = {
     "maxui": max,
     "minsi": lambda a, b: min(a, b, key=signed),
     "maxsi": lambda a, b: max(a, b, key=signed),
+    "wideu": lambda a, b, c: a * b + c,
+    "wides": lambda a, b, c: a * b + c,
     "select": lambda condition, a, b: a if condition else b,
     "both": operator.and_,
     "either": operator.or_,
@@ -86,6 +91,25 @@ _OPERATORS: dict[str, Callable[..., int]] = {
 }
 
 Variables = dict[str, int]
+Arrays = dict[str, list[int]]
+
+
+@lru_cache(maxsize=4096)
+def _prepare(e: m.Expr) -> Callable[[Variables, Arrays], int]:
+    """An expression as a function, which runs several times faster than a walk over it."""
+    if type(e) is int:
+        return lambda _variables, _arrays: e & MASK
+    if type(e) is str:
+        return lambda variables, _arrays: variables[e]
+    if e[0] == "length":
+        return lambda _variables, arrays: len(arrays[e[1]])
+    apply, operands = _OPERATORS[e[0]], [*map(_prepare, e[1:])]
+    if len(operands) == 2:
+        a, b = operands
+        return lambda variables, arrays: apply(a(variables, arrays), b(variables, arrays)) & MASK
+    return lambda variables, arrays: apply(*[each(variables, arrays) for each in operands]) & MASK
+
+
 # Yields where invocations meet, with the place and a value; ends with how a block was left.
 Steps = Generator[tuple[tuple[Any, ...], int], int, str | None]
 
@@ -107,21 +131,15 @@ class _Invocation:
         self.arrays = {**self.outcome.buffers, "tile": group.tile}
         self.local_length = program.lengths["local"]
         self.fixed = dict(zip(m.PARAMETERS, self.arrays["parameters"], strict=True))
-        self.fixed.update(lane=lane, group=group.number, id=self.id)
+        self.fixed.update(lane=lane, group=group.number, id=self.id, lanes=program.group_size)
         self.calls: list[int] = []
         self.trips: list[int] = []
         self.fuel = ITERATIONS
         self.failed: set[tuple[int, ...]] = set()
 
     def value(self, e: m.Expr, variables: Variables) -> int:
-        if type(e) is int:
-            return e & MASK
-        if type(e) is str:
-            return variables[e]
-        if e[0] == "length":
-            return len(self.arrays[e[1]])
         try:
-            return _OPERATORS[e[0]](*[self.value(operand, variables) for operand in e[1:]]) & MASK
+            return _prepare(e)(variables, self.arrays)
         except ZeroDivisionError:
             raise UndefinedError from None
 
@@ -130,15 +148,21 @@ class _Invocation:
         if lines not in self.failed:
             self.failed.add(lines)
             self.outcome.aborts.append(Abort(self.id, lines, values))
-        if isinstance(statement, m.Assert) or not self.outcome.goes_on:
+        if isinstance(statement, m.Assert) or self.outcome.policy == m.Policy.ABORT:
             raise _Aborted
 
     def access(self, s: m.Load | m.Store, variables: Variables) -> int | None:
         index, length = self.value(s.index, variables), len(self.arrays[s.array])
-        if index >= length:
+        if index >= length and self.outcome.policy != m.Policy.CLAMP:
             self.fail(s, index, length)
             return None
-        self.outcome.highest[s.array] = max(index, self.outcome.highest.get(s.array, 0))
+        if index >= length:
+            self.outcome.clamps += 1
+            if not length:
+                return None
+            index = length - 1
+        elif isinstance(s, m.Load) or not s.is_setup:
+            self.outcome.highest[s.array] = max(index, self.outcome.highest.get(s.array, 0))
         if s.array in ("own", "tile"):
             group, writes = self.group, isinstance(s, m.Store)
             # A barrier orders only workgroup memory.
@@ -251,8 +275,8 @@ def _run_group(program: m.Program, group: _Group) -> None:
         live, answer = [*waiting], sum(value for _, value in waiting.values()) & MASK
 
 
-def evaluate(program: m.Program, inputs: Inputs, goes_on: bool) -> Outcome:
-    outcome = Outcome({name: [*words] for name, words in inputs.buffers.items()}, goes_on)
+def evaluate(program: m.Program, inputs: Inputs, policy: m.Policy) -> Outcome:
+    outcome = Outcome({name: [*words] for name, words in inputs.buffers.items()}, policy)
     accesses: dict[tuple[Any, ...], dict[tuple[int, bool], int]] = {}
     for number in range(inputs.groups):
         _run_group(program, _Group(number, [0] * program.lengths["tile"], outcome, accesses))
@@ -260,10 +284,10 @@ def evaluate(program: m.Program, inputs: Inputs, goes_on: bool) -> Outcome:
 
 
 _WILD = [-1, -2, -5, 2**31, 2**31 - 1, 2**31 + 1, 2**30, 2**30 + 1, 2**16, 0x55555556, 0x33333334]
+_WILD += [2**16 - 1, 2**16 - 2]
 
 
-def draw_inputs(program: m.Program, random: Random, goes_on: bool) -> tuple[Inputs, Outcome]:
-    """Runs with long buffers, then cuts each at, just before or far before its last used word."""
+def _draw_long_inputs(program: m.Program, random: Random) -> Inputs:
     wildness = random.choice([0, 0, 0.15, 0.4])
 
     def draw(usual: list[int]) -> int:
@@ -272,15 +296,41 @@ def draw_inputs(program: m.Program, random: Random, goes_on: bool) -> tuple[Inpu
     counts = [0, 1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 9]
     origin = random.choice([0, 2**31, 2**32]) - random.randrange(8) & MASK
     parameters = [draw(counts), draw(counts), draw([0, 1, 1, 2, 3, 7]), draw([0, 1, 2, 9]), origin]
+    for name, value in program.constants.items():
+        parameters[m.PARAMETERS.index(name)] = value
     inputs = Inputs(random.choice([1, 1, 2]), {"parameters": parameters})
     inputs.buffers["result"] = [0] * inputs.groups * program.group_size
     for name in m.SIZED_BY_HOST:
-        words = random.choices(range(random.choice([4, 12, 40])), k=LONGEST_BUFFER)
+        limit = random.choice([4, 12, 40])
+        words = [byte % limit for byte in random.randbytes(LONGEST_BUFFER)]
         if random.random() < 2 * wildness:
             words[random.randrange(12)] = random.choice(_WILD) & MASK
         inputs.buffers[name] = words
+    return inputs
+
+
+def choose_constants(program: m.Program, random: Random) -> None:
+    """Fixes most parameters, then ends each array at or just before its last used word."""
+    names = random.sample(m.PARAMETERS, random.choice([3, 4, 5, 5]))
+    program.lengths = dict.fromkeys(program.lengths, LONGEST_ARRAY)
+    highest: dict[str, int] = {}
+    for _ in range(4):
+        program.constants = {}
+        inputs = _draw_long_inputs(program, random)
+        drawn = dict(zip(m.PARAMETERS, inputs.buffers["parameters"], strict=True))
+        program.constants = {name: drawn[name] for name in names}
+        with suppress(UndefinedError):
+            highest = evaluate(program, inputs, m.Policy.CONTINUE).highest
+            break
+    for name in program.lengths:
+        program.lengths[name] = max(1, highest.get(name, 0) + random.choice([0, 1, 1]))
+
+
+def draw_inputs(program: m.Program, random: Random, policy: m.Policy) -> tuple[Inputs, Outcome]:
+    """Runs with long buffers, then cuts each at, just before or far before its last used word."""
+    inputs = _draw_long_inputs(program, random)
     try:
-        highest = evaluate(program, inputs, goes_on).highest
+        highest = evaluate(program, inputs, policy).highest
     except UndefinedError:
         # With short buffers, an abort may come before whatever is wrong.
         highest = {name: random.randrange(20) for name in m.SIZED_BY_HOST}
@@ -291,4 +341,4 @@ def draw_inputs(program: m.Program, random: Random, goes_on: bool) -> tuple[Inpu
         del inputs.buffers[name][
             random.choice(short if name == victim else [fit, fit, fit + 1, fit + 50]) :
         ]
-    return inputs, evaluate(program, inputs, goes_on)
+    return inputs, evaluate(program, inputs, policy)

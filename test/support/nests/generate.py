@@ -7,6 +7,7 @@ from random import Random
 from typing import TypeVar
 
 from . import model as m
+from .evaluate import choose_constants
 from .model import Expr, Statement
 
 T = TypeVar("T")
@@ -41,6 +42,7 @@ class _Generator:
         self.meeting = random.choice(["", "", "", "barrier", "barrier", "subgroup"])
         self.stores = self.chance(0.55)
         self.function = m.Function("")
+        self.has_constants = self.chance(0.5)
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -62,9 +64,16 @@ class _Generator:
                 term = ("shli", counter, self.pick(1, 2, 31)) if self.chance(0.05) else term
                 term = ("muli", counter, scope.counters[0]) if self.chance(0.05) else term
                 term = ("subi", self.pick("n", "m", 8, 64), term) if self.chance(0.12) else term
+                if self.chance(0.05):
+                    term = (self.pick("wideu", "wides"), counter, factor, self.pick(0, "offset"))
                 index = term if index is None else _add(index, term)
         if index is None or self.chance(0.5):
             own = self.pick("lane", "id", "id", "group", "offset", ("muli", "id", "n"))
+            if self.has_constants and self.chance(0.7):
+                part = (self.pick("divui", "remui"), "lane", self.pick("stride", "n", 2))
+                own = self.pick(
+                    "lane", "lane", part, ("muli", part, "m"), ("subi", "lanes", "lane")
+                )
             index = own if index is None else _add(own, index)
         return _add(index, self.pick(*[0] * 14, 1, 1, 2, 5, -1, "offset"))
 
@@ -78,7 +87,8 @@ class _Generator:
             ("minsi", ("maxsi", index, 0), last),
             ("maxsi", ("minsi", index, last), 0),
             ("andi", index, last),
-            ("andi", index, self.pick(3, 7, 8, 15)),
+            ("andi", index, self.pick(3, 7, 8, 15, -2, -4, 2**17 - 1)),
+            (self.pick("shli", "shrui"), self.pick(index, 1), ("andi", self.pick(index, "m"), 3)),
             ("remui", index, _add(limit, self.pick(0, 0, 0, 1))),
             ("remsi" if self.program.language == "mlir" else "remui", index, self.pick(4, 8, 9)),
             ("select", (self.pick("ult", "ult", "ule", "slt"), index, limit), index, 0),
@@ -93,7 +103,7 @@ class _Generator:
         if scope.data and self.chance(0.35):
             loaded = self.pick(*scope.data)
             index = self.pick(loaded, loaded, _add(loaded, index), ("muli", loaded, "stride"))
-        if self.chance(0.7 if array in self.program.lengths else 0.2):
+        if self.chance(0.7 if array in self.program.lengths and not self.has_constants else 0.25):
             index = _add(self.confine(index, array), self.pick(*[0] * 7, 1, "lane"))
         # Each invocation gets its own words, even where the product wraps.
         if array == "own" and self.program.group_size > 1:
@@ -120,7 +130,8 @@ class _Generator:
         is_store = self.stores and self.chance(0.4)
         shared = ["tile"] if self.meeting == "barrier" and not is_store else []
         arrays = ["sums", "own", "own"] if is_store else ["one"] * 4 + ["two"] * 3 + ["own"]
-        array = self.pick("local", *arrays, *shared)
+        # Only an array of fixed length can be proven from constants.
+        array = self.pick(*arrays, *["local", *shared] * (6 if self.has_constants else 1))
         is_store |= array == "local" and self.chance(0.4)
         index = self.index(scope, array)
         body: list[Statement] = []
@@ -164,7 +175,7 @@ class _Generator:
         if self.chance(0.2):
             origin = self.pick("origin", "origin", 2**31 - 4, 2**32 - 4, 2**31 - 5, 2**32 - 5)
             low, high, near_zero = _add(origin, low), _add(origin, high), ("subi", counter, origin)
-        step: Expr = self.pick(*[1] * 7, 2, 3, 4, "stride", "stride")
+        step: Expr = self.pick(*[1] * 7, 2, 3, 4, "stride", "stride", "lanes")
         inner = replace(scope, counters=(*scope.counters, near_zero), depth=scope.depth + 1)
         if self.program.language == "mlir" and self.chance(0.35):
             step = (f"max{sign}i", step, 1) if step == "stride" else step
@@ -282,8 +293,17 @@ class _Generator:
         if self.chance(0.5):
             return [m.Barrier()]
         row = self.pick(0, *scope.counters)
-        index = _add(("muli", self.pick(row, ("andi", row, 1)), self.program.group_size), "lane")
+        index = _add(("muli", self.pick(row, ("andi", row, 1)), "lanes"), "lane")
         return [m.Barrier(), m.Store("tile", index, "total"), m.Barrier()]
+
+    def fill_tile(self) -> list[Statement]:
+        if not self.has_constants:
+            rows = range(0, self.program.lengths["tile"], self.program.group_size)
+            return [m.Store("tile", _add("lane", row), "id") for row in rows]
+        at = self.fresh("i", False)
+        fill = m.Store("tile", at, "id", is_setup=True)
+        steps = [m.Assign(at, _add(at, "lanes"))]
+        return [m.Assign(at, "lane"), m.Loop([fill], ("ult", at, ("length", "tile")), steps)]
 
     def loop(self, scope: _Scope) -> list[Statement]:
         if self.chance(0.15):
@@ -340,6 +360,7 @@ def generate(seed: int, language: str, size: int) -> m.Program:
     entry = generator.define("main", _Scope(is_uniform=bool(generator.meeting)), has_loop=True)
     entry.body.append(m.Store("result", "id", _add("total", 1)))
     if generator.meeting == "barrier":
-        rows = range(0, program.lengths["tile"], program.group_size)
-        entry.body[:0] = [*(m.Store("tile", _add("lane", row), "id") for row in rows), m.Barrier()]
+        entry.body[:0] = [*generator.fill_tile(), m.Barrier()]
+    if generator.has_constants:
+        choose_constants(program, generator.random)
     return program

@@ -22,7 +22,9 @@ _PREDICATES = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": "
 _HEADER = """#version 450
 #extension GL_EXT_debug_printf : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
-layout(local_size_x = {size}) in;
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+{constants}
+layout({size}) in;
 layout(binding = 0) readonly buffer One {{ uint one[]; }};
 layout(binding = 1) readonly buffer Two {{ uint two[]; }};
 layout(binding = 2) buffer Own {{ uint own[]; }};
@@ -30,6 +32,7 @@ layout(binding = 3) buffer Sums {{ uint sums[]; }};
 layout(binding = 4) buffer Result {{ uint result[]; }};
 layout(binding = 5) readonly buffer Parameters {{ uint {parameters}; }};
 shared uint tile[{tile}];
+#define lanes gl_WorkGroupSize.x
 #define lane gl_LocalInvocationID.x
 #define group gl_WorkGroupID.x
 #define id gl_GlobalInvocationID.x"""
@@ -59,6 +62,10 @@ class _Writer:
         elif e[0] == "select":
             arms = " : ".join(self.value(arm, is_signed) for arm in e[2:])
             return f"({self.condition(e[1])} ? {arms})"
+        elif e[0] in ("wideu", "wides"):
+            has_sign = e[0] == "wides"
+            a, b, c = (f"{_type(has_sign)}64_t({self.value(part, has_sign)})" for part in e[1:])
+            return f"{_type(is_signed)}({a} * {b} + {c})"
         elif e[0] in _ANY_SIGN:
             return (
                 f"({self.value(e[1], is_signed)} {_ANY_SIGN[e[0]]} {self.value(e[2], is_signed)})"
@@ -133,12 +140,24 @@ class _Writer:
 
 
 def to_glsl(program: m.Program) -> str:
-    parameters, tile = ", ".join(m.PARAMETERS), program.lengths["tile"]
-    lines = _HEADER.format(size=program.group_size, parameters=parameters, tile=tile).splitlines()
+    names = [f"unused_{name}" if name in program.constants else name for name in m.PARAMETERS]
+    declared = {name: name for name in program.constants}
+    size, tile = f"local_size_x = {program.group_size}", str(program.lengths["tile"])
+    local = f"uint local[] = {{{', '.join(['0u'] * program.lengths['local'])}}};"
+    if program.constants:
+        declared |= {"local": "LOCAL", "tile": "TILE"}
+        size, tile = f"local_size_x_id = {m.CONSTANTS.index('lanes')}", "TILE"
+        local = "uint local[LOCAL]; for (uint k = 0; k < LOCAL; k++) local[k] = 0;"
+    constants = "\n".join(
+        f"layout(constant_id = {m.CONSTANTS.index(name)}) const uint {text} = {m.DEFAULT};"
+        for name, text in declared.items()
+    )
+    header = _HEADER.format(constants=constants, size=size, parameters=", ".join(names), tile=tile)
+    lines = header.splitlines()
     for function in program.functions:
         is_entry = function is program.functions[-1]
         lines.append("void main() {" if is_entry else f"uint {function.name}(uint x, uint y) {{")
-        lines.append(f"  uint local[] = {{{', '.join(['0u'] * program.lengths['local'])}}};")
+        lines.append(f"  {local}")
         lines.append(
             "  " + " ".join(f"{_type(s)} {name} = 0;" for name, s in function.variables.items())
         )

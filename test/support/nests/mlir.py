@@ -37,6 +37,11 @@ class _Writer:
         if e[0] == "length":
             length = self.op(f"memref.dim %{e[1]}, %zero : {self.types[e[1]]}")
             return self.op(f"arith.index_castui {length} : index to i32")
+        if e[0] in ("wideu", "wides"):
+            a, b, c = (self.op(f"arith.ext{e[0][-1]}i {self.value(x)} : i32 to i64") for x in e[1:])
+            product = self.op(f"arith.muli {a}, {b} : i64")
+            total = self.op(f"arith.addi {product}, {c} : i64")
+            return self.op(f"arith.trunci {total} : i64 to i32")
         operands = ", ".join(map(self.value, e[1:]))
         if e[0] == "not":
             return self.op(f"arith.xori {operands}, %true : i1")
@@ -177,7 +182,11 @@ class _Writer:
             )
         self.put("%true = arith.constant true")
         self.put("%zero = arith.constant 0 : index")
+        self.put(f"%lanes = arith.constant {self.program.group_size} : i32")
         for index, name in enumerate(m.PARAMETERS):
+            if name in self.program.constants:
+                self.put(f"%{name} = shader.get @{name} : i32")
+                continue
             place = self.op(f"arith.constant {index} : index")
             self.put(f"%{name} = memref.load %parameters[{place}] : {self.types['parameters']}")
         self.put(f"%local = memref.alloca() : {self.types['local']}")
@@ -193,7 +202,11 @@ class _Writer:
 
 
 def to_mlir(program: m.Program) -> str:
-    lines: list[str] = []
+    lines = [
+        f'shader.define @{name} = "OpSpecConstant" [{m.DEFAULT} : i32] : i32 '
+        f"{{SpecId = {m.CONSTANTS.index(name)}}}"
+        for name in program.constants
+    ]
     for function in program.functions:
         _Writer(program, function, lines).write()
     return "\n".join(lines) + "\n"

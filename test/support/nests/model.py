@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 MASK = 2**32 - 1
 
 # A constant, a variable, or a tuple of an operator and its operands. Operators and predicates
-# have the names that `arith` gives them; there are also `length`, `both`, `either` and `not`.
+# have the names that `arith` gives them; there are also `length`, `both`, `either` and `not`,
+# and `wideu` and `wides`, which work out a * b + c in 64 bits and give the low word.
 Expr = Any
 
 # What the host passes: two trip counts, a stride, an offset, and an origin near a wrap-around.
 PARAMETERS = ("n", "m", "stride", "offset", "origin")
+CONSTANTS = (*PARAMETERS, "local", "tile", "lanes")
+DEFAULT = 64
+"""Of every specialization constant. A proof that trusted it would drop checks that fail."""
 IDS = ("lane", "group", "id")
 # Set 0, in order. `one` and `two` are read, `own` is read and written, `sums` takes atomic adds.
 BUFFERS = ("one", "two", "own", "sums", "result", "parameters")
@@ -22,6 +27,14 @@ SIZED_BY_HOST = BUFFERS[:4]
 
 def signed(value: int) -> int:
     return value - (value >> 31 << 32)
+
+
+class Policy(StrEnum):
+    """What a bad index leads to."""
+
+    ABORT = "abort"
+    CONTINUE = "continue"
+    CLAMP = "clamp"
 
 
 @dataclass(eq=False)
@@ -48,6 +61,8 @@ class Store(Statement):
     array: str
     index: Expr
     value: Expr
+    is_setup: bool = False
+    """Whether it only fills its array, and so says nothing of the length that is needed."""
 
 
 @dataclass(eq=False)
@@ -132,6 +147,14 @@ class Program:
     group_size: int
     lengths: dict[str, int]
     """Of the private array `local` and the workgroup array `tile`."""
+    constants: dict[str, int] = field(default_factory=dict)
+    """The parameters that are specialization constants. If there are any, then in GLSL so are
+    the workgroup's size and both lengths."""
+
+    def specialization(self) -> dict[int, int]:
+        """The values by constant ID."""
+        values = {**self.constants, **self.lengths, "lanes": self.group_size}
+        return {number: values[name] for number, name in enumerate(CONSTANTS) if name in values}
 
 
 def walk(body: list[Statement]) -> Iterator[Statement]:
