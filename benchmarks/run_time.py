@@ -60,6 +60,7 @@ SUITES = [
             "clamp": Form(3),
             "ours": Form(0, ["--abort=report", "--bounds=abort"]),
             "ours-continue": Form(0, GOING_ON),
+            "ours-clamp": Form(0, ["--bounds=clamp"]),
             "ours-O0": Form(0, ["--abort=report", "--bounds=abort", "-O0"]),
             "ours-off": Form(0, ["--abort=report", "--bounds=off"]),
             "uninit-barrier": Form(0, UNDEFINED_FLAGS),

@@ -146,6 +146,37 @@ def bitonic(large: bool) -> Workload:
     return Workload(n // LANES, [_floats(n, 1), _float_output(n)], (n,))
 
 
+def neighbours(large: bool) -> Workload:
+    side = 2048 if large else 64
+    counts = _random(1).poisson(4, side * side)
+    starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32)
+    n = int(starts[-1]) // LANES * LANES
+    cells = np.repeat(np.arange(side * side), counts)
+    corners = np.stack([cells % side, cells // side], axis=1).astype(np.float32)
+    places = corners + _random(2).random(corners.shape, np.float32) * np.float32(0.99)
+    return Workload(n // LANES, [_exactly(starts), _exactly(places), _float_output(n)], (n, side))
+
+
+def fft(large: bool) -> Workload:
+    n, points = 2**26 if large else 2**14, 2 * LANES
+    twiddles = np.exp(-2j * np.pi * np.arange(points // 2) / points).astype(np.complex64)
+    buffers = [_floats(2 * n, 1), _exactly(twiddles), _float_output(2 * n, 1e-2)]
+    return Workload(n // points, buffers, (n,))
+
+
+def wrapped_filter(large: bool) -> Workload:
+    n = 8192 if large else 192
+    return Workload(
+        n * n // LANES, [_floats(n * n, 1), _floats(25, 2), _float_output(n * n)], (n, n)
+    )
+
+
+def hash_probe(large: bool) -> Workload:
+    rows, columns = 16, 2**22 if large else 2**12
+    buffers = [_integers(rows * columns, 64, 1), _integers(2**20, 64, 2), _integer_output(columns)]
+    return Workload(columns // LANES, buffers, (rows, columns))
+
+
 def reduce(large: bool) -> Workload:
     n = 2**27 if large else 2**17
     return Workload(n // LANES, [_floats(n, 1), _float_output(n // LANES)], (n,))
@@ -168,5 +199,9 @@ BOUNDS: Workloads = {
     "gather": gather,
     "bitonic": bitonic,
     "tree-walk": tree_walk,
+    "neighbours": neighbours,
+    "fft": fft,
+    "wrapped-filter": wrapped_filter,
+    "hash-probe": hash_probe,
 }
 BARRIERS: Workloads = {"matmul-assert": matmul, "reduce-assert": reduce}
