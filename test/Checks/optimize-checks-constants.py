@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from driver import Driver
+
 from support import tools
 from support.correct.rewrite import specialize
 
