@@ -8,6 +8,8 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/string.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <list>
 
@@ -173,10 +175,25 @@ nb::object shareTensor(nb::handle tensor) {
       imported.dtype()));
 }
 
+/// For the child of a fork. A driver's exit handlers wait for threads that are
+/// not there, or free what those were changing, so the child exits before any
+/// handler of its parent's runs. Python has shut down by then.
+void skipDriverAtExit() {
+  if (checkProcess())
+    return;
+  on_exit(
+      [](int status, void *) {
+        (void)std::fflush(nullptr);
+        std::_Exit(status);
+      },
+      nullptr);
+}
+
 } // namespace
 
 void native::bindRunner(nb::module_ &module) {
   module.def("check_process", [] { unwrap(checkProcess()); });
+  module.def("skip_driver_at_exit", skipDriverAtExit);
   module.def("wait_for_abandoned_work", [] {
     return withoutGil([] { return waitForAbandonedWork(kLongestWait); });
   });

@@ -1,5 +1,6 @@
 """Vulkan devices."""
 
+import os
 import threading
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ class Device:
 
 _default: Device | None = None
 _opening = threading.Lock()
+os.register_at_fork(after_in_child=_native.skip_driver_at_exit)
 
 
 def default_device() -> Device:

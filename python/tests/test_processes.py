@@ -53,6 +53,9 @@ def test_a_forked_child_is_told_so_and_can_exit(run):
         stream.replay(step)
         stream.launch(bump, 1, data)
         fork(bump.compile)
+        # The driver is now likely to be compiling, on a thread of its own.
+        stream.launch(sd.compute(workgroup_size=1)(bump.__wrapped__), 1, data)
+        fork(int)
         for work in (
             lambda: bump.launch(1, host),
             lambda: stream.replay(step),
@@ -64,7 +67,7 @@ def test_a_forked_child_is_told_so_and_can_exit(run):
             fork(work)
         print(data[0])
     """)
-    assert (done.stdout, done.stderr) == ("0 0 7 7 7 7 7 7 2\n", "")
+    assert (done.stdout, done.stderr) == ("0 0 0 7 7 7 7 7 7 3\n", "")
 
 
 def test_an_abort_that_nothing_waited_for_is_shown_at_exit(run):
