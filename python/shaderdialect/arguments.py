@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import DeviceArray, as_numpy
+from .arrays import DeviceArray, as_numpy, share_tensor
 from .datatypes import BufferType, DataType, ImageType, ScalarType, TensorType, layout
 from .images import DeviceImage, ImageParameter
 
@@ -26,7 +26,7 @@ class BufferParameter:
                 wanted = "a NumPy array, a device array or a tensor"
                 raise TypeError(self._says(f"{wanted}, not {type(array).__name__}"))
             try:
-                array = as_numpy(array)
+                array = share_tensor(array)
             except TypeError as error:
                 raise TypeError(f"argument '{self.name}': {error}") from None
         return self._check_layout(array)

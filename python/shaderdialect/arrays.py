@@ -213,9 +213,14 @@ def share_tensor(tensor: Any) -> NDArray[Any]:
 
 
 def as_numpy(value: Any) -> NDArray[Any]:
-    if isinstance(value, np.ndarray | DeviceArray) or not hasattr(value, "__dlpack__"):
-        return np.asarray(value)
-    return share_tensor(value)
+    """For what is only read, so that a copy will do."""
+    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray | DeviceArray):
+        try:
+            return share_tensor(value)
+        except TypeError:
+            if not hasattr(value, "__array__"):
+                raise
+    return np.asarray(value)
 
 
 def check_same_kind(target: DeviceArray | NDArray[Any], source: DeviceArray | NDArray[Any]) -> None:

@@ -31,6 +31,7 @@ MAX_SCRATCH_BYTES = 32 << 20
 _tags = itertools.count(1)
 _warned: dict[Any, Any] = {}
 _queues: "weakref.WeakSet[Queue]" = weakref.WeakSet()
+#: Whether Ctrl-C ended the last wait. If so, the process exits without another.
 _was_interrupted = False
 
 
@@ -162,6 +163,7 @@ class Queue:
         except KeyboardInterrupt:
             _was_interrupted = True
             raise
+        _was_interrupted = False
         self._outcomes += self.native.take_outcomes()
         while self._outcomes:
             self._handle(*self._outcomes.popleft())

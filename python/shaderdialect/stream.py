@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import _native
-from .arrays import DeviceArray, as_numpy, check_same_kind, download, store
+from .arrays import DeviceArray, as_numpy, check_same_kind, download, share_tensor, store
 from .device import Device, default_device
 from .kernel import ComputeKernel
 from .queues import Mark, Queue, Steps
@@ -84,7 +84,8 @@ class Stream:
         if not isinstance(target, DeviceArray):
             if not isinstance(source, DeviceArray) or not hasattr(target, "__dlpack__"):
                 raise TypeError("a stream copies to a device array, or from one to another array")
-            target = as_numpy(target)
+            if not isinstance(target, np.ndarray):
+                target = share_tensor(target)
             if not target.flags.writeable:
                 raise ValueError("the target of the copy is read-only")
         check_same_kind(target, source)

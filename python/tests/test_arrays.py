@@ -244,3 +244,16 @@ def test_a_tensor_serves_as_a_numpy_array():
         add.launch(4, data, Tensor(fixed, (2, 0)))
     with pytest.raises(TypeError, match="__dlpack__"):
         sd.from_dlpack([1])
+
+
+def test_a_tensor_that_only_copies_itself_is_read_and_never_written():
+    class Remote(Tensor):
+        def __array__(self, dtype=None, copy=None):
+            return self.array.copy()
+
+    tensor = Remote(np.int32([1, 2]), (2, 0))
+    array = sd.to_device(tensor)
+    assert array.numpy().tolist() == [1, 2]
+    for write in (lambda: add.launch(2, tensor, array), lambda: sd.Stream().copy(tensor, array)):
+        with pytest.raises(TypeError, match="does not lend its memory"):
+            write()

@@ -218,6 +218,22 @@ def test_races_are_found_within_a_launch_and_not_between():
         assert {caught.value.invocation[0], caught.value.other.invocation[0]} == {0, 4}
 
 
+def test_races_that_may_have_been_missed_are_warned_of_once():
+    @sd.compute(check="race")
+    def spread(data: sd.Buffer[sd.u32]):
+        for j in range(64):
+            data[(sd.global_id().x * 64 + j) ^ 65] = 1
+
+    data, stream = sd.zeros(1 << 23, np.uint32), sd.Stream()
+    with stream.record() as step:
+        stream.launch(spread, len(data) // 64, data)
+    with pytest.warns(sd.ShaderWarning, match="races may have been missed") as caught:
+        for _ in range(2):
+            stream.replay(step)
+            stream.wait()
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_every_path_to_every_failure_fits_a_launchs_report(load):
     calls = "\n".join(f"    if i == {n}: outer(i)" for n in range(20))
     kernel = load(f"""

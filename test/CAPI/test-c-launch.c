@@ -1,5 +1,6 @@
 // test-c-launch FILE.spv SIZES...: one launch for each SIZES, a list with
-// commas of the bytes to bind at 0:0, 0:1 and so on.
+// commas of the bytes to bind at 0:0, 0:1 and so on. After a slash comes the
+// number of workgroups in y.
 
 #include "ReadFile.h"
 #include "ShaderDialect-c/Run.h"
@@ -20,6 +21,9 @@ static void launch(const SdKernel *kernel, char *sizes) {
   uint32_t words[kMostArguments][kMostWords] = {{0}};
   SdArgument arguments[kMostArguments];
   SdLaunch job = {.arguments = arguments, .size = {1, 1, 1}};
+  char *slash = strchr(sizes, '/');
+  if (slash)
+    job.size[1] = (uint32_t)strtoul(slash + 1, NULL, 10);
   for (char *size = strtok(sizes, ","); size; size = strtok(NULL, ",")) {
     uint32_t index = (uint32_t)job.argumentCount++;
     arguments[index] = (SdArgument){.binding = index,
