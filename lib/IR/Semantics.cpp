@@ -137,7 +137,19 @@ static bool isDelicate(Operation *op) {
              arith::CeilDivUIOp, arith::CeilDivSIOp, arith::FloorDivSIOp>(op);
 }
 
+static Semantics describePure(Operation *op, bool canRunAnywhere) {
+  if (!isDelicate(op))
+    return computing(canRunAnywhere ? Mobility::Speculatable
+                                    : Mobility::Movable);
+  Semantics result = computing(Mobility::Movable);
+  result.delicateOperand = op->getNumOperands() - 1;
+  return result;
+}
+
 Semantics mlir::shader::getSemantics(Operation *op) {
+  // Most ops are arithmetic, and each question below is a search.
+  if (isa_and_present<arith::ArithDialect>(op->getDialect()))
+    return describePure(op, /*canRunAnywhere=*/true);
   if (auto described = dyn_cast<SemanticsOpInterface>(op))
     return described.describe();
   if (op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
@@ -146,14 +158,8 @@ Semantics mlir::shader::getSemantics(Operation *op) {
   // Upstream gives some convergent ops of this dialect no effects.
   if (op->getName().getDialectNamespace() == "spirv")
     return Semantics::unknown(op);
-  if (isMemoryEffectFree(op)) {
-    if (!isDelicate(op))
-      return computing(isSpeculatable(op) ? Mobility::Speculatable
-                                          : Mobility::Movable);
-    Semantics result = computing(Mobility::Movable);
-    result.delicateOperand = op->getNumOperands() - 1;
-    return result;
-  }
+  if (isMemoryEffectFree(op))
+    return describePure(op, isSpeculatable(op));
   if (!isJump(op) && !isa<AssertOp, ExpectOp, CheckIndexOp, SubscriptOp,
                           PrintOp, CallOpInterface>(op))
     return Semantics::unknown(op);

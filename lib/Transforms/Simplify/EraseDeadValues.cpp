@@ -4,6 +4,7 @@
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
 #include "ShaderDialect/Transforms/Regions.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -15,7 +16,9 @@ public:
     liveOps.insert(function);
     markOp(&function.front().back());
     function.walk([&](Operation *op) {
-      if (op->getNumRegions() == 0 && !op->hasTrait<OpTrait::IsTerminator>() &&
+      if (isa_and_present<arith::ArithDialect>(op->getDialect()))
+        return;
+      if (op->getNumRegions() == 0 && op->getNextNode() &&
           !wouldOpBeTriviallyDead(op))
         markOp(op);
       // The loop may be waiting for what another invocation stores.
@@ -92,7 +95,7 @@ void mlir::shader::eraseDeadValues(FunctionOpInterface function) {
     return dead;
   };
   function.getFunctionBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!liveness.isLive(op) && !op->hasTrait<OpTrait::IsTerminator>()) {
+    if (!liveness.isLive(op) && op->getNextNode()) {
       deadOps.push_back(op);
       return WalkResult::skip();
     }

@@ -23,18 +23,26 @@ namespace mlir::shader {
 using namespace mlir;
 using namespace mlir::shader;
 
+static bool isArithmetic(Operation *op) {
+  return isa_and_present<arith::ArithDialect>(op->getDialect());
+}
+
 namespace {
 struct SameComputation : DenseMapInfo<Operation *> {
   /// A sum, since operands may commute. Upstream's hash sorts them, at several
   /// times the cost.
   static unsigned getHashValue(const Operation *key) {
     auto *op = const_cast<Operation *>(key);
-    size_t operands = 0;
+    uint64_t operands = 0;
     for (Value operand : op->getOperands())
-      operands += hash_value(operand);
-    return llvm::hash_combine(op->getName(), op->getResult(0).getType(),
-                              op->getRawDictionaryAttrs(), op->hashProperties(),
-                              operands);
+      operands += DenseMapInfo<uint64_t>::getHashValue(
+          reinterpret_cast<uintptr_t>(operand.getImpl()));
+    // Properties are slow to hash. Between ops of arith with the same operands,
+    // they seldom differ.
+    size_t properties = isArithmetic(op) ? 0 : size_t{op->hashProperties()};
+    return llvm::hash_combine(op->getName().getAsOpaquePointer(),
+                              op->getResult(0).getType().getImpl(),
+                              properties + operands);
   }
   static bool isEqual(const Operation *a, const Operation *b) {
     auto isMarker = [](const Operation *op) {
@@ -83,7 +91,7 @@ private:
 
   Operation *visitPlain(Operation *op) {
     Attribute value;
-    if (matchPattern(op, m_Constant(&value)))
+    if (op->getNumOperands() == 0 && matchPattern(op, m_Constant(&value)))
       return replace(
           op, getConstant(value, op->getResult(0).getType(), op->getLoc()));
     if (auto check = dyn_cast<AssertOp>(op);
@@ -92,7 +100,7 @@ private:
     if (auto check = dyn_cast<ExpectOp>(op);
         check && matchPattern(check.getCondition(), m_One()))
       return replace(op, check.getCondition());
-    if (isJump(op))
+    if (op->getNumResults() == 0 && isJump(op))
       eraseOpsAfter(op);
     if (!isRepeatable(op))
       return op->getNextNode();
@@ -111,14 +119,19 @@ private:
     if (auto load = dyn_cast<LoadOp>(op))
       return isa<IntegerType>(getElementTypeOrSelf(load.getType())) &&
              readsImmutableMemory(load, symbols);
-    return op->getNumResults() != 0 && isMemoryEffectFree(op);
+    return op->getNumResults() != 0 &&
+           (isArithmetic(op) || isMemoryEffectFree(op));
   }
 
   LogicalResult fold(Operation *op, SmallVectorImpl<Value> &values) {
     SmallVector<OpFoldResult> results;
-    if (getDialect(op).getDecorationsAttrHelper().isAttrPresent(op) ||
-        !isa<ShaderDialect, arith::ArithDialect>(op->getDialect()) ||
-        failed(op->fold(results)) || results.empty())
+    if ((!op->getRawDictionaryAttrs().empty() &&
+         getDialect(op).getDecorationsAttrHelper().isAttrPresent(op)) ||
+        !isa<ShaderDialect, arith::ArithDialect>(op->getDialect()))
+      return failure();
+    // A folder that has put a constant operand last has not looked at it yet.
+    if (failed(op->fold(results)) ||
+        (results.empty() && (failed(op->fold(results)) || results.empty())))
       return failure();
     for (auto [result, type] : llvm::zip(results, op->getResultTypes())) {
       auto value = dyn_cast<Value>(result);

@@ -6,11 +6,12 @@ using namespace mlir;
 using namespace mlir::shader;
 
 static bool isStructured(Operation *op) {
+  if (op->getNumRegions() == 0)
+    return true;
   if (auto function = dyn_cast<FunctionOpInterface>(op))
     return isa<EntryOp, func::FuncOp>(op) &&
            function.getFunctionBody().hasOneBlock();
-  return op->getNumRegions() == 0 ||
-         isa<scf::IfOp, scf::WhileOp, scf::IndexSwitchOp, BlockOp>(op);
+  return isa<scf::IfOp, scf::WhileOp, scf::IndexSwitchOp, BlockOp>(op);
 }
 
 static bool isLeftOver(Operation *op, Step step) {
