@@ -24,6 +24,8 @@ SCALING_SIZES = {
     "loops": 100,
     "functions": 200,
     "entry-points": 100,
+    "locals-across-breaks": 200,
+    "locals-across-checks": 200,
 }
 
 

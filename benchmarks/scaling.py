@@ -116,6 +116,50 @@ def entry_points(count: int) -> str:
     return "".join(entry.replace("@main", f"@main{k}") for k in range(count))
 
 
+def locals_across_breaks(count: int) -> str:
+    """A loop with a break after each of its locals changes. All of them are read behind it."""
+    cell = "memref<i32>"
+    text = "  %limit = arith.constant 60000 : i32\n"
+    for k in range(count):
+        text += f"  %l{k} = memref.alloca() : {cell}\n  memref.store %v, %l{k}[] : {cell}\n"
+    text += "  cf.br ^step0\n"
+    for k in range(count):
+        text += f"""^step{k}:
+  %a{k} = memref.load %l{k}[] : {cell}
+  %b{k} = memref.load %l{(k - 1) % count}[] : {cell}
+  %c{k} = arith.addi %a{k}, %b{k} : i32
+  %d{k} = arith.addi %c{k}, %five : i32
+  memref.store %d{k}, %l{k}[] : {cell}
+  %done{k} = arith.cmpi ugt, %d{k}, %limit : i32
+  cf.cond_br %done{k}, ^end, ^step{(k + 1) % count}
+"""
+    text += "^end:\n  %sum0 = arith.constant 0 : i32\n"
+    for k in range(count):
+        text += f"  %r{k} = memref.load %l{k}[] : {cell}\n"
+        text += f"  %sum{k + 1} = arith.addi %sum{k}, %r{k} : i32\n"
+    return ENTRY.format(text).replace("store %word,", f"store %sum{count},")
+
+
+def locals_across_checks(count: int) -> str:
+    """A loop that carries many sums past a check for each, ahead of a barrier."""
+    each = range(count)
+    sums = ", ".join(f"%a{k} = %v" for k in each)
+    types = ", ".join("i32" for _ in each)
+    text = _COUNTING + "  %mask = arith.constant 255 : i32\n"
+    text += f"  %r:{count} = scf.for %j = %zero to %i step %one iter_args({sums}) -> ({types}) {{\n"
+    for k in each:
+        text += f"""    %low{k} = arith.andi %{f"b{k - 1}" if k else "a0"}, %mask : i32
+    %at{k} = arith.index_castui %low{k} : i32 to index
+    %w{k} = memref.load %src[%at{k}] : memref<?xi32>
+    %b{k} = arith.addi %a{k}, %w{k} : i32
+    memref.store %b{k}, %dst[%i] : memref<?xi32>
+"""
+    text += f"    scf.yield {', '.join(f'%b{k}' for k in each)} : {types}\n  }}\n"
+    text += "  shader.barrier\n  %sum0 = arith.constant 0 : i32\n"
+    text += "".join(f"  %sum{k + 1} = arith.addi %sum{k}, %r#{k} : i32\n" for k in each)
+    return ENTRY.format(text).replace("store %word,", f"store %sum{count},")
+
+
 SHAPES = {
     "asserts": asserts,
     "early-returns": early_returns,
@@ -124,6 +168,8 @@ SHAPES = {
     "loops": loops,
     "functions": functions,
     "entry-points": entry_points,
+    "locals-across-breaks": locals_across_breaks,
+    "locals-across-checks": locals_across_checks,
 }
 
 

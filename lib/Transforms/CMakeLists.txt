@@ -24,6 +24,7 @@ add_shader_library(ShaderCoreTransforms
   Normalize/Views.cpp
   Simplify/EraseDeadValues.cpp
   Simplify/LegalizeBreaks.cpp
+  Simplify/LocalizeGlobals.cpp
   Simplify/PromoteVariables.cpp
   Simplify/Simplify.cpp
   Simplify/SimplifyStructure.cpp

@@ -55,3 +55,28 @@ func.func @indexed(%i: i32) -> i32 {
   %r = shader.load %part : !Word
   return %r : i32
 }
+
+// What is stored just before a break arrives at its target, and nowhere on the way.
+// CHECK-LABEL: @flag
+// CHECK:      shader.block %[[OUT:.*]] -> i32 {
+// CHECK-NEXT:   scf.while : () -> () {
+// CHECK:          scf.if %arg0 {
+// CHECK-NEXT:       shader.break %[[OUT]](%arg2 : i32)
+// CHECK:        shader.yield %arg1
+func.func @flag(%p: i1, %a: i32, %b: i32) -> i32 {
+  %v = shader.variable : !Word
+  shader.store %a, %v : !Word
+  shader.block %out {
+    scf.while : () -> () {
+      scf.condition(%p)
+    } do {
+      scf.if %p {
+        shader.store %b, %v : !Word
+        shader.break %out
+      }
+      scf.yield
+    }
+  }
+  %r = shader.load %v : !Word
+  return %r : i32
+}

@@ -133,7 +133,9 @@ def PromoteVariables : Shader_Pass<"promote-variables"> {
   let description = [{
     Promotes each `shader.variable` that is only loaded and stored whole, into
     results of region ops and loop-carried values. Upstream's `mem2reg` does not
-    look through regions.
+    look through regions. A private number or vector counts too, if one function
+    alone uses it and runs at most once. Where many variables cross many breaks,
+    some stay in memory, since their merges would be quadratic.
   }];
 }
 

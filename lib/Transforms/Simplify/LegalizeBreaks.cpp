@@ -4,6 +4,7 @@
 #include "ShaderDialect/Transforms/Variables.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::shader {
 #define GEN_PASS_DEF_LEGALIZEBREAKS
@@ -12,6 +13,9 @@ namespace mlir::shader {
 
 using namespace mlir;
 using namespace mlir::shader;
+
+/// For the breaks that one construct relays, all together.
+constexpr size_t kMostIdleOperands = 1024;
 
 namespace {
 class BreakLegalizer {
@@ -23,6 +27,7 @@ public:
         loopsOfOneTrip.insert(block);
     });
     function.walk([&](BreakOp jump) { pending.push_back(jump); });
+    demoteCrowdedExits();
     while (!pending.empty()) {
       BreakOp jump = pending.pop_back_val();
       if (Operation *obstacle = findObstacle(jump))
@@ -76,6 +81,24 @@ private:
     return wrapper;
   }
 
+  /// A relayed break passes an idle value for each result of the construct that
+  /// it leaves. Where that is quadratic, the results go through variables.
+  void demoteCrowdedExits() {
+    llvm::MapVector<Operation *, size_t> counts;
+    for (BreakOp jump : pending)
+      if (Operation *obstacle = findObstacle(jump))
+        ++counts[obstacle];
+    for (auto [obstacle, count] : counts) {
+      BlockOp exit = getExit(obstacle);
+      if (count * exit.getNumResults() <= kMostIdleOperands)
+        continue;
+      bool isLoop = loopsOfOneTrip.erase(exit);
+      Operation *fresh = demoteValues(exit, [](Type) { return true; });
+      if (isLoop)
+        loopsOfOneTrip.insert(fresh);
+    }
+  }
+
   /// The variables for a flag and for the values that a break to `target`
   /// carries past `exit`, after which a new break goes on.
   ArrayRef<Value> getRelay(BlockOp exit, BlockOp target) {
@@ -104,6 +127,24 @@ private:
     return variables;
   }
 
+  /// What `jump` passes for the results of `exit`, which nobody will read. A
+  /// value that the loop's own exit passes too needs no phi.
+  static SmallVector<Value> getIdleValues(ImplicitLocOpBuilder &builder,
+                                          BlockOp exit, BreakOp jump) {
+    auto loop = dyn_cast_if_present<scf::WhileOp>(getWrappedConstruct(exit));
+    bool isPastTest =
+        loop && loop.getAfter().isAncestor(jump->getParentRegion());
+    SmallVector<Value> values;
+    for (Value usual : exit.getBody()->back().getOperands()) {
+      if (isPastTest && usual.getDefiningOp() == loop)
+        values.push_back(
+            loop.getAfterArguments()[cast<OpResult>(usual).getResultNumber()]);
+      else
+        values.push_back(ub::PoisonOp::create(builder, usual.getType()));
+    }
+    return values;
+  }
+
   void relay(BreakOp jump, BlockOp exit) {
     ArrayRef<Value> variables = getRelay(exit, jump.getTarget());
     ImplicitLocOpBuilder builder(jump.getLoc(), jump);
@@ -112,10 +153,8 @@ private:
     for (auto [value, variable] :
          llvm::zip(jump.getValues(), variables.drop_front()))
       StoreOp::create(builder, value, variable);
-    SmallVector<Value> unused;
-    for (Type type : exit.getResultTypes())
-      unused.push_back(ub::PoisonOp::create(builder, type));
-    BreakOp::create(builder, exit.getLabel(), unused);
+    BreakOp::create(builder, exit.getLabel(),
+                    getIdleValues(builder, exit, jump));
     jump.erase();
   }
 

@@ -1,7 +1,12 @@
 // SSA construction for structured control flow. One walk keeps the current
 // value of each variable; a region op gains a result for each variable that it
 // stores and that is loaded later.
+//
+// Each such result takes an operand on every edge that leaves the op, so many
+// variables across many breaks are quadratic in SSA form, and linear in memory.
+// Those stay in memory.
 
+#include "LocalizeGlobals.h"
 #include "ShaderDialect/Transforms/CorePasses.h"
 #include "ShaderDialect/Transforms/Regions.h"
 #include "ShaderDialect/Transforms/Variables.h"
@@ -15,6 +20,11 @@ namespace mlir::shader {
 using namespace mlir;
 using namespace mlir::shader;
 
+/// The operands that a function's merges may have in all, apart from those that
+/// are paid for by a load or a store that goes.
+constexpr size_t kFreeOperands = 4096;
+constexpr size_t kOperandsPerAccess = 4;
+
 static Type getHeldType(Value variable) {
   return cast<PointerType>(variable.getType()).getPointee();
 }
@@ -25,6 +35,34 @@ static bool isPromotable(VariableOp variable) {
       return &use == &store.getPointerMutable();
     return isa<LoadOp>(use.getOwner());
   });
+}
+
+/// Whether `variable` means in memory what it would as SSA values. If so, it
+/// gets the zero that a variable which was never written reads as.
+static bool keepInMemory(VariableOp variable) {
+  Type type = getHeldType(variable);
+  if (!isStorable(type) || isa<PointerType, IndexType>(type))
+    return false;
+  auto next = dyn_cast<StoreOp>(variable->getNextNode());
+  if (!next || next.getPointer() != variable) {
+    OpBuilder builder(variable);
+    Value zero = createZero(builder, variable.getLoc(), type);
+    builder.setInsertionPointAfter(variable);
+    StoreOp::create(builder, variable.getLoc(), zero, variable);
+  }
+  return true;
+}
+
+/// The break or return that follows `op`, if nothing between them can branch.
+static Operation *findJumpAfter(Operation *op) {
+  Operation *last = op->getBlock()->back().getPrevNode();
+  // The bound keeps a long block of stores linear.
+  for (unsigned left = 64;
+       isa<BreakOp, LeaveOp>(last) && left != 0 && op->getNumRegions() == 0;
+       --left, op = op->getNextNode())
+    if (op == last)
+      return last;
+  return nullptr;
 }
 
 namespace {
@@ -41,11 +79,7 @@ public:
     if (variables.empty())
       return;
     Numbering numbering(function);
-    for (VariableOp variable : variables) {
-      current[variable] = nullptr;
-      if (!variable->use_empty())
-        findMerges(variable, numbering);
-    }
+    chooseVariables(variables, numbering);
     visit(function.front());
     for (VariableOp variable : variables)
       variable.erase();
@@ -54,8 +88,47 @@ public:
 private:
   using Variables = SmallVector<Value>;
 
-  /// Notes the region ops at which the values of `variable` must merge.
-  void findMerges(VariableOp variable, const Numbering &numbering) {
+  /// Keeps those of `variables` that are to be promoted, and notes their
+  /// merges.
+  void chooseVariables(SmallVectorImpl<VariableOp> &variables,
+                       const Numbering &numbering) {
+    size_t spare = kFreeOperands;
+    function.walk([&](Operation *op) {
+      if (op->getNumRegions() != 0)
+        spare -= std::min(spare, op->getNumResults() * countEdges(op));
+    });
+    llvm::erase_if(variables, [&](VariableOp variable) {
+      SmallVector<Operation *> merges = findMerges(variable, numbering);
+      size_t cost = 0;
+      for (Operation *op : merges)
+        cost += countEdges(op);
+      cost -= std::min<size_t>(cost, kOperandsPerAccess *
+                                         llvm::range_size(variable->getUses()));
+      if (cost > spare && keepInMemory(variable))
+        return true;
+      spare -= std::min(spare, cost);
+      current[variable] = nullptr;
+      for (Operation *op : merges)
+        merged[op].push_back(variable);
+      return false;
+    });
+  }
+
+  size_t countEdges(Operation *op) {
+    auto block = dyn_cast<BlockOp>(op);
+    if (!block)
+      return op->getNumRegions();
+    size_t &count = edges[op];
+    if (count == 0)
+      count = 1 + llvm::range_size(block.getLabel().getUses());
+    return count;
+  }
+
+  /// The region ops at which the values of `variable` must merge.
+  static SmallVector<Operation *> findMerges(VariableOp variable,
+                                             const Numbering &numbering) {
+    if (variable->use_empty())
+      return {};
     // No value outlives a block that starts by overwriting it.
     Operation *first = numbering.findFirstUserInScope(variable);
     Block *scope =
@@ -73,17 +146,28 @@ private:
       }
     }
 
+    SmallVector<Operation *> merges;
     DenseSet<Operation *> seen;
     for (Operation *user : variable->getUsers()) {
-      if (!isa<StoreOp>(user))
+      if (!isa<StoreOp>(user) || user->getBlock() == scope)
         continue;
-      while (user->getBlock() != scope &&
-             seen.insert(user->getParentOp()).second) {
-        user = user->getParentOp();
-        if (numbering.end(user) <= lastRead)
-          merged[user].push_back(variable);
+      // What is stored just before a jump arrives nowhere but at its target.
+      Operation *op = user->getParentOp();
+      if (Operation *jump = findJumpAfter(user)) {
+        auto exit = dyn_cast<BreakOp>(jump);
+        if (!exit ||
+            !numbering.contains(scope, numbering.begin(exit.getTarget())))
+          continue;
+        op = exit.getTarget();
+      }
+      for (; seen.insert(op).second; op = op->getParentOp()) {
+        if (numbering.end(op) <= lastRead)
+          merges.push_back(op);
+        if (op->getBlock() == scope)
+          break;
       }
     }
+    return merges;
   }
 
   /// A variable that was never written reads as zero.
@@ -188,6 +272,7 @@ private:
 
   FunctionOpInterface function;
   DenseMap<Operation *, Variables> merged;
+  DenseMap<Operation *, size_t> edges;
   DenseMap<Value, Value> current;
   DenseMap<Type, Value> zeros;
   SmallVector<std::pair<Value, Value>> undoLog;
@@ -197,6 +282,7 @@ struct PromoteVariables : shader::impl::PromoteVariablesBase<PromoteVariables> {
   void runOnOperation() override {
     if (failed(requireStructured(getOperation())))
       return signalPassFailure();
+    localizeGlobals(getOperation());
     for (auto function : getOperation().getOps<FunctionOpInterface>())
       promoteVariables(function);
   }
