@@ -7,8 +7,10 @@ using namespace mlir::shader;
 using Values = Emitter::Values;
 
 constexpr uint64_t kMostPlaces = 1 << 16;
-/// Room for 64 indices with their lengths.
-constexpr uint64_t kLogWords = 192;
+/// A row holds an index with its length.
+constexpr uint64_t kLogRows = 64;
+/// Past this, a note takes its words as one array.
+constexpr size_t kMostParameters = 64;
 /// A group keeps the values of its checks in registers until its end.
 constexpr size_t kLargestGroup = 8;
 /// The first word of an entry holds the place in this many low bits, and the
@@ -38,6 +40,10 @@ static bool mayEndInvocation(Operation *op) {
 }
 
 LogicalResult FailureLog::numberPlaces() {
+  for (const report::Site &site : sites.table.sites)
+    if (site.goesOn)
+      mostValues = std::max<uint32_t>(mostValues, countWords(site));
+  rowWords = std::clamp(1 + mostValues, 2U, 4U);
   DenseMap<uint32_t, Layout> own;
   for (auto [index, site] : llvm::enumerate(sites.table.sites)) {
     if (!site.goesOn)
@@ -46,8 +52,7 @@ LogicalResult FailureLog::numberPlaces() {
     if (layout.siteCount++ == 0)
       layout.firstSite = index;
     assert(layout.firstSite + layout.siteCount == index + 1);
-    layout.words += 1 + countWords(site);
-    mostValues = std::max<uint32_t>(mostValues, countWords(site));
+    layout.rows += countRows(countWords(site));
   }
   if (own.empty())
     return success();
@@ -57,7 +62,7 @@ LogicalResult FailureLog::numberPlaces() {
                           "on; use --abort=report, printf or exit");
 
   uint64_t places = 0;
-  uint64_t words = 0;
+  uint64_t rows = 0;
   for (FunctionOpInterface function : graph.getCalleesFirst()) {
     auto number = sites.numberOf.find(function);
     Layout layout =
@@ -75,7 +80,7 @@ LogicalResult FailureLog::numberPlaces() {
       if (!isNew)
         continue;
       layout.places += callee->second.places;
-      layout.words += callee->second.words;
+      layout.rows += callee->second.rows;
     }
     if (layout.places + (isa<EntryOp>(function) ? places : 0) > kMostPlaces)
       return emitError(loc)
@@ -84,7 +89,7 @@ LogicalResult FailureLog::numberPlaces() {
     if (isa<EntryOp>(function)) {
       layout.first = places;
       places += layout.places;
-      words = std::max(words, layout.words);
+      rows = std::max(rows, layout.rows);
     }
     if (layout.places != 0)
       layouts[function] = layout;
@@ -98,8 +103,9 @@ LogicalResult FailureLog::numberPlaces() {
         layouts[function].first = *outer + starts.at(calls[0]);
 
   placeCount = places;
-  capacity = std::min(words, std::max<uint64_t>(kLogWords, 1 + mostValues));
-  mayOverflow = words > capacity;
+  capacity =
+      std::min(rows, std::max<uint64_t>(kLogRows, countRows(mostValues)));
+  mayOverflow = rows > capacity;
   return success();
 }
 
@@ -114,14 +120,19 @@ GlobalOp FailureLog::getSeen(const Twine &name) {
                    ArrayType::get(word, llvm::divideCeil(placeCount, 32)));
 }
 
+uint32_t FailureLog::countRows(size_t values) const {
+  return llvm::divideCeil(1 + values, rowWords);
+}
+
 /// The log has room for one more entry past its capacity, where entries that do
 /// not fit are written and never read. The log has no initializer, since every
 /// invocation would pay for those stores.
-Value FailureLog::getLogWord(Emitter &emit, Value index) {
+Value FailureLog::getRow(Emitter &emit, Value index) {
   if (!log)
     log = globals.create(
         emit.getUnknownLoc(), "shader_log",
-        ArrayType::get(emit.getI32Type(), capacity + 1 + mostValues),
+        ArrayType::get(VectorType::get(rowWords, emit.getI32Type()),
+                       capacity + countRows(mostValues)),
         spv::StorageClass::Private);
   return emit.access(emit.addressOf(log), {index});
 }
@@ -138,77 +149,98 @@ static Value getWordOfBit(Emitter &emit, Value bits, Value place) {
   return emit.access(bits, {emit.shr(place, emit.i32(5))});
 }
 
-void FailureLog::append(Emitter &emit, ArrayRef<Value> entry) {
-  auto size = static_cast<int64_t>(entry.size());
+/// An entry that is not new is written too, to be overwritten by the next. That
+/// spares a branch.
+void FailureLog::append(Emitter &emit, ArrayRef<Value> entry, Value isNew) {
+  Value zero = emit.i32(0);
+  uint32_t rows = countRows(entry.size() - 1);
   Value start = emit.load(get("logged"));
-  emit.store(emit.add(start, emit.i32(size)), get("logged"));
+  emit.store(emit.add(start, emit.select(isNew, emit.i32(rows), zero)),
+             get("logged"));
   if (mayOverflow)
     start = emit.min(start, emit.i32(capacity));
-  for (int64_t index : llvm::seq(size)) {
-    Value word = entry[index];
-    if (index == 0)
-      word = emit.bitOr(word, emit.i32((size - 1) << kPlaceBits));
-    emit.store(word, getLogWord(emit, emit.add(start, emit.i32(index))));
-  }
+  Values words(entry);
+  auto count = static_cast<int64_t>(entry.size()) - 1;
+  words[0] = emit.bitOr(words[0], emit.i32(count << kPlaceBits));
+  words.resize(size_t{rows} * rowWords, zero);
+  for (uint32_t row : llvm::seq(rows))
+    emit.store(ConstructOp::create(
+                   emit, VectorType::get(rowWords, emit.getI32Type()),
+                   ArrayRef(words).slice(size_t{row} * rowWords, rowWords)),
+               getRow(emit, emit.add(start, emit.i32(row))));
+}
+
+/// Returns whether this is the first failure at `place`.
+Value FailureLog::markSeen(Emitter &emit, Value place, Value hasFailed) {
+  Value seen = getWordOfBit(emit, emit.addressOf(getSeen("seen")), place);
+  Value before = emit.load(seen);
+  Value after = emit.bitOr(
+      before, emit.select(hasFailed, getBit(emit, place), emit.i32(0)));
+  emit.store(after, seen);
+  return emit.unequal(before, after);
 }
 
 /// The function that logs the failures of a group of `checks` checks. It takes
-/// one array: a mask of the checks that have failed, then the place and the
-/// values of each check.
+/// the place and the values of each check. If there are several, a mask of
+/// those that have failed comes last.
 func::FuncOp FailureLog::getNote(size_t checks, size_t entryWords) {
   func::FuncOp &function = notes[{checks, entryWords}];
   if (function)
     return function;
   MLIRContext *context = globals.getModule().getContext();
   Emitter emit(UnknownLoc::get(context), context);
-  size_t size = 1 + checks * entryWords;
-  function =
-      globals.createFunction(emit.getLoc(), "shader_note",
-                             ArrayType::get(emit.getI32Type(), size), {});
+  size_t size = checks * entryWords + (checks > 1 ? 1 : 0);
+  SmallVector<Type> types(size, emit.getI32Type());
+  if (size > kMostParameters)
+    types = {ArrayType::get(emit.getI32Type(), size)};
+  function = globals.createFunction(emit.getLoc(), "shader_note", types, {});
   emit.setInsertionPointToStart(&function.front());
   Values words;
   for (int64_t index : llvm::seq<int64_t>(size))
-    words.push_back(ExtractOp::create(emit, function.getArgument(0), index));
-  auto getEntry = [&](size_t check) {
-    return ArrayRef(words).slice(1 + check * entryWords, entryWords);
-  };
+    words.push_back(
+        size > kMostParameters
+            ? Value(ExtractOp::create(emit, function.getArgument(0), index))
+            : function.getArgument(index));
+  if (checks == 1)
+    append(emit, words, markSeen(emit, words.front(), emit.boolean(true)));
+  else
+    appendFirstFailures(emit, ArrayRef(words).drop_back(), entryWords,
+                        words.back());
+  func::ReturnOp::create(emit);
+  return function;
+}
 
+/// One loop takes those of `entries` that have a bit in `failed` and are new.
+void FailureLog::appendFirstFailures(Emitter &emit, ArrayRef<Value> entries,
+                                     size_t entryWords, Value failed) {
+  size_t checks = entries.size() / entryWords;
+  auto getEntry = [&](size_t check) {
+    return entries.slice(check * entryWords, entryWords);
+  };
   Value zero = emit.i32(0);
   Value fresh = zero;
   for (size_t check : llvm::seq(checks)) {
     Value own = emit.i32(int64_t{1} << check);
-    Value place = getEntry(check).front();
-    Value hasFailed = emit.unequal(emit.bitAnd(words[0], own), zero);
-    Value bit = emit.select(hasFailed, getBit(emit, place), zero);
-    Value seen = getWordOfBit(emit, emit.addressOf(getSeen("seen")), place);
-    Value before = emit.load(seen);
-    Value after = emit.bitOr(before, bit);
-    emit.store(after, seen);
-    fresh =
-        emit.bitOr(fresh, emit.select(emit.equal(before, after), zero, own));
+    Value isNew = markSeen(emit, getEntry(check).front(),
+                           emit.unequal(emit.bitAnd(failed, own), zero));
+    fresh = emit.bitOr(fresh, emit.select(isNew, own, zero));
   }
-  emit.ifThen(emit.unequal(fresh, zero), [&] {
-    if (checks == 1)
-      return append(emit, getEntry(0));
-    Value left = emit.variable(emit.getI32Type());
-    emit.store(fresh, left);
-    emit.repeat([&] {
-      Value mask = emit.load(left);
-      Value rest = emit.bitAnd(mask, emit.sub(mask, emit.i32(1)));
-      emit.store(rest, left);
-      Value lowest = emit.bitXor(mask, rest);
-      Values entry(getEntry(0));
-      for (size_t check : llvm::seq<size_t>(1, checks)) {
-        Value isNext = emit.equal(lowest, emit.i32(int64_t{1} << check));
-        for (auto [word, own] : llvm::zip(entry, getEntry(check)))
-          word = emit.select(isNext, own, word);
-      }
-      append(emit, entry);
-      return emit.unequal(rest, zero);
-    });
+  Value left = emit.variable(emit.getI32Type());
+  emit.store(fresh, left);
+  emit.repeat([&] {
+    Value mask = emit.load(left);
+    Value rest = emit.bitAnd(mask, emit.sub(mask, emit.i32(1)));
+    emit.store(rest, left);
+    Value lowest = emit.bitXor(mask, rest);
+    Values entry(getEntry(0));
+    for (size_t check : llvm::seq<size_t>(1, checks)) {
+      Value isNext = emit.equal(lowest, emit.i32(int64_t{1} << check));
+      for (auto [word, own] : llvm::zip(entry, getEntry(check)))
+        word = emit.select(isNext, own, word);
+    }
+    append(emit, entry, emit.unequal(mask, zero));
+    return emit.unequal(rest, zero);
   });
-  func::ReturnOp::create(emit);
-  return function;
 }
 
 /// Whether logging an earlier check's failure can wait until after `op`.
@@ -268,22 +300,25 @@ void FailureLog::lowerChecksIn(FunctionOpInterface function, bool goesOn) {
     }
     Emitter emit(group.back());
     emit.ifThen(emit.bitNot(allPass), [&] {
-      Values words{emit.i32(0)};
-      for (auto [index, each] : llvm::enumerate(group)) {
-        ExpectOp check = each;
-        words[0] =
-            emit.bitOr(words[0], emit.select(passes[index], emit.i32(0),
-                                             emit.i32(int64_t{1} << index)));
+      Values words;
+      for (ExpectOp check : group) {
         words.push_back(emit.add(
             first, emit.i32(sites.indexOf.at(check) - layout.firstSite)));
         llvm::append_range(words, packWords(emit, check.getValues()));
       }
-      func::FuncOp note =
-          getNote(group.size(), (words.size() - 1) / group.size());
-      func::CallOp::create(
-          emit, note,
-          ConstructOp::create(emit, note.getArgument(0).getType(), words)
-              .getResult());
+      func::FuncOp note = getNote(group.size(), words.size() / group.size());
+      if (group.size() > 1) {
+        Value failed = emit.i32(0);
+        for (auto [index, own] : llvm::enumerate(passes))
+          failed =
+              emit.bitOr(failed, emit.select(own, emit.i32(0),
+                                             emit.i32(int64_t{1} << index)));
+        words.push_back(failed);
+      }
+      if (words.size() > kMostParameters)
+        words = {
+            ConstructOp::create(emit, note.getArgument(0).getType(), words)};
+      func::CallOp::create(emit, note, words);
     });
     for (ExpectOp check : group)
       check.erase();
@@ -408,20 +443,23 @@ void FailureLog::locate(Emitter &emit, Value place, Event &event) const {
 /// Reads the values of the log entry at `position` into `event`, advances the
 /// variable "reported" past the entry, and returns the entry's place.
 Value FailureLog::readEntry(Emitter &emit, Value position, Event &event) {
-  Value head = emit.load(getLogWord(emit, position));
+  Values words = emit.split(emit.load(getRow(emit, position)));
+  Value head = words.front();
   event.wordCount = emit.shr(head, emit.i32(kPlaceBits));
-  Value first = emit.add(position, emit.i32(1));
-  Value end = emit.add(first, event.wordCount);
-  emit.store(end, get("reported"));
-  if (mayOverflow)
-    event.wordCount = emit.select(emit.atMost(end, emit.i32(capacity)),
+  Value last = position;
+  if (countRows(mostValues) > 1)
+    last = emit.add(
+        last, emit.shr(event.wordCount, emit.i32(llvm::Log2_32(rowWords))));
+  emit.store(emit.add(last, emit.i32(1)), get("reported"));
+  if (mayOverflow && last != position)
+    event.wordCount = emit.select(emit.below(last, emit.i32(capacity)),
                                   event.wordCount, emit.i32(0));
-  for (uint32_t index : llvm::seq(mostValues)) {
-    // Words that were never written must not reach the report.
-    Value isKept = emit.below(emit.i32(index), event.wordCount);
-    Value at = emit.select(isKept, emit.add(first, emit.i32(index)), position);
-    event.words.push_back(emit.load(getLogWord(emit, at)));
-  }
+  // Rows that were never written must not reach the report.
+  for (uint32_t row : llvm::seq(1U, countRows(mostValues)))
+    llvm::append_range(
+        words, emit.split(emit.load(getRow(
+                   emit, emit.min(emit.add(position, emit.i32(row)), last)))));
+  event.words.assign(words.begin() + 1, words.begin() + 1 + mostValues);
   return emit.bitAnd(head, emit.i32((1 << kPlaceBits) - 1));
 }
 

@@ -18,9 +18,10 @@
 //   failure. It is short, since a GPU reserves it for every thread. A failure
 //   that finds the log full sets only its bit, and is reported without values.
 //
-// A store at a computed index is what takes a driver longest to compile. So
-// neighbouring checks form a *group*, which shares one branch and one append to
-// the log.
+// A store at a computed index is what takes a driver longest to compile. So the
+// log is an array of vectors, its *rows*, and most entries take one store.
+// Also, neighbouring checks form a *group*, which shares one branch and one
+// append to the log.
 
 #ifndef SHADERDIALECT_LIB_ABORTS_FAILURELOG_H
 #define SHADERDIALECT_LIB_ABORTS_FAILURELOG_H
@@ -65,19 +66,23 @@ private:
   struct Layout {
     /// Its own sites, as a range of the site table.
     uint32_t firstSite = 0, siteCount = 0;
-    /// The number of places, with those of its calls, and the words that log
+    /// The number of places, with those of its calls, and the rows that log
     /// entries for all of them would take.
-    uint64_t places = 0, words = 0;
+    uint64_t places = 0, rows = 0;
     /// The number of its first place, if only one chain of calls leads here.
     std::optional<uint32_t> first;
   };
 
   GlobalOp get(const Twine &name);
   GlobalOp getSeen(const Twine &name);
-  Value getLogWord(Emitter &emit, Value index);
+  uint32_t countRows(size_t values) const;
+  Value getRow(Emitter &emit, Value index);
   void lowerChecksIn(FunctionOpInterface function, bool goesOn);
-  void append(Emitter &emit, ArrayRef<Value> entry);
+  void append(Emitter &emit, ArrayRef<Value> entry, Value isNew);
+  Value markSeen(Emitter &emit, Value place, Value hasFailed);
   func::FuncOp getNote(size_t checks, size_t entryWords);
+  void appendFirstFailures(Emitter &emit, ArrayRef<Value> entries,
+                           size_t entryWords, Value failed);
   void storeIdentity(Emitter &emit, EntryOp entry);
   Value hasNews(Emitter &emit);
   func::FuncOp getFlush(EntryOp entry);
@@ -97,8 +102,8 @@ private:
   /// For a call, where its places start among those of its function.
   DenseMap<Operation *, uint32_t> starts;
   uint32_t placeCount = 0;
-  /// The most words of values that an entry has, and the words of the log.
-  uint32_t mostValues = 0, capacity = 0;
+  /// The most words of values that an entry has, and the log's dimensions.
+  uint32_t mostValues = 0, rowWords = 0, capacity = 0;
   bool mayOverflow = false;
   GlobalOp log;
   DenseMap<std::pair<size_t, size_t>, func::FuncOp> notes;

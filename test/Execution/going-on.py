@@ -110,6 +110,17 @@ for each in report["aborts"]:
     values = (index, 2) if k - first < 64 else ("?", "?")
     assert each["message"] == "index {} is out of bounds for `a` of length {}".format(*values), each
 
+# The same for values that take two rows of the log, with a short entry among them.
+lines = "".join(f"  sum += uvec4(1, 2, 3, {k}) / uvec4(b[3]);\n" for k in range(40))
+source = glsl("f.comp", HEAD + f"void main() {{ uvec4 sum = a[9].xxxx;\n{lines}a[0] = sum.w; }}")
+_, findings, report = run([source], *DATA, flags=("--check=div-zero",))
+assert findings == [Finding((1,), 4), *(Finding((k + 2,), 4, "div-zero") for k in range(40))]
+messages = {each["frames"][0]["line"]: each["message"] for each in report["aborts"]}
+first, *others = (messages[line] for line in sorted(messages))
+assert "index 9 " in first
+for k, message in enumerate(others):
+    assert (f"(1, 2, 3, {k})" if k < 31 else "?") in message, message
+
 # Descriptors and images. One fault is one finding, whatever else would be wrong behind it.
 source = glsl(
     "d.comp",
