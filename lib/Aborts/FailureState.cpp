@@ -19,16 +19,22 @@ Value FailureState::loadSite(Emitter &emit) {
   return emit.load(get("site", emit.getI32Type()));
 }
 
-void FailureState::record(Emitter &emit, AbortOp abort) {
-  Type word = emit.getI32Type();
-  if (!keepsDetails)
-    return emit.store(emit.i32(1), get("site", word));
-  Emitter::Values words = packWords(emit, abort.getValues());
-  for (auto [index, value] : llvm::enumerate(words))
-    emit.store(value, get("value" + Twine(index), word));
-  auto count = static_cast<int64_t>(words.size());
-  emit.store(emit.i32(count << kSiteBits | (sites.indexOf.at(abort) + 1)),
-             get("site", word));
+SmallVector<StoreOp> FailureState::record(Emitter &emit, AbortOp abort) {
+  SmallVector<StoreOp> stores;
+  auto store = [&](Value value, const Twine &name) {
+    stores.push_back(StoreOp::create(
+        emit, value, emit.addressOf(get(name, emit.getI32Type()))));
+  };
+  int64_t site = 1;
+  if (keepsDetails) {
+    Emitter::Values words = packWords(emit, abort.getValues());
+    for (auto [index, value] : llvm::enumerate(words))
+      store(value, "value" + Twine(index));
+    site = static_cast<int64_t>(words.size()) << kSiteBits |
+           (sites.indexOf.at(abort) + 1);
+  }
+  store(emit.i32(site), "site");
+  return stores;
 }
 
 void FailureState::recordStop(Emitter &emit) {

@@ -31,7 +31,8 @@ public:
     return emit.equal(loadSite(emit), emit.i32(0));
   }
 
-  void record(Emitter &emit, AbortOp abort);
+  /// Returns the stores. Their number decides which variables they write.
+  SmallVector<StoreOp> record(Emitter &emit, AbortOp abort);
 
   /// Marks the invocation as failed because another invocation has failed. Such
   /// a stop is not reported.

@@ -243,8 +243,7 @@ private:
         auto record = [&] {
           if (!sites.indexOf.contains(abort))
             return state.recordStop(emit);
-          state.record(emit, abort);
-          records[function].push_back(&*std::prev(emit.getInsertionPoint()));
+          records[function].push_back(state.record(emit, abort));
         };
         if (goesOn)
           emit.ifThen(state.isAlive(emit), record);
@@ -400,12 +399,37 @@ private:
       for (FunctionOpInterface function : graph.findReachable(entry)) {
         if (!raising.insert(function).second)
           continue;
-        for (Operation *record : records.lookup(function)) {
-          Emitter emit(record->getNextNode());
-          owners.at(function).workgroup->raise(emit);
-        }
+        for (ArrayRef<StoreOp> stores : records.lookup(function))
+          raiseAfter(stores, *owners.at(function).workgroup);
       }
     }
+  }
+
+  /// One call takes the place of the `stores` that record a failure, and raises
+  /// it too. That is half the words at each check.
+  void raiseAfter(ArrayRef<StoreOp> stores, Workgroup &workgroup) {
+    constexpr size_t kMostArguments = 64;
+    Emitter emit(stores.back()->getNextNode());
+    if (stores.size() > kMostArguments)
+      return workgroup.raise(emit);
+    auto values = llvm::map_to_vector(
+        stores, [](StoreOp store) -> Value { return store.getValue(); });
+    func::FuncOp &recorder = recorders[{&workgroup, stores.size()}];
+    if (!recorder) {
+      Emitter inner(emit.getUnknownLoc(), emit.getContext());
+      recorder = globals.createFunction(inner.getLoc(), "shader_fail",
+                                        ValueRange(values).getTypes(), {});
+      inner.setInsertionPointToStart(&recorder.front());
+      for (auto [store, value] : llvm::zip(stores, recorder.getArguments()))
+        inner.store(
+            value,
+            inner.clone(*store->getOperand(1).getDefiningOp())->getResult(0));
+      workgroup.raise(inner);
+      func::ReturnOp::create(inner);
+    }
+    func::CallOp::create(emit, recorder, values);
+    for (StoreOp store : stores)
+      store.erase();
   }
 
   GlobalOp getIdentity(size_t word) {
@@ -523,7 +547,8 @@ private:
   DenseSet<Operation *> affected;
   /// The functions that tell the workgroup of a failure, and where they do.
   DenseSet<Operation *> raising;
-  DenseMap<Operation *, SmallVector<Operation *>> records;
+  DenseMap<Operation *, SmallVector<SmallVector<StoreOp>, 0>> records;
+  DenseMap<std::pair<Workgroup *, size_t>, func::FuncOp> recorders;
   /// For each entry point, the result of findFailingPart, and a barrier in that
   /// block that runs before anything can fail, or null.
   DenseMap<Operation *, std::pair<Block *, BarrierOp>> starts;

@@ -5,7 +5,7 @@
 
 // CHECK:     shader.entry
 // CHECK-NOT: shader.leave
-// CHECK:     call @shader_raise
+// CHECK:     call @shader_fail
 // CHECK-NOT: shader.leave
 // CHECK:     {{^    %[^ ]* = shader.instr "OpDPdx"}}
 // CHECK:     {{^      shader.store .* StorageBuffer>}}

@@ -73,7 +73,7 @@ shader.entry compute @abort_last(%x: i32 push_constant) {
 // EXIT:       @abort_first
 // EXIT:       shader.barrier {semantics = 264 : i32}
 // EXIT-NOT:   shader.leave
-// EXIT:       call @shader_raise
+// EXIT:       call @shader_fail
 // EXIT-NOT:   shader.leave
 // EXIT:       shader.barrier{{$}}
 // EXIT:       "OpAtomicLoad"

@@ -24,7 +24,7 @@
 // WORKGROUP:     shader.entry
 // WORKGROUP:     shader.barrier
 // WORKGROUP-NOT: shader.leave
-// WORKGROUP:     call @shader_raise
+// WORKGROUP:     call @shader_fail
 // WORKGROUP-NOT: shader.leave
 // WORKGROUP:     shader.barrier
 // WORKGROUP:     "OpAtomicLoad"
