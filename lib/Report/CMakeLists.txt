@@ -1,5 +1,6 @@
 add_shader_library(ShaderReport
   Decode.cpp
+  Listing.cpp
   Message.cpp
   MessageValues.cpp
   Print.cpp

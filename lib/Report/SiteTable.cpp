@@ -1,5 +1,6 @@
 #include "ShaderDialect/Report/SiteTable.h"
 
+#include "Listing.h"
 #include "ShaderDialect/Report/Format.h"
 #include "ShaderDialect/Report/Message.h"
 #include "SiteText.h"
@@ -98,8 +99,8 @@ private:
       if (table.sites[index].message != basicMessages[index])
         body += writeTextLine("format " + std::to_string(index) + ' ' +
                               table.sites[index].message);
-    for (const auto &[number, text] : table.disassembly)
-      body += writeTextLine("code " + std::to_string(number) + ' ' + text);
+    for (const std::string &note : writeListing(table.disassembly))
+      body += writeTextLine(note);
     for (const auto &[place, text] : table.sourceLines)
       body += writeTextLine("source " + std::to_string(intern(place.first)) +
                             ' ' + std::to_string(place.second) + ' ' + text);
@@ -226,6 +227,10 @@ private:
           getBasicMessage(line) != table.sites[index].message)
         return false;
       table.sites[index].message = line;
+    } else if (keyword == "words") {
+      listing.readWords(line);
+    } else if (keyword == "listing") {
+      return listing.readRun(line, table.disassembly, budget);
     } else if (keyword == "code") {
       return number(index) && table.disassembly.emplace(index, line).second;
     } else if (keyword == "source") {
@@ -346,6 +351,7 @@ private:
   /// name one long text often enough to exhaust memory.
   uint64_t budget;
   std::vector<std::string> texts;
+  ListingReader listing;
   SiteTable table;
 };
 

@@ -203,6 +203,9 @@ for old, new in [
 ]:
     write_sites(TABLE.replace(old, new), "bad.sites")
     refused("shader-report", "bad.sites", "dump.bin", saying="the site table is cut or corrupt")
+for listing in ["1 c", "1 a  b", "1 a-", "x a", "1 a;", "1 a;b\nt listing 2 a"]:
+    write_sites(f"{TABLE}t words OpLoad =\nt listing {listing}\n", "bad.sites")
+    refused("shader-report", "bad.sites", "dump.bin", saying="the site table is cut or corrupt")
 Path("bad.sites").write_bytes(sites.replace(b"leaf", b"loaf"))
 refused("shader-report", "bad.sites", "dump.bin", saying="does not match its hash")
 write_binary("half.spv", [(0, TABLE[:35])])
