@@ -13,10 +13,13 @@ set(SHADER_MANIFEST share/vulkan/explicit_layer.d/VkLayer_shaderdialect_sanitize
   CACHE INTERNAL "")
 configure_file(Manifest.json.in ${PROJECT_BINARY_DIR}/${SHADER_MANIFEST} @ONLY)
 
-# What the layer shares with shader-sanitize.
+# What the layer shares with shader-sanitize, its worker and the tests.
 add_library(LayerCommon STATIC
   Findings/Collector.cpp
   Findings/Patterns.cpp
+  Proof/Arithmetic.cpp
+  Proof/Prover.cpp
+  Proof/Solver.cpp
   Settings.cpp
   Wire.cpp
 )
@@ -41,12 +44,14 @@ add_library(VkLayer_shaderdialect_sanitizer MODULE
   Vulkan/Memory.cpp
   Vulkan/Pipelines.cpp
   Vulkan/Program.cpp
+  Vulkan/Proofs.cpp
   Vulkan/Queues.cpp
   Vulkan/Reader.cpp
   Vulkan/Recording.cpp
   Vulkan/Resources.cpp
   Vulkan/ShaderObjects.cpp
   Vulkan/Tracker.cpp
+  Vulkan/Twin.cpp
   # Their objects, since in a shared build the libraries would bring the system's C++ library.
   $<TARGET_OBJECTS:ShaderReport>
   $<TARGET_OBJECTS:ShaderSupport>

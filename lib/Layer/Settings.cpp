@@ -31,6 +31,8 @@ const std::vector<SettingInfo> &getSettingInfos() {
       {"loop_limit", "N", "Abort past N iterations of one loop"},
       {"cache", "DIR", "Keep instrumented shaders there"},
       {"no_cache", "", "Keep no instrumented shaders on disk"},
+      {"no_proofs", "",
+       "Check every dispatch on the device, even one that is proven safe"},
       {"compile_timeout", "SECONDS",
        "Skip a shader that takes longer to instrument; 60 by default"},
   };
@@ -192,6 +194,8 @@ Status Settings::set(const std::string &key, const std::string &value) {
     return setSwitch(strict, value);
   if (key == "no_cache")
     return setSwitch(usesCache, value, /*whenTrue=*/false);
+  if (key == "no_proofs")
+    return setSwitch(proves, value, /*whenTrue=*/false);
   if (key == "loop_limit")
     return setNumber(loopLimit, value, 0);
   if (key == "compile_timeout")

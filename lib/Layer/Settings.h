@@ -51,6 +51,7 @@ struct Settings {
   bool haltsOnError = false;
   bool strict = false;
   bool usesCache = true;
+  bool proves = true;
   /// Paths are absolute, since the program may change its folder.
   std::string log, json, cache;
   std::vector<std::string> suppress;

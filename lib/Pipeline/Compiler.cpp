@@ -1,4 +1,5 @@
 #include "ShaderDialect/Pipeline/Compiler.h"
+#include "Halves.h"
 #include "ShaderDialect/Export/Export.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/IR/Interface.h"
@@ -83,21 +84,33 @@ private:
 
 FailureOr<CompileResult> mlir::shader::compile(ModuleOp module,
                                                const CompileOptions &options) {
+  return compileUnless(module, options, [] { return false; });
+}
+
+FailureOr<CompileResult>
+mlir::shader::compileUnless(ModuleOp module, const CompileOptions &options,
+                            function_ref<bool()> isEnough) {
   module.getContext()->loadDialect<ShaderDialect>();
   WarningGuard guard(module.getContext(), options);
   warnIfCheckedSilently(module, options);
   if (!module.getOps<spirv::ModuleOp>().empty() && options.emit < Emit::Spirv)
     return emitError(module.getLoc(),
                      "the input is past the stage that --emit names");
-  PassManager passes(module.getContext(), ModuleOp::getOperationName());
+  PassManager front(module.getContext(), ModuleOp::getOperationName());
+  PassManager back(module.getContext(), ModuleOp::getOperationName());
 #ifdef NDEBUG
   // spirv-val checks the result; a build with assertions checks each step.
-  passes.enableVerifier(false);
+  front.enableVerifier(false);
+  back.enableVerifier(false);
 #endif
-  buildPipeline(passes, options, module);
+  buildHalves(front, back, options, module);
   CompileResult result;
-  passes.addInstrumentation(std::make_unique<Summarizer>(result.summary));
-  if (failed(passes.run(module)) || guard.hasFailed())
+  back.addInstrumentation(std::make_unique<Summarizer>(result.summary));
+  if (failed(front.run(module)) || guard.hasFailed())
+    return failure();
+  if (isEnough())
+    return result;
+  if (failed(back.run(module)) || guard.hasFailed())
     return failure();
 
   if (options.emit <= Emit::Spirv) {

@@ -1,5 +1,6 @@
 // The one place that orders the passes.
 
+#include "Halves.h"
 #include "ShaderDialect/Checks/Registry.h"
 #include "ShaderDialect/Conversion/Passes.h"
 #include "ShaderDialect/Pipeline/Compiler.h"
@@ -64,32 +65,12 @@ static void addCheckedSimplification(OpPassManager &passes,
     passes.addPass(createLimitLoops({*options.loopLimit}));
   passes.addPass(createSimplify());
   passes.addPass(createWarnDivergentBarriers());
-  if (!assumes && (options.optimize || options.remarks))
-    passes.addPass(createOptimizeChecks({options.remarks, options.optimize}));
-  addChecks(passes, CheckPlace::Last, checks);
 }
 
-void mlir::shader::buildPipeline(OpPassManager &passes,
-                                 const CompileOptions &options,
-                                 ModuleOp input) {
-  if (!options.pathPrefixMap.empty())
-    passes.addPass(
-        createMapPaths({llvm::to_vector_of<std::string>(
-                            llvm::make_first_range(options.pathPrefixMap)),
-                        llvm::to_vector_of<std::string>(
-                            llvm::make_second_range(options.pathPrefixMap))}));
-  if (!options.specializations.empty())
-    passes.addPass(
-        createSpecialize({llvm::to_vector(options.specializations)}));
-  if (input && !input.getOps<spirv::ModuleOp>().empty())
-    return;
-  bool legalizes = !input || needsExpansion(input);
-  if (legalizes)
-    passes.addPass(createLowerGPUModules());
-  if (options.emit == Emit::Shader)
-    return;
-  addNormalization(passes, options, legalizes);
-  addCheckedSimplification(passes, options);
+static void addLowering(OpPassManager &passes, const CompileOptions &options) {
+  if (!assumesNoAbort(options) && (options.optimize || options.remarks))
+    passes.addPass(createOptimizeChecks({options.remarks, options.optimize}));
+  addChecks(passes, CheckPlace::Last, getCheckOptions(options));
   AbortOptions abort = options.abort;
   // The input's hash depends on the very paths that must leave no trace. Zero
   // stands for none.
@@ -100,4 +81,32 @@ void mlir::shader::buildPipeline(OpPassManager &passes,
   passes.addPass(createLegalizeBreaks());
   if (options.emit != Emit::Scf)
     passes.addPass(createConvertShaderToSPIRV());
+}
+
+void mlir::shader::buildHalves(OpPassManager &front, OpPassManager &back,
+                               const CompileOptions &options, ModuleOp input) {
+  if (!options.pathPrefixMap.empty())
+    front.addPass(
+        createMapPaths({llvm::to_vector_of<std::string>(
+                            llvm::make_first_range(options.pathPrefixMap)),
+                        llvm::to_vector_of<std::string>(
+                            llvm::make_second_range(options.pathPrefixMap))}));
+  if (!options.specializations.empty())
+    front.addPass(createSpecialize({llvm::to_vector(options.specializations)}));
+  if (input && !input.getOps<spirv::ModuleOp>().empty())
+    return;
+  bool legalizes = !input || needsExpansion(input);
+  if (legalizes)
+    front.addPass(createLowerGPUModules());
+  if (options.emit == Emit::Shader)
+    return;
+  addNormalization(front, options, legalizes);
+  addCheckedSimplification(front, options);
+  addLowering(back, options);
+}
+
+void mlir::shader::buildPipeline(OpPassManager &passes,
+                                 const CompileOptions &options,
+                                 ModuleOp input) {
+  buildHalves(passes, passes, options, input);
 }

@@ -128,20 +128,6 @@ std::string getName(Severity severity) {
   return severity == Severity::Warning ? "warning" : "error";
 }
 
-std::string formatFrames(const std::vector<Frame> &frames) {
-  std::string text;
-  for (const Frame &frame : frames) {
-    // A variable of the module is in no function.
-    if (frame.function.empty() && !frame.file.empty()) {
-      text += "  at " + formatPlace(frame) + '\n';
-      continue;
-    }
-    text += "  at " + (frame.function.empty() ? "?" : frame.function);
-    text += frame.file.empty() ? "\n" : " (" + formatPlace(frame) + ")\n";
-  }
-  return text;
-}
-
 bool hasLine(const std::vector<Frame> &frames) {
   return !frames.empty() && frames.front().line != 0;
 }
@@ -218,6 +204,20 @@ void writeEvent(JsonWriter &json, const Event &event) {
 }
 
 } // namespace
+
+std::string formatFrames(const std::vector<Frame> &frames) {
+  std::string text;
+  for (const Frame &frame : frames) {
+    // A variable of the module is in no function.
+    if (frame.function.empty() && !frame.file.empty()) {
+      text += "  at " + formatPlace(frame) + '\n';
+      continue;
+    }
+    text += "  at " + (frame.function.empty() ? "?" : frame.function);
+    text += frame.file.empty() ? "\n" : " (" + formatPlace(frame) + ")\n";
+  }
+  return text;
+}
 
 std::string_view invocationForm(uint32_t executionModel) {
   return findStage(executionModel).invocation;

@@ -5,7 +5,7 @@ endif()
 
 add_executable(test-layer-host
   Host/Addresses.c Host/Commands.c Host/Context.c Host/Descriptors.c Host/Graphics.c
-  Host/Pipelines.c Host/Races.c Host/RayTracing.c Host/Troubles.c)
+  Host/Pipelines.c Host/Proofs.c Host/Races.c Host/RayTracing.c Host/Troubles.c)
 shader_target_options(test-layer-host)
 if(SHADER_ASAN)
   target_sources(test-layer-host PRIVATE ${PROJECT_SOURCE_DIR}/cmake/SanitizerOptions.cpp)

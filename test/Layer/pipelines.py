@@ -45,7 +45,10 @@ assert sanitize("entry-point good", "--strict", status=0).output == WHOLE
 
 # An instrumented shader stays out of the program's cache; an untouched one may go in.
 telling = below("tell-caches")
-assert sanitize("cache read", environment=telling).output == "without a cache\n" + HALF
+run = sanitize("cache read", "--no-proofs", environment=telling)
+assert run.output == "without a cache\n" + HALF, run
+run = sanitize("cache read", environment=telling)
+assert run.output == "with a cache\nwithout a cache\n" + HALF, run
 run = sanitize("cache clean", "--only=nothing", status=0, environment=telling)
 assert run.output == "with a cache\n" + WHOLE, run
 

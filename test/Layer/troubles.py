@@ -55,7 +55,9 @@ def require_skip(reason, *flags, name="clean", **options):
 
 run = require_skip("device cannot be checked", environment=below("no-addresses"))
 assert run.errors.count("bufferDeviceAddress") == 1, run.errors
-require_skip("the driver refused it", environment=below("refuse-first"))
+require_skip("the driver refused it", "--no-proofs", environment=below("refuse-first"))
+run = sanitize("shader read", "--strict", environment=below("refuse-second"))
+assert "the driver refused it" in run.skipped[0]["reason"] and not run.findings, run
 run = sanitize("shader read", status=0, environment=below("no-memory"))
 assert run.output == HALF and "no memory left for reports" in run.errors, run
 

@@ -1,2 +1,5 @@
 add_shader_tool(run-binaries run-binaries.cpp LINK ShaderRunner)
 add_shader_tool(run-pointers run-pointers.cpp LINK ShaderRunner)
+if(TARGET LayerCommon)
+  add_shader_tool(prove-plan prove-plan.cpp LINK LayerCommon ShaderReport MLIR MLIRIR)
+endif()

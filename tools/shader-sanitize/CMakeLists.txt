@@ -2,8 +2,9 @@ if(NOT TARGET VkLayer_shaderdialect_sanitizer)
   return()
 endif()
 
-add_shader_tool(shader-sanitize-worker worker/EntryPoint.cpp worker/shader-sanitize-worker.cpp
-  LINK ShaderPipeline LayerCommon MLIR MLIRIR)
+add_shader_tool(shader-sanitize-worker worker/EntryPoint.cpp worker/Memory.cpp
+  worker/Planner.cpp worker/PlanWriter.cpp worker/Values.cpp worker/shader-sanitize-worker.cpp
+  LINK ShaderPipeline ShaderChecks ShaderAnalysis ShaderReport LayerCommon MLIR MLIRIR)
 # The build ID is a part of each key in the cache.
 target_link_options(shader-sanitize-worker PRIVATE LINKER:--build-id)
 if(SHADER_HAS_STATIC_LIBSTDCXX AND NOT BUILD_SHARED_LIBS AND NOT SHADER_ASAN)

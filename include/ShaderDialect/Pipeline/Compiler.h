@@ -96,6 +96,12 @@ OwningOpRef<ModuleOp> parseInput(llvm::SourceMgr &sources, MLIRContext &context,
 FailureOr<CompileResult> compile(ModuleOp module,
                                  const CompileOptions &options);
 
+/// The same, but asks `isEnough` once `module` has its checks, before they are
+/// optimized. If it says yes, the compilation ends there with an empty result.
+FailureOr<CompileResult> compileUnless(ModuleOp module,
+                                       const CompileOptions &options,
+                                       function_ref<bool()> isEnough);
+
 /// Reads and compiles the file at `path`, printing diagnostics to `errors`.
 FailureOr<CompileResult>
 compileFile(StringRef path, const CompileOptions &options, raw_ostream &errors);

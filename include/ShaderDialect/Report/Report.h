@@ -118,6 +118,9 @@ using SourceReader = std::function<std::string_view(const std::string &path)>;
 /// A line for each print.
 std::string formatPrints(const Report &report);
 
+/// A backtrace, with a line for each frame.
+std::string formatFrames(const std::vector<Frame> &frames);
+
 /// An abort with its backtrace, then the lines of `context`, then its
 /// disassembly or, given a reader, its line of source. Source that the binary
 /// held comes before what the reader has. Its other place follows likewise.

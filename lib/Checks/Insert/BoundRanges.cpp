@@ -108,14 +108,21 @@ void mlir::shader::noteSlot(GlobalOp global, TableSlot slot) {
       Builder(global).getDenseI64ArrayAttr({slot.table, slot.slot}));
 }
 
-/// The state of the descriptor of `buffer`; null if no table tells it.
-static Value loadState(Emitter &emit, Value buffer, GlobalOp global) {
+std::optional<TableSlot> mlir::shader::findSlot(GlobalOp global) {
   auto noted = global ? global->getAttrOfType<DenseI64ArrayAttr>(kSlotAttribute)
                       : nullptr;
   if (!noted || noted.size() != 2)
+    return std::nullopt;
+  return TableSlot{static_cast<uint32_t>(noted[0]),
+                   static_cast<uint32_t>(noted[1])};
+}
+
+/// The state of the descriptor of `buffer`; null if no table tells it.
+static Value loadState(Emitter &emit, Value buffer, GlobalOp global) {
+  std::optional<TableSlot> noted = findSlot(global);
+  if (!noted)
     return {};
-  TableSlot slot{static_cast<uint32_t>(noted[0]),
-                 static_cast<uint32_t>(noted[1])};
+  TableSlot slot = *noted;
   if (buffer.getDefiningOp<AddressOfOp>())
     return HostWordOp::create(emit, slot.table,
                               emit.i32(slot.slot * kSlotSize + kSlotState));

@@ -4,6 +4,7 @@
 #define SHADERDIALECT_LIB_CHECKS_INSERT_BOUNDRANGES_H
 
 #include "ShaderDialect/Analysis/ByteLayout.h"
+#include "ShaderDialect/Checks/TableSlot.h"
 #include "ShaderDialect/Transforms/Emitter.h"
 
 namespace mlir::shader {
@@ -31,16 +32,8 @@ private:
   uint32_t size = 0;
 };
 
-/// Where the host describes a binding.
-struct TableSlot {
-  uint32_t table, slot;
-};
-
 /// The state of an element of a descriptor array, which must exist.
 Value loadElementState(Emitter &emit, TableSlot slot, Value element);
-
-/// Tells the check of indices where the host describes `global`.
-void noteSlot(GlobalOp global, TableSlot slot);
 
 /// The length of the runtime array of `buffer` by the host's table, where
 /// `noteSlot` and the table tell it, and else what `otherwise` gives.

@@ -4,6 +4,8 @@
 #ifndef SHADERDIALECT_LIB_LAYER_COMPILE_JOB_H
 #define SHADERDIALECT_LIB_LAYER_COMPILE_JOB_H
 
+#include "Proof/Plan.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -34,12 +36,14 @@ struct Request {
   std::vector<std::string> flags;
   /// The features, extensions and subgroup operations that checks may use.
   std::vector<std::string> granted;
+  /// Whether a plan is wanted in place of code, if the shader has one.
+  bool wantsPlan = false;
 };
 
 struct Reply {
   /// Why the shader must run unchanged; empty if it need not.
   std::string refusal;
-  /// Empty if nothing in the shader can fail or print.
+  /// Empty if nothing in the shader can fail or print, or if it has a plan.
   std::vector<uint32_t> code = {};
   /// The instructions before the first function of the code that was compiled.
   /// Specializations differ in these, and in nothing after them.
@@ -49,6 +53,7 @@ struct Reply {
   std::vector<std::string> warnings = {};
   /// The numbers of the host's tables that the code reads.
   std::vector<uint32_t> hostTables = {};
+  proof::Plan plan = {};
 };
 
 template <typename Archive>
@@ -64,13 +69,13 @@ void fields(Archive &archive, LayoutBinding &binding) {
 template <typename Archive>
 void fields(Archive &archive, Request &request) {
   archive(request.code, request.entryPoint, request.stage, request.constants,
-          request.bindings, request.flags, request.granted);
+          request.bindings, request.flags, request.granted, request.wantsPlan);
 }
 
 template <typename Archive>
 void fields(Archive &archive, Reply &reply) {
   archive(reply.refusal, reply.code, reply.declarations, reply.gaps,
-          reply.warnings, reply.hostTables);
+          reply.warnings, reply.hostTables, reply.plan);
 }
 
 } // namespace shaderdialect::layer

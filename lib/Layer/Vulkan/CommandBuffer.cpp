@@ -109,6 +109,8 @@ VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
                                   uint32_t size, const void *values) {
   const Layout *known = state.pushedLayout.get(
       layout, [&] { return device.layouts.find(layout); });
+  if (stages & VK_SHADER_STAGE_COMPUTE_BIT)
+    state.proofs.notePush(known ? known->push : nullptr, offset, size, values);
   if (!known || !known->push)
     return stages;
   if (known->push->hasRoot())
@@ -128,8 +130,18 @@ VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
 template <auto Next, Action Kind, typename... Arguments>
 static void act(VkCommandBuffer handle, Arguments... arguments) {
   Call call(handle);
+  if constexpr (Kind == Action::Dispatch)
+    call.state.proofs.choose(call, nullptr);
   call.act(Kind, /*isSingle=*/Kind == Action::Dispatch);
   (call.device.next.*Next)(handle, arguments...);
+}
+
+static void dispatch(VkCommandBuffer handle, uint32_t x, uint32_t y,
+                     uint32_t z) {
+  Call call(handle);
+  call.state.proofs.choose(call, std::array{x, y, z}.data());
+  call.act(Action::Dispatch, /*isSingle=*/true);
+  call.device.next.CmdDispatch(handle, x, y, z);
 }
 
 static void drawMeshes(VkCommandBuffer handle, uint32_t x, uint32_t y,
@@ -164,8 +176,13 @@ static void bindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point,
                          VkPipeline pipeline) {
   Call call(handle);
   call.device.next.CmdBindPipeline(handle, point, pipeline);
-  if (std::optional<Action> action = getAction(point))
-    call.bind(*action, 0, call.device.pipelines.find(pipeline));
+  std::optional<Action> action = getAction(point);
+  if (!action)
+    return;
+  std::shared_ptr<Program> program = call.device.pipelines.find(pipeline);
+  call.bind(*action, 0, program);
+  if (action == Action::Dispatch)
+    call.state.proofs.bind(call, program ? program->twin : nullptr);
 }
 
 static void bindShaders(VkCommandBuffer handle, uint32_t count,
@@ -173,12 +190,14 @@ static void bindShaders(VkCommandBuffer handle, uint32_t count,
                         const VkShaderEXT *shaders) {
   Call call(handle);
   call.device.next.CmdBindShadersEXT(handle, count, stages, shaders);
-  for (uint32_t index = 0; index < count; ++index)
-    call.bind(stages[index] == VK_SHADER_STAGE_COMPUTE_BIT ? Action::Dispatch
-                                                           : Action::Draw,
-              stages[index],
+  for (uint32_t index = 0; index < count; ++index) {
+    bool isCompute = stages[index] == VK_SHADER_STAGE_COMPUTE_BIT;
+    call.bind(isCompute ? Action::Dispatch : Action::Draw, stages[index],
               shaders ? call.device.shaderObjects.find(shaders[index])
                       : nullptr);
+    if (isCompute)
+      call.state.proofs.bind(call, nullptr);
+  }
 }
 
 static void pushConstants(VkCommandBuffer handle, VkPipelineLayout layout,
@@ -207,6 +226,7 @@ static void executeCommands(VkCommandBuffer handle, uint32_t count,
     const CommandBuffer &secondary = *call.device.commandBuffers.find(other);
     if (!secondary.recording)
       continue;
+    call.state.proofs.execute(secondary.proofs);
     if (!secondary.recording->commands.empty())
       call.state.recording->use({secondary.recording, here});
     for (const auto &[key, use] : secondary.recording->uses)
@@ -336,6 +356,7 @@ void addCommandHooks(Hooks &hooks) {
   SHADER_HOOK(name, act<&Next::name, Action::kind>);
   SHADER_ACTIONS(SHADER_HOOK_ACTION)
 #undef SHADER_HOOK_ACTION
+  SHADER_HOOK(CmdDispatch, dispatch);
   SHADER_HOOK(CmdDrawMeshTasksEXT, drawMeshes);
   SHADER_HOOK(CmdExecuteGeneratedCommandsEXT,
               executeGenerated<&Next::CmdExecuteGeneratedCommandsEXT>);

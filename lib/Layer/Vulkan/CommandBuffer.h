@@ -3,7 +3,7 @@
 #ifndef SHADERDIALECT_LIB_LAYER_VULKAN_COMMANDBUFFER_H
 #define SHADERDIALECT_LIB_LAYER_VULKAN_COMMANDBUFFER_H
 
-#include "Vulkan/Program.h"
+#include "Vulkan/Proofs.h"
 
 namespace shaderdialect::layer {
 
@@ -55,6 +55,8 @@ struct RecordingState {
   };
   std::optional<Repeat> repeat;
   Table<VkPipelineLayout, Layout>::Memo pushedLayout;
+
+  Proofs proofs;
 
   bool hasResumed = false;
   bool isSuspended = false;

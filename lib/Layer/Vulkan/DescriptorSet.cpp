@@ -247,6 +247,20 @@ uint32_t DescriptorSet::getState(uint32_t slot, uint32_t element,
       std::min<VkDeviceSize>(state - report::kEmptyRange, available));
 }
 
+uint32_t
+DescriptorSet::getBoundState(uint32_t slot,
+                             const std::vector<uint32_t> &offsets) const {
+  if (slots[slot].count == 0)
+    return report::kNeverWritten;
+  if (offsets.empty() || !isDynamic(layout->bindings[slot].type))
+    return getState(slot, 0);
+  size_t index = 0;
+  for (uint32_t earlier = 0; earlier < slot; ++earlier)
+    index +=
+        isDynamic(layout->bindings[earlier].type) ? slots[earlier].count : 0;
+  return getState(slot, 0, offsets[index]);
+}
+
 void DescriptorSet::store(uint32_t slot, uint32_t element, Contents contents) {
   if (slots[slot].fixedState || isReleased)
     return;

@@ -76,6 +76,11 @@ public:
   /// Whether these dynamic offsets leave any buffer less than its range.
   bool isShortenedBy(const uint32_t *offsets) const;
 
+  /// The state of the first element of `slot`, under the dynamic offsets of the
+  /// whole set if there are any.
+  uint32_t getBoundState(uint32_t slot,
+                         const std::vector<uint32_t> &offsets) const;
+
   /// A table of the set as it is now, with the offsets if there are any.
   Block copyTable(Recording &recording, const uint32_t *offsets) const;
 

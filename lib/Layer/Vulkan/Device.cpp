@@ -212,10 +212,10 @@ static VkResult setName(VkDevice handle,
   };
   if (info->objectType == VK_OBJECT_TYPE_PIPELINE) {
     if (auto pipeline = find(device.pipelines, VkPipeline()))
-      pipeline->shaders->name.set(info->pObjectName);
+      pipeline->shaders->name->set(info->pObjectName);
   } else if (info->objectType == VK_OBJECT_TYPE_SHADER_EXT) {
     if (auto shader = find(device.shaderObjects, VkShaderEXT()))
-      shader->shaders->name.set(info->pObjectName);
+      shader->shaders->name->set(info->pObjectName);
   } else if (info->objectType == VK_OBJECT_TYPE_SHADER_MODULE) {
     if (auto module = find(device.modules, VkShaderModule()))
       module->name.set(info->pObjectName);

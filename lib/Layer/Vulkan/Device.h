@@ -43,6 +43,8 @@ struct Device {
   /// the layer. Each pipeline then gets a root as soon as it is bound.
   std::atomic<bool> hasUnknownActions = false;
   std::atomic<bool> hasLackedMemory = false;
+  /// Whether a descriptor has changed between a proof and its submission.
+  std::atomic<bool> changesDescriptorsLate = false;
 
   /// It must outlive the members below, which hold its blocks.
   BlockPool pool;

@@ -286,9 +286,18 @@ void DeviceRequest::readProperties(const Instance &instance,
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT;
     subgroups.pNext = &abilities.mesh;
   }
+  auto sizes = describe<VkPhysicalDeviceSubgroupSizeControlProperties>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+  if (abilities.properties.apiVersion >= VK_API_VERSION_1_3 ||
+      enables(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))
+    sizes.pNext = std::exchange(subgroups.pNext, &sizes);
   VkPhysicalDeviceProperties2 all{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &subgroups, {}};
   instance.next.GetPhysicalDeviceProperties2(physical, &all);
+  abilities.mostLanes =
+      std::max({sizes.maxSubgroupSize, subgroups.subgroupSize, 1U});
+  abilities.leastLanes =
+      sizes.minSubgroupSize != 0 ? sizes.minSubgroupSize : abilities.mostLanes;
   // These are in the order of VkSubgroupFeatureFlagBits.
   VkSubgroupFeatureFlags bit = 1;
   for (const char *name : {"basic", "vote", "arithmetic", "ballot", "shuffle",

@@ -37,6 +37,8 @@ struct Abilities {
   bool mapsDescriptors = false;
   /// Whether one draw may run its task and mesh shaders once for each view.
   bool repeatsMeshes = false;
+  /// The sizes that the subgroups of a compute shader may have.
+  uint32_t leastLanes = 1, mostLanes = 1;
   VkPhysicalDeviceProperties properties{};
   VkPhysicalDeviceMeshShaderPropertiesEXT mesh{};
 };

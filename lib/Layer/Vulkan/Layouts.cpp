@@ -98,9 +98,23 @@ static VkResult createLayout(VkDevice handle,
   }
   VkResult result =
       device.next.CreatePipelineLayout(handle, &info, allocator, created);
-  if (result == VK_SUCCESS)
-    device.layouts.insert(*created, std::move(layout));
+  if (result != VK_SUCCESS)
+    return result;
+  if (!allocator)
+    layout->kept = std::make_shared<KeptLayout>(device, *created);
+  device.layouts.insert(*created, std::move(layout));
   return result;
+}
+
+KeptLayout::~KeptLayout() {
+  device.next.DestroyPipelineLayout(device.handle, handle, nullptr);
+}
+
+static void destroyLayout(VkDevice handle, VkPipelineLayout object,
+                          const VkAllocationCallbacks *allocator) {
+  Device &device = getDevice(handle);
+  if (auto layout = device.layouts.erase(object); !layout || !layout->kept)
+    device.next.DestroyPipelineLayout(handle, object, allocator);
 }
 
 void addLayoutHooks(Hooks &hooks) {
@@ -109,9 +123,7 @@ void addLayoutHooks(Hooks &hooks) {
               destroyAndForget<&Device::setLayouts,
                                &DeviceFunctions::DestroyDescriptorSetLayout>);
   SHADER_HOOK(CreatePipelineLayout, createLayout);
-  SHADER_HOOK(DestroyPipelineLayout,
-              destroyAndForget<&Device::layouts,
-                               &DeviceFunctions::DestroyPipelineLayout>);
+  SHADER_HOOK(DestroyPipelineLayout, destroyLayout);
 }
 
 } // namespace shaderdialect::layer

@@ -25,6 +25,17 @@ struct PushLayout {
   bool hasRoot() const { return rootStages != 0; }
 };
 
+/// Destroys a pipeline layout once neither the program nor a twin needs it.
+struct KeptLayout {
+  KeptLayout(Device &device, VkPipelineLayout handle)
+      : device(device), handle(handle) {}
+  KeptLayout(const KeptLayout &) = delete;
+  ~KeptLayout();
+
+  Device &device;
+  VkPipelineLayout handle;
+};
+
 /// A pipeline layout, or its like in a shader object.
 struct Layout {
   Layout() = default;
@@ -36,6 +47,9 @@ struct Layout {
   const PushLayout *push = nullptr;
   /// A pipeline library may leave some null.
   std::vector<std::shared_ptr<const SetLayout>> sets;
+  /// Null if the program gave an allocator, which it may expect no late call
+  /// of.
+  std::shared_ptr<KeptLayout> kept;
 };
 
 } // namespace shaderdialect::layer

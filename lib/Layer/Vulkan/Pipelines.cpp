@@ -1,7 +1,7 @@
 // A shader module reaches the driver unchanged. Each pipeline gets modules of
 // its own, since only then are the constants and the layout known.
 
-#include "Vulkan/Program.h"
+#include "Vulkan/Twin.h"
 
 #include <algorithm>
 #include <deque>
@@ -9,13 +9,6 @@
 namespace shaderdialect::layer {
 
 using StageInfo = VkPipelineShaderStageCreateInfo;
-
-template <typename Info>
-static VkPipelineCreateFlags2 getFlags(const Info &info) {
-  const auto *wide = findInChain<VkPipelineCreateFlags2CreateInfo>(
-      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
-  return wide ? wide->flags : info.flags;
-}
 
 static Span<const VkPipeline>
 listLibraries(const VkPipelineLibraryCreateInfoKHR *info) {
@@ -53,9 +46,10 @@ getStages(const VkGraphicsPipelineCreateInfo &info) {
       VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
       VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT;
   bool hasShaders =
-      parts ? (parts->flags & kShaders) != 0
-            : !(getFlags(info) & VK_PIPELINE_CREATE_2_LIBRARY_BIT_KHR) &&
-                  getLibraries(info).count == 0;
+      parts
+          ? (parts->flags & kShaders) != 0
+          : !(getPipelineFlags(info) & VK_PIPELINE_CREATE_2_LIBRARY_BIT_KHR) &&
+                getLibraries(info).count == 0;
   return {info.pStages, hasShaders ? info.stageCount : 0};
 }
 
@@ -121,9 +115,9 @@ static const char *findObstacle(const Info &info) {
           info.pNext, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
       binaries && binaries->binaryCount != 0)
     return "its pipeline is made from pipeline binaries";
-  if (getFlags(info) & VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR)
+  if (getPipelineFlags(info) & VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR)
     return "the program keeps its pipeline's binaries for later runs";
-  if (getFlags(info) & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT)
+  if (getPipelineFlags(info) & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT)
     return "its pipeline uses descriptor heaps";
   if (findInChain<VkBaseInStructure>(
           info.pNext,
@@ -151,16 +145,17 @@ namespace {
 /// One pipeline's instrumented stages, and their modules.
 class Replacement {
 public:
-  Replacement(Device &device, VkPipelineLayout layout, const void *chain,
-              Span<const StageInfo> given, const char *obstacle)
-      : builder(device, findLayout(device, layout)),
-        stages(given.begin(), given.end()), device(device) {
+  Replacement(Device &device, const Layout &layout, const void *chain,
+              Span<const StageInfo> given, const char *obstacle, bool wantsPlan)
+      : builder(device, layout), stages(given.begin(), given.end()),
+        device(device) {
     for (StageInfo &info : stages) {
       Stage stage = readStage(device, chain, info);
       if (obstacle || !stage.binary)
         builder.skip(stage.binary ? stage.binary->hash : kUnknownHash,
                      obstacle ? obstacle : "its code is not known");
-      else if (const std::vector<uint32_t> *code = builder.add(stage))
+      else if (const std::vector<uint32_t> *code =
+                   builder.add(stage, wantsPlan))
         replace(info, *code);
     }
     if (obstacle && stages.empty())
@@ -183,11 +178,8 @@ public:
 private:
   /// A module takes precedence over code in the stage's chain.
   void replace(StageInfo &stage, const std::vector<uint32_t> &code) {
-    VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                  nullptr, 0, 4 * code.size(), code.data()};
     if (result == VK_SUCCESS)
-      result = device.next.CreateShaderModule(device.handle, &info, nullptr,
-                                              &stage.module);
+      result = createModule(device, code, stage.module);
     if (result == VK_SUCCESS)
       replaced.push_back(&stage);
   }
@@ -207,8 +199,14 @@ static VkResult createPipeline(Device &device, VkPipelineCache cache,
       std::any_of(stages.begin(), stages.end(), hasOnlyIdentifier))
     return VK_PIPELINE_COMPILE_REQUIRED;
 
-  Replacement replacement(device, given.layout, given.pNext, stages,
-                          findObstacle(given));
+  constexpr bool kIsCompute = std::is_same_v<Info, VkComputePipelineCreateInfo>;
+  Layout layout = findLayout(device, given.layout);
+  bool wantsPlan = false;
+  if constexpr (kIsCompute)
+    wantsPlan =
+        device.instance.settings.proves && Twin::isPossible(given, layout);
+  Replacement replacement(device, layout, given.pNext, stages,
+                          findObstacle(given), wantsPlan);
   std::vector<std::shared_ptr<Program>> libraries;
   for (VkPipeline handle : getLibraries(given))
     if (std::shared_ptr<Program> library = device.pipelines.find(handle))
@@ -236,6 +234,11 @@ static VkResult createPipeline(Device &device, VkPipelineCache cache,
   std::shared_ptr<Program> program = replacement.builder.finish();
   for (const std::shared_ptr<Program> &library : libraries)
     program->link(*library);
+  if constexpr (kIsCompute)
+    if (program->planned)
+      program->twin = std::make_shared<Twin>(
+          device, given, std::move(layout),
+          readStage(device, given.pNext, given.stage), pipeline, *program);
   device.pipelines.insert(pipeline, std::move(program));
   return result;
 }
@@ -249,7 +252,7 @@ static VkResult createEach(Device &device, VkPipelineCache cache,
   VkResult worst = VK_SUCCESS;
   for (size_t index = 0; index < infos.count; ++index) {
     Info info = infos.first[index];
-    VkPipelineCreateFlags2 flags = getFlags(info);
+    VkPipelineCreateFlags2 flags = getPipelineFlags(info);
     VkResult result = VK_SUCCESS;
     if ((flags & VK_PIPELINE_CREATE_2_DERIVATIVE_BIT) &&
         info.basePipelineIndex >= 0) {
@@ -300,10 +303,10 @@ static VkResult createRayTracingPipelines(
                                           : result;
 }
 
-static VkResult createModule(VkDevice handle,
-                             const VkShaderModuleCreateInfo *info,
-                             const VkAllocationCallbacks *allocator,
-                             VkShaderModule *created) {
+static VkResult createAndKeepModule(VkDevice handle,
+                                    const VkShaderModuleCreateInfo *info,
+                                    const VkAllocationCallbacks *allocator,
+                                    VkShaderModule *created) {
   Device &device = getDevice(handle);
   VkResult result =
       device.next.CreateShaderModule(handle, info, allocator, created);
@@ -315,9 +318,17 @@ static VkResult createModule(VkDevice handle,
   return result;
 }
 
+static void destroyPipeline(VkDevice handle, VkPipeline pipeline,
+                            const VkAllocationCallbacks *allocator) {
+  Device &device = getDevice(handle);
+  if (auto program = device.pipelines.erase(pipeline); program && program->twin)
+    program->twin->destroy();
+  device.next.DestroyPipeline(handle, pipeline, allocator);
+}
+
 void addPipelineHooks(Hooks &hooks) {
   using Next = DeviceFunctions;
-  SHADER_HOOK(CreateShaderModule, createModule);
+  SHADER_HOOK(CreateShaderModule, createAndKeepModule);
   SHADER_HOOK(DestroyShaderModule,
               destroyAndForget<&Device::modules, &Next::DestroyShaderModule>);
   SHADER_HOOK(CreateComputePipelines,
@@ -327,8 +338,7 @@ void addPipelineHooks(Hooks &hooks) {
   SHADER_HOOK(CreateRayTracingPipelinesNV,
               createPipelines<&Next::CreateRayTracingPipelinesNV>);
   SHADER_HOOK(CreateRayTracingPipelinesKHR, createRayTracingPipelines);
-  SHADER_HOOK(DestroyPipeline,
-              destroyAndForget<&Device::pipelines, &Next::DestroyPipeline>);
+  SHADER_HOOK(DestroyPipeline, destroyPipeline);
 }
 
 } // namespace shaderdialect::layer

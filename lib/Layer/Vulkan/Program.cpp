@@ -26,8 +26,18 @@ std::vector<ConstantValue> readConstants(const VkSpecializationInfo *info) {
   return constants;
 }
 
-ProgramBuilder::ProgramBuilder(Device &device, const Layout &layout)
-    : device(device), layout(layout) {
+VkResult createModule(Device &device, const std::vector<uint32_t> &code,
+                      VkShaderModule &module) {
+  VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                nullptr, 0, 4 * code.size(), code.data()};
+  return device.next.CreateShaderModule(device.handle, &info, nullptr, &module);
+}
+
+ProgramBuilder::ProgramBuilder(Device &device, const Layout &layout,
+                               std::shared_ptr<Name> name)
+    : device(device), layout(layout), keepsName(name != nullptr) {
+  if (name)
+    program->shaders->name = std::move(name);
   program->push = layout.push;
 }
 
@@ -66,7 +76,8 @@ static Request makeRequest(const Device &device, const Layout &layout,
   return request;
 }
 
-const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage) {
+const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage,
+                                                 bool wantsPlan) {
   Instrumenter &instrumenter = device.instance.instrumenter;
   const std::string &hash = stage.binary->hash;
   auto refuse = [&](const std::string &reason) {
@@ -88,8 +99,10 @@ const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage) {
             ? "the device lacks the feature vertexPipelineStoresAndAtomics"
             : "the layer does not know its stage");
 
+  Request request = makeRequest(device, layout, stage);
+  request.wantsPlan = wantsPlan;
   std::shared_ptr<const Shader> shader =
-      instrumenter.instrument(stage.binary, makeRequest(device, layout, stage));
+      instrumenter.instrument(stage.binary, std::move(request));
   if (!shader->refusal.empty())
     return refuse(shader->refusal);
   for (const std::string &gap : shader->gaps)
@@ -97,13 +110,16 @@ const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage) {
   std::string lead = "in " + hash + ": ";
   for (const std::string &warning : shader->warnings)
     outcomes.emplace_back(Entry::Type::Note, hash, lead + warning);
+  ShaderSet &set = *program->shaders;
+  if (!shader->plan.steps.empty())
+    program->planned = shader;
+  if (!stage.name.empty() && !keepsName &&
+      (program->planned || !shader->code.empty()))
+    set.name->set(stage.name.c_str());
   if (shader->code.empty()) {
     outcomes.emplace_back(Entry::Type::Checked, hash);
     return nullptr;
   }
-  ShaderSet &set = *program->shaders;
-  if (!stage.name.empty())
-    set.name.set(stage.name.c_str());
   set.prints |= shader->prints;
   addTables(*shader);
   return &set.shaders.emplace_back(std::move(shader))->code;

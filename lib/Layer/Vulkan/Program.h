@@ -7,6 +7,8 @@
 
 namespace shaderdialect::layer {
 
+class Twin;
+
 /// A pipeline or a shader object.
 struct Program {
   /// Takes in the stages of a pipeline library.
@@ -22,6 +24,9 @@ struct Program {
   std::vector<std::shared_ptr<Recording>> fixedRoots;
   /// What vkGetShaderBinaryDataEXT gives for a shader object.
   std::string binary;
+  /// For a compute pipeline that runs unchanged while its plan is proven.
+  std::shared_ptr<const Shader> planned;
+  std::shared_ptr<Twin> twin;
 };
 
 /// Stands for the hash of a shader whose code the layer never sees.
@@ -39,13 +44,26 @@ struct Stage {
 
 std::vector<ConstantValue> readConstants(const VkSpecializationInfo *info);
 
+template <typename Info>
+VkPipelineCreateFlags2 getPipelineFlags(const Info &info) {
+  const auto *wide = findInChain<VkPipelineCreateFlags2CreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
+  return wide ? wide->flags : info.flags;
+}
+
+VkResult createModule(Device &device, const std::vector<uint32_t> &code,
+                      VkShaderModule &module);
+
 class ProgramBuilder {
 public:
-  ProgramBuilder(Device &device, const Layout &layout);
+  /// A `name` is that of another pipeline, which this one stands in for.
+  ProgramBuilder(Device &device, const Layout &layout,
+                 std::shared_ptr<Name> name = nullptr);
   ProgramBuilder(const ProgramBuilder &) = delete;
 
   /// Returns the code that replaces the stage's, or null if that stays.
-  const std::vector<uint32_t> *add(const Stage &stage);
+  /// It also stays if the caller `wantsPlan` and the program gets one.
+  const std::vector<uint32_t> *add(const Stage &stage, bool wantsPlan = false);
 
   /// Lists a shader that runs unchanged.
   void skip(const std::string &hash, const std::string &reason);
@@ -70,6 +88,7 @@ private:
   std::vector<Entry> outcomes;
   VkDeviceAddress fixedRoot = 0;
   VkSpecializationInfo constants{};
+  bool keepsName;
 };
 
 } // namespace shaderdialect::layer

@@ -18,9 +18,11 @@ static VkResult conclude(Device &device, VkResult result) {
 }
 
 static void addCommands(Device &device, VkCommandBuffer handle, Batch &batch) {
-  if (auto commands = device.commandBuffers.find(handle);
-      commands && commands->recording)
-    batch.recordings.push_back(commands->recording);
+  std::shared_ptr<CommandBuffer> commands = device.commandBuffers.find(handle);
+  if (!commands || !commands->recording)
+    return;
+  batch.recordings.push_back(commands->recording);
+  commands->proofs.review(device);
 }
 
 static std::vector<Point> zip(Span<const VkSemaphore> semaphores,

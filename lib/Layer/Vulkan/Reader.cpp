@@ -151,9 +151,9 @@ Entry Reader::describe(Entry::Type type, const report::Event &event,
     for (const auto &shader : set->shaders)
       for (const report::SiteTable &table : shader->tables)
         if (table.hash == event.moduleHash)
-          entry.pipeline = set->name.get();
+          entry.pipeline = set->name->get();
   if (recording.usedAt.pipeline)
-    entry.pipeline = recording.usedAt.pipeline->name.get();
+    entry.pipeline = recording.usedAt.pipeline->name->get();
   return entry;
 }
 
@@ -240,6 +240,13 @@ void Reader::readFailures(const report::Report &report,
   }
 }
 
+static std::string formatContext(const Entry &entry) {
+  std::string context = "  in " + entry.command;
+  if (!entry.pipeline.empty())
+    context += ", pipeline " + quote(entry.pipeline);
+  return context + ", submission " + std::to_string(entry.submission) + '\n';
+}
+
 void Reader::addFinding(Entry entry, const report::Abort &abort) {
   if (instance.session.isFirst(entry)) {
     entry.instruction = abort.instruction;
@@ -249,10 +256,7 @@ void Reader::addFinding(Entry entry, const report::Abort &abort) {
         entry.other.invocation.assign(other->invocation->id.begin(),
                                       other->invocation->id.end());
     }
-    std::string context = "  in " + entry.command;
-    if (!entry.pipeline.empty())
-      context += ", pipeline " + quote(entry.pipeline);
-    context += ", submission " + std::to_string(entry.submission) + '\n';
+    std::string context = formatContext(entry);
     if (!entry.isSuppressed) {
       Instrumenter::Copy copy =
           instance.instrumenter.keep(*shaders.at(abort.moduleHash)->original);
@@ -263,6 +267,26 @@ void Reader::addFinding(Entry entry, const report::Abort &abort) {
       context += "  in the binary " + entry.binary + '\n';
     entry.text = report::formatAbort(abort, readSource, context);
   }
+  send(std::move(entry));
+}
+
+void Reader::addDestroyed(const Shader &shader, const proof::Input &input,
+                          const Position &position, const std::string &pipeline,
+                          uint64_t submission) {
+  Entry entry(Entry::Type::Finding, shader.original->hash, input.message);
+  entry.kind = "descriptor";
+  entry.isError = true;
+  entry.place = input.message;
+  entry.count = 1;
+  entry.frames = {input.frame};
+  entry.stage = "compute";
+  entry.pipeline = pipeline;
+  entry.command = formatPosition(position, {});
+  entry.submission = submission;
+  entry.isSuppressed = instance.suppressions.covers(entry);
+  if (instance.session.isFirst(entry))
+    entry.text = "error: " + entry.message + '\n' +
+                 report::formatFrames(entry.frames) + formatContext(entry);
   send(std::move(entry));
 }
 

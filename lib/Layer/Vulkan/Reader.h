@@ -19,6 +19,11 @@ public:
   void read(Recording &recording, ReportBuffer &buffer, uint64_t submission,
             bool isIdle);
 
+  /// A finding that the host made itself, and that so has no invocation.
+  void addDestroyed(const Shader &shader, const proof::Input &input,
+                    const Position &position, const std::string &pipeline,
+                    uint64_t submission);
+
   /// What the program's messengers have yet to hear. They are called on the
   /// program's own threads, and under no lock of the device.
   std::vector<Entry> untold;

@@ -35,7 +35,8 @@ struct Scope {
 
 /// The instrumented shaders of a pipeline or a shader object.
 struct ShaderSet {
-  Name name;
+  /// A twin shares its pipeline's.
+  std::shared_ptr<Name> name = std::make_shared<Name>();
   std::vector<std::shared_ptr<const Shader>> shaders;
   bool prints = false;
 };

@@ -153,6 +153,13 @@ void Tracker::submit(VkQueue queue, std::vector<Batch> batches, VkFence fence) {
   }
 }
 
+void Tracker::addDestroyed(const Shader &shader, const proof::Input &input,
+                           const Position &position,
+                           const std::string &pipeline) {
+  Reading reading(*this);
+  reader.addDestroyed(shader, input, position, pipeline, submissions + 1);
+}
+
 std::optional<uint64_t> Tracker::findOldestAddressReader() {
   std::lock_guard lock(mutex);
   std::optional<uint64_t> oldest;

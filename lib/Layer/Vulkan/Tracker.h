@@ -37,6 +37,11 @@ public:
   /// Must come before the submission itself.
   void submit(VkQueue queue, std::vector<Batch> batches, VkFence fence);
 
+  /// Reports, for the next submission, a descriptor that was destroyed after a
+  /// dispatch was proven safe with it.
+  void addDestroyed(const Shader &shader, const proof::Input &input,
+                    const Position &position, const std::string &pipeline);
+
   uint64_t getSubmissions() const { return submissions; }
 
   /// The first submission that reads the table of addresses and is not known to

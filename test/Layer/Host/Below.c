@@ -78,7 +78,9 @@ static VkResult createPipelines(VkDevice handle, VkPipelineCache cache,
                                 const VkAllocationCallbacks *allocator,
                                 VkPipeline *pipelines) {
   static int calls;
-  if (has("refuse-first") && calls++ == 0)
+  ++calls;
+  if ((has("refuse-first") && calls == 1) ||
+      (has("refuse-second") && calls == 2))
     return VK_ERROR_UNKNOWN;
   if (has("tell-caches"))
     puts(cache ? "with a cache" : "without a cache");

@@ -329,10 +329,11 @@ int main(int argc, char **argv) {
   shaderFolder = argv[1];
   if (argc > 3)
     argument = argv[3];
-  const Scenario *lists[] = {
-      addressScenarios,    descriptorScenarios, commandScenarios,
-      graphicsScenarios,   pipelineScenarios,   raceScenarios,
-      rayTracingScenarios, troubleScenarios,    NULL};
+  const Scenario *lists[] = {addressScenarios,  descriptorScenarios,
+                             commandScenarios,  graphicsScenarios,
+                             pipelineScenarios, proofScenarios,
+                             raceScenarios,     rayTracingScenarios,
+                             troubleScenarios,  NULL};
   for (const Scenario **list = lists; *list; ++list) {
     for (const Scenario *scenario = *list; scenario->name; ++scenario) {
       if (strcmp(scenario->name, argv[2]) != 0)

@@ -93,7 +93,8 @@ typedef struct {
 /// Each list ends in a null name.
 extern const Scenario addressScenarios[], descriptorScenarios[],
     commandScenarios[], graphicsScenarios[], pipelineScenarios[],
-    raceScenarios[], rayTracingScenarios[], troubleScenarios[];
+    proofScenarios[], raceScenarios[], rayTracingScenarios[],
+    troubleScenarios[];
 
 /// That of the command line, or an empty string.
 extern const char *argument;

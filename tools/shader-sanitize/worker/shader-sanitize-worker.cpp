@@ -2,6 +2,8 @@
 // and writes a Reply; its one argument is the seconds that it may take.
 
 #include "EntryPoint.h"
+#include "Planner.h"
+#include "ShaderDialect/Checks/Registry.h"
 #include "ShaderDialect/IR/Limits.h"
 #include "ShaderDialect/IR/ShaderOps.h"
 #include "ShaderDialect/Import/Import.h"
@@ -92,6 +94,11 @@ static std::string describe(Diagnostic &diagnostic) {
   return text;
 }
 
+/// A plan is made before such a check is there.
+static bool isInsertedLast(CheckKind kind) {
+  return getCheck(kind).place == CheckPlace::Last;
+}
+
 static Result<Reply> instrument(const Request &request, MLIRContext &context) {
   SHADER_TRY_LET(code, selectEntryPoint(request));
   SHADER_TRY_LET(input, reflection::reflect(code));
@@ -121,10 +128,16 @@ static Result<Reply> instrument(const Request &request, MLIRContext &context) {
   FailureOr<CompileResult> result = failure();
   if (module) {
     options.specializations = getSpecializations(request, module);
-    result = compile(module, options);
+    result = compileUnless(module, options, [&] {
+      if (request.wantsPlan && llvm::none_of(options.checks, isInsertedLast))
+        reply.plan = shaderdialect::layer::proof::makePlan(module);
+      return !reply.plan.steps.empty();
+    });
   }
   if (failed(result))
     return Error{"the compiler refuses it: " + firstError};
+  if (!reply.plan.steps.empty())
+    return reply;
 
   SHADER_TRY_LET(output, reflection::reflect(result->words));
   if (llvm::none_of(output.siteTables, [](const auto &table) {

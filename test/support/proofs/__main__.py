@@ -1,0 +1,109 @@
+"""No dispatch may be proven safe with a buffer that ends at or before its largest index."""
+
+import argparse
+import itertools
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from .generate import PUSHED, SIZE, WORD, Shader
+
+MOST_WORDS = 2**29
+DISPATCHES = 8
+
+
+class TooLongError(Exception):
+    pass
+
+
+def find_largest_index(shader, groups, pushed):
+    """Nothing if the loops take too long."""
+    used, budget = set(), iter(range(6000))
+
+    def turns():
+        for turn, _ in zip(itertools.count(), budget):
+            yield turn
+        raise TooLongError
+
+    names = dict(zip(PUSHED, pushed, strict=True))
+    names |= {"W": WORD, "use": used.add, "turns": turns}
+    names["signed"] = lambda word: (word ^ 2**31) - 2**31
+    exec(shader.python, names)
+    try:
+        for place in itertools.product(*map(range, (*groups, *SIZE[:2]))):
+            names["main"](*place, groups[0])
+    except TooLongError:
+        return None
+    return max(used, default=-1)
+
+
+def draw_dispatch(rng):
+    sizes = [0, 1, 2, 3, 4, 5, 6, 8, 9, 12, 13, 16, 17, 24, 40] * 2 + [2**31 - 1, 2**31, WORD]
+    divisor = rng.randint(1, 9)
+    shift = (divisor - 1).bit_length()
+    multiplier = 2**32 * (2**shift - divisor) // divisor + 1
+    if rng.random() < 0.2:
+        multiplier = rng.choice([multiplier - 1, rng.getrandbits(32)])
+    groups = (rng.randint(1, 4), rng.randint(1, 2))
+    return groups, [*rng.choices(sizes, k=3), divisor, multiplier, shift]
+
+
+def try_seed(seed, folder, counts):
+    rng = random.Random(seed)
+    shader = Shader(rng)
+    source, binary = folder / "shader.comp", folder / "shader.spv"
+    source.write_text(shader.glsl)
+    flags = ["--quiet", "-V", "--target-env", "vulkan1.2"]
+    subprocess.run(["glslang", *flags, source, "-o", binary], check=True)
+    if seed % 3 == 0:
+        subprocess.run(["spirv-opt", "-O", binary, "-o", binary], check=True)
+
+    trials = []
+    for _ in range(DISPATCHES):
+        groups, pushed = draw_dispatch(rng)
+        if (largest := find_largest_index(shader, groups, pushed)) is None:
+            continue
+        for words in {largest, largest + 1, largest // 2, 2 * largest + 99}:
+            words = min(max(words, 0), MOST_WORDS)
+            line = " ".join(map(str, [*groups, 1, 4 * words, *pushed]))
+            trials.append((line, words - largest))
+    tools = Path(shutil.which("shader-sanitize")).parent
+    worker = tools.parent / "lib/shaderdialect/shader-sanitize-worker"
+    verdicts = subprocess.run(
+        ["prove-plan", worker, binary, folder / "request"],
+        input="".join(line + "\n" for line, _ in trials),
+        stdout=subprocess.PIPE,
+        text=True,
+        timeout=120,
+        check=True,
+    ).stdout.splitlines()
+    for (line, spare), verdict in zip(trials, verdicts, strict=True):
+        if spare <= 0 and verdict == "proven":
+            sys.exit(f"seed {seed}: a bad dispatch is proven: {line}\n{shader.glsl}")
+        kind = "bad" if spare <= 0 else "exact" if spare == 1 else "roomy"
+        counts[kind] += 1
+        counts[kind, verdict] += 1
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--least", type=float, default=0, help="the share of exact fits to prove")
+    options = parser.parse_args()
+    counts = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(options.seed, options.seed + options.count):
+            try_seed(seed, Path(folder), counts)
+    print(f"none of {counts['bad']} bad dispatches is proven")
+    for kind in "exact", "roomy":
+        print(f"{counts[kind, 'proven']} of {counts[kind]} are proven where the buffer is {kind}")
+    if counts["exact", "proven"] < options.least * counts["exact"]:
+        sys.exit("too few are proven")
+
+
+main()
