@@ -53,6 +53,41 @@ private:
 };
 } // namespace
 
+void addShortcuts(std::vector<uint32_t> &list) {
+  size_t entriesEnd = list.size();
+  size_t count = (entriesEnd - kListHeaderWords) / kEntrySize;
+  // Even a few buffers get many places, so that two seldom want the same.
+  uint32_t bits = 10;
+  while (size_t{1} << bits < count)
+    ++bits;
+  list[kListCount] = count;
+  list[kListShift] = 32 - bits;
+  list.resize(entriesEnd + (size_t{kShortcutSize} << bits));
+  for (size_t at = kListHeaderWords; at < entriesEnd; at += kEntrySize) {
+    const uint32_t *entry = &list[at];
+    auto read = [&](EntryWord word) {
+      return uint64_t{entry[word + 1]} << 32 | entry[word];
+    };
+    uint32_t low = entry[kEntryKey];
+    uint32_t high = entry[kEntryKey + 1];
+    // An odd key is one past the end of a buffer, where few pointers are.
+    if (low % 2 != 0 || (entry[kEntryNumber] & kDestroyedFlag))
+      continue;
+    uint32_t hash =
+        ((low >> kHashDroppedBits) + high * kHashMixer) * kHashSpreader;
+    uint32_t *shortcut =
+        &list[entriesEnd + size_t{hash >> list[kListShift]} * kShortcutSize];
+    auto room = static_cast<uint32_t>(
+        std::min<uint64_t>(read(kEntryEnd) - read(kEntryKey), kMostRoom));
+    // A larger buffer is likely to have more invocations that use it.
+    if (room <= shortcut[kShortcutRoom])
+      continue;
+    shortcut[kShortcutKey] = low;
+    shortcut[kShortcutKey + 1] = high;
+    shortcut[kShortcutRoom] = room;
+  }
+}
+
 std::vector<uint32_t> makeAddressList(std::vector<AddressRange> ranges) {
   std::vector<Edge> edges;
   for (AddressRange &range : ranges) {
@@ -79,7 +114,7 @@ std::vector<uint32_t> makeAddressList(std::vector<AddressRange> ranges) {
     else if (!destroyed.isEmpty())
       destroyed.append(list, key, kDestroyedFlag);
   }
-  list[kListCount] = (list.size() - kListHeaderWords) / kEntrySize;
+  addShortcuts(list);
   return list;
 }
 

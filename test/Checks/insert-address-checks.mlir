@@ -34,7 +34,8 @@ shader.global @push : !shader.ptr<!Push, PushConstant>
 // LOOP:     } else {
 // LOOP:     shader.judge_access
 
-// LOW:     call @shader_room_at
+// LOW:     call @shader_search_room
+// LOW-NOT: call @shader_{{room_at|search_room}}
 // LOW:     call @shader_judge_access
 // LOW-NOT: shader.expect
 // LOW:     "shaderdialect.tables 1 0"

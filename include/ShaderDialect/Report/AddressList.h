@@ -5,11 +5,14 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace shaderdialect::report {
 
 enum ListWord : uint32_t {
   kListCount, ///< The number of entries, which follow in the order of keys.
+  /// After the entries come 2^(32 - this) shortcuts.
+  kListShift,
   kListHeaderWords,
 };
 
@@ -27,6 +30,30 @@ enum EntryWord : uint32_t {
   kEntryLead,
   kEntrySize,
 };
+
+/// A shortcut spares one pointer the search of the entries. It stands at the
+/// pointer's hash, shifted right by kListShift. An unused one is zeros.
+enum ShortcutWord : uint32_t {
+  kShortcutKey = 0,
+  /// The bytes from there to the end of its entry, up to kMostRoom.
+  kShortcutRoom = 2,
+  kShortcutSize,
+};
+
+constexpr uint32_t kMostRoom = 1U << 31;
+
+/// The hash of a pointer is (low / 16 + high * kHashMixer) * kHashSpreader.
+constexpr uint32_t kHashDroppedBits = 4;
+constexpr uint32_t kHashMixer = 0x85EBCA6B;
+constexpr uint32_t kHashSpreader = 0x9E3779B1;
+
+/// Completes a list that has room for its header, and then only entries.
+void addShortcuts(std::vector<uint32_t> &list);
+
+/// The index of the word after the entries of a list.
+inline size_t getEntriesEnd(const std::vector<uint32_t> &list) {
+  return kListHeaderWords + size_t{list[kListCount]} * kEntrySize;
+}
 
 constexpr uint32_t kDestroyedFlag = 1U << 31;
 

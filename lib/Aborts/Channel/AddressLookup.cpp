@@ -2,12 +2,15 @@
 // a word is loaded whether or not it will be needed, and then selected.
 
 #include "AddressLookup.h"
+#include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Report/AddressList.h"
 #include "ShaderDialect/Report/Tables.h"
 #include "ShaderDialect/Transforms/Addresses.h"
 #include "ShaderDialect/Transforms/Variables.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace mlir::shader;
@@ -18,7 +21,6 @@ using Values = Emitter::Values;
 constexpr uint32_t kNullBytes = 4096;
 /// A bad address is described by the nearest buffer within this many bytes.
 constexpr uint32_t kNearBytes = 1 << 16;
-constexpr uint32_t kMostRoom = 1U << 31;
 
 namespace {
 /// The list that word 0 of the table points to.
@@ -26,19 +28,19 @@ class List {
 public:
   List(Emitter &emit, const HostChannel::OpenTable &table)
       : emit(emit), table(table), first(table.load(emit.i32(0))),
+        header(loadRun(first, kListHeaderWords)),
         isKnown(emit.unequal(first, emit.i32(0))),
-        count(emit.select(isKnown,
-                          table.load(emit.add(first, emit.i32(kListCount))),
-                          emit.i32(0))) {}
+        count(emit.select(isKnown, header[kListCount], emit.i32(0))) {}
 
   Value loadWord(Value entry, uint32_t word) const {
-    Value offset = emit.mul(entry, emit.i32(kEntrySize));
     return table.load(
-        emit.add(emit.add(first, offset), emit.i32(kListHeaderWords + word)));
+        emit.add(getEntry(entry), emit.i32(kListHeaderWords + word)));
   }
 
   WordPair loadAddress(Value entry, EntryWord word) const {
-    return {loadWord(entry, word), loadWord(entry, word + 1)};
+    Values words = loadRun(
+        emit.add(getEntry(entry), emit.i32(kListHeaderWords + word)), 2);
+    return {words[0], words[1]};
   }
 
   Value exists(Value entry) const { return emit.below(entry, count); }
@@ -53,6 +55,24 @@ public:
   Value holds(Value entry, WordPair address) const {
     Value reaches = address.isAtMost(emit, loadAddress(entry, kEntryEnd));
     return emit.bitAnd(reaches, isLive(entry));
+  }
+
+  /// The room at `address` if it has a shortcut, and otherwise 0.
+  Value takeShortcut(WordPair address) const {
+    Value shift = header[kListShift];
+    Value mixed = emit.mul(address.high, emit.i32(kHashMixer));
+    Value hash = emit.mul(
+        emit.add(emit.shr(address.low, emit.i32(kHashDroppedBits)), mixed),
+        emit.i32(kHashSpreader));
+    Value offset = emit.mul(emit.shr(hash, emit.bitAnd(shift, emit.i32(31))),
+                            emit.i32(kShortcutSize));
+    Value start = emit.add(getEntry(count), emit.i32(kListHeaderWords));
+    Values words = loadRun(emit.add(start, offset), kShortcutSize);
+    Value isSame =
+        emit.bitAnd(isKnown, emit.equal(words[kShortcutKey], address.low));
+    isSame =
+        emit.bitAnd(isSame, emit.equal(words[kShortcutKey + 1], address.high));
+    return emit.select(isSame, words[kShortcutRoom], emit.i32(0));
   }
 
   /// The last entry whose key is at most `address`, or -1.
@@ -77,32 +97,52 @@ public:
   }
 
 private:
+  Values loadRun(Value index, uint32_t words) const {
+    return llvm::map_to_vector(llvm::seq(words), [&](uint32_t word) {
+      return table.load(emit.add(index, emit.i32(word)));
+    });
+  }
+
+  /// Its index in the table, less the list's header.
+  Value getEntry(Value entry) const {
+    return emit.add(first, emit.mul(entry, emit.i32(kEntrySize)));
+  }
+
   Emitter &emit;
   const HostChannel::OpenTable &table;
   Value first;
+  Values header;
 
 public:
   const Value isKnown, count;
 };
 } // namespace
 
+/// What `user` makes of the list; zeros if the table is empty.
+static Values withList(Emitter &emit, HostChannel &channel,
+                       function_ref<Values(const List &)> user) {
+  return channel.withTable(
+      emit, kAddressTable,
+      [&](const HostChannel::OpenTable &table) {
+        return user(List(emit, table));
+      });
+}
+
 static Value isNearZero(Emitter &emit, WordPair address) {
   return emit.below(address.saturate(emit, kNullBytes), emit.i32(kNullBytes));
 }
 
-static Value findRoom(Emitter &emit, HostChannel &channel,
-                      ValueRange arguments) {
+static Value searchRoom(Emitter &emit, HostChannel &channel,
+                        ValueRange arguments) {
   WordPair address = WordPair::split(emit, arguments[0]);
-  Values found = channel.withTable(
-      emit, kAddressTable, [&](const HostChannel::OpenTable &table) {
-        List list(emit, table);
-        Value entry = list.search(address);
-        Value room = list.loadAddress(entry, kEntryEnd)
-                         .minus(emit, address)
-                         .saturate(emit, kMostRoom);
-        return Values{list.isKnown, emit.select(list.holds(entry, address),
-                                                room, emit.i32(0))};
-      });
+  Values found = withList(emit, channel, [&](const List &list) {
+    Value entry = list.search(address);
+    Value room = list.loadAddress(entry, kEntryEnd)
+                     .minus(emit, address)
+                     .saturate(emit, kMostRoom);
+    return Values{list.isKnown,
+                  emit.select(list.holds(entry, address), room, emit.i32(0))};
+  });
   return emit.select(
       found[0], found[1],
       emit.select(isNearZero(emit, address), emit.i32(0), emit.i32(kMostRoom)));
@@ -198,11 +238,9 @@ static Value judgeAccess(Emitter &emit, HostChannel &channel,
   WordPair base = WordPair::split(emit, arguments[0]);
   WordPair address = WordPair::split(emit, arguments[1]);
   Value shift = arguments[3];
-  Values verdict = channel.withTable(
-      emit, kAddressTable, [&](const HostChannel::OpenTable &table) {
-        return judgeByList(emit, List(emit, table), base, address,
-                           arguments[2]);
-      });
+  Values verdict = withList(emit, channel, [&](const List &list) {
+    return judgeByList(emit, list, base, address, arguments[2]);
+  });
 
   Value zero = emit.i32(0);
   Value hasNoBuffer = emit.equal(verdict[kVerdictBuffer], zero);
@@ -234,23 +272,137 @@ Value AddressLookup::call(Emitter &emit, func::FuncOp &function, StringRef name,
     function = globals.createFunction(inner.getLoc(), name,
                                       arguments.getTypes(), result);
     inner.setInsertionPointToStart(&function.front());
-    func::ReturnOp::create(inner,
-                           body(inner, channel, function.getArguments()));
+    func::ReturnOp::create(inner, body(inner, function.getArguments()));
     promoteVariables(function);
   }
   return func::CallOp::create(emit, function, arguments).getResult(0);
 }
 
+Values AddressLookup::findRooms(Emitter &emit, ValueRange addresses) {
+  auto pairs = llvm::map_to_vector(
+      addresses, [&](Value address) { return WordPair::split(emit, address); });
+  Values rooms = withList(emit, channel, [&](const List &list) {
+    return llvm::map_to_vector(
+        pairs, [&](WordPair pair) { return list.takeShortcut(pair); });
+  });
+  auto searchFor = [&](Value address) {
+    return call(emit, search, "shader_search_room", address, emit.getI32Type(),
+                [&](Emitter &inner, ValueRange arguments) {
+                  return searchRoom(inner, channel, arguments);
+                });
+  };
+  for (size_t index = 0; index < rooms.size(); ++index) {
+    // An optional pointer is often null, and that has no room.
+    Value isGiven = emit.bitNot(pairs[index].isZero(emit));
+    rooms[index] = emit.ifElse(
+        emit.bitAnd(isGiven, emit.equal(rooms[index], emit.i32(0))),
+        [&] { return Values{searchFor(addresses[index])}; },
+        [&] { return Values{rooms[index]}; })[0];
+  }
+  return rooms;
+}
+
 Value AddressLookup::lower(Emitter &emit, RoomAtOp op) {
   return call(emit, roomAt, "shader_room_at", op->getOperands(), op.getType(),
-              findRoom);
+              [&](Emitter &inner, ValueRange arguments) {
+                return findRooms(inner, arguments).front();
+              });
 }
 
 Value AddressLookup::lower(Emitter &emit, JudgeAccessOp op) {
   Values arguments{op.getBase(), op.getAddress(), emit.i32(op.getSize()),
                    emit.i32(llvm::Log2_32(op.getAlignment()))};
   return call(emit, judge, "shader_judge_access", arguments, op.getType(),
-              judgeAccess);
+              [&](Emitter &inner, ValueRange given) {
+                return judgeAccess(inner, channel, given);
+              });
+}
+
+namespace {
+/// The ops that take an address out of the push constants, in their order.
+struct Recipe {
+  static std::optional<Recipe> find(Value address);
+
+  bool operator==(const Recipe &other) const {
+    return llvm::equal(steps, other.steps, [](Operation *a, Operation *b) {
+      return OperationEquivalence::isEquivalentTo(
+          a, b, OperationEquivalence::ignoreValueEquivalence, nullptr,
+          OperationEquivalence::IgnoreLocations);
+    });
+  }
+
+  Value write(Emitter &emit) const {
+    IRMapping mapping;
+    for (Operation *step : steps)
+      emit.clone(*step, mapping);
+    return mapping.lookup(steps.back()->getResult(0));
+  }
+
+  SmallVector<Operation *> steps;
+};
+} // namespace
+
+/// Each step has one operand, so no index can be bad or vary.
+std::optional<Recipe> Recipe::find(Value address) {
+  Recipe recipe;
+  Operation *op = address.getDefiningOp();
+  for (; op && op->getNumOperands() == 1;
+       op = op->getOperand(0).getDefiningOp()) {
+    auto load = dyn_cast<LoadOp>(op);
+    if (load ? load.getPointer().getType().getStorage() !=
+                       spv::StorageClass::PushConstant ||
+                   !isAlwaysInBounds(load.getPointer())
+             : !isa<AccessOp, ExtractOp, CastOp>(op) &&
+                   !isOneOf(getOpcode(op), Opcode::Bitcast,
+                            Opcode::ConvertUToPtr, Opcode::ConvertPtrToU))
+      return std::nullopt;
+    recipe.steps.push_back(op);
+  }
+  if (!isa_and_present<AddressOfOp>(op))
+    return std::nullopt;
+  recipe.steps.push_back(op);
+  std::reverse(recipe.steps.begin(), recipe.steps.end());
+  return recipe;
+}
+
+bool AddressLookup::findPushedRoomsOnce() {
+  shader::CallGraph graph(globals.getModule());
+  SmallVector<Recipe> recipes;
+  SmallVector<GlobalOp> rooms;
+  DenseMap<Operation *, SmallVector<size_t>> recipesIn;
+  for (FunctionOpInterface function : graph.getCalleesFirst()) {
+    function.walk([&](RoomAtOp op) {
+      std::optional<Recipe> recipe = Recipe::find(op.getAddress());
+      if (!recipe)
+        return;
+      size_t index = llvm::find(recipes, *recipe) - recipes.begin();
+      Emitter emit(op);
+      if (index == recipes.size()) {
+        recipes.push_back(*recipe);
+        rooms.push_back(globals.create(emit.getUnknownLoc(), "shader_room",
+                                       emit.getI32Type(),
+                                       spv::StorageClass::Private));
+      }
+      recipesIn[function].push_back(index);
+      op.replaceAllUsesWith(emit.load(rooms[index]));
+      op.erase();
+    });
+  }
+  for (EntryOp entry : globals.getModule().getOps<EntryOp>()) {
+    std::set<size_t> wanted;
+    for (FunctionOpInterface function : graph.findReachable(entry))
+      for (size_t index : recipesIn.lookup(function))
+        wanted.insert(index);
+    if (wanted.empty())
+      continue;
+    Emitter emit(entry.getLoc(), &entry.front().front());
+    Values addresses = llvm::map_to_vector(
+        wanted, [&](size_t index) { return recipes[index].write(emit); });
+    for (auto [index, room] :
+         llvm::zip_equal(wanted, findRooms(emit, addresses)))
+      emit.store(room, rooms[index]);
+  }
+  return !recipes.empty();
 }
 
 void mlir::shader::hardenAddressGuards(ModuleOp module) {

@@ -13,17 +13,24 @@ public:
   AddressLookup(Globals &globals, HostChannel &channel)
       : globals(globals), channel(channel) {}
 
+  /// A pointer in the push constants is the same at each use. So an entry point
+  /// starts by finding the rooms of all those. Says whether there were any.
+  bool findPushedRoomsOnce();
+
   Value lower(Emitter &emit, RoomAtOp op);
   Value lower(Emitter &emit, JudgeAccessOp op);
 
 private:
-  using Body = Value (*)(Emitter &, HostChannel &, ValueRange arguments);
+  /// For several addresses, whose loads can then be under way together.
+  Emitter::Values findRooms(Emitter &emit, ValueRange addresses);
+
+  using Body = function_ref<Value(Emitter &, ValueRange arguments)>;
   Value call(Emitter &emit, func::FuncOp &function, StringRef name,
              ValueRange arguments, Type result, Body body);
 
   Globals &globals;
   HostChannel &channel;
-  func::FuncOp roomAt, judge;
+  func::FuncOp roomAt, search, judge;
 };
 
 /// Lavapipe runs a short branch that no invocation takes, and does not mask a

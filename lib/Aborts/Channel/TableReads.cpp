@@ -102,10 +102,12 @@ static void lowerReads(Globals &globals, HostChannel &channel,
   if (ops.empty())
     return;
   readFixedWordsOnce(globals, channel, used);
+  AddressLookup lookup(globals, channel);
+  if (lookup.findPushedRoomsOnce())
+    used.insert(kAddressTable);
   collect();
 
   auto use = [&](auto op) { return *used.insert(op.getTable()).first; };
-  AddressLookup lookup(globals, channel);
   for (Operation *op : ops) {
     Emitter emit(op);
     Value result = TypeSwitch<Operation *, Value>(op)

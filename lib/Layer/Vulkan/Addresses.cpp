@@ -7,7 +7,7 @@
 
 namespace shaderdialect::layer {
 
-/// Room for ten lists of 100,000 buffers that touch each other.
+/// Room for six lists of 100,000 buffers that touch each other.
 constexpr uint64_t kTableBytes = 64 << 20;
 constexpr size_t kMaximumHistory = 1024;
 
@@ -111,6 +111,8 @@ void AddressTable::updateList() {
 
   std::vector<uint32_t> old = std::exchange(list, {});
   list.reserve(old.size() + fresh.size());
+  fresh.resize(report::getEntriesEnd(fresh));
+  old.resize(old.empty() ? 0 : report::getEntriesEnd(old));
   list.resize(report::kListHeaderWords);
   size_t inOld = list.size(), inFresh = list.size();
   while (inOld < old.size() || inFresh < fresh.size()) {
@@ -122,8 +124,7 @@ void AddressTable::updateList() {
     if (isOutdated({readKey(entry), readKey(entry)}) == isFresh)
       list.insert(list.end(), entry, entry + report::kEntrySize);
   }
-  list[report::kListCount] =
-      (list.size() - report::kListHeaderWords) / report::kEntrySize;
+  report::addShortcuts(list);
 }
 
 /// The first place where `list` fits; 0 if there is none.
