@@ -1,4 +1,5 @@
 add_shader_library(ShaderAnalysis
+  AddressLoads.cpp
   BreakTargets.cpp
   ByteLayout.cpp
   CallGraph.cpp

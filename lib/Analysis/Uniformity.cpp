@@ -1,4 +1,5 @@
 #include "ShaderDialect/Analysis/Uniformity.h"
+#include "ShaderDialect/Analysis/AddressLoads.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -217,8 +218,9 @@ private:
     case StorageClass::Function:
       break;
     default:
-      isCommon =
-          result.trustsSharedMemory || readsImmutableMemory(load, symbols);
+      isCommon = result.trustsSharedMemory ||
+                 readsImmutableMemory(load, symbols) ||
+                 isReadOnlyAddressLoad(load);
       break;
     }
     define(load, isCommon && !load.isVolatile()

@@ -31,6 +31,7 @@ add_shader_library(ShaderChecks
   Insert/StageCounts.cpp
   Insert/Subjects.cpp
   Insert/TestedNans.cpp
+  Optimize/AddressGuards.cpp
   Optimize/Clamps.cpp
   Optimize/ConstantLimits.cpp
   Optimize/DeferReports.cpp

@@ -1,3 +1,4 @@
+#include "AddressGuards.h"
 #include "ShaderDialect/Checks/Passes.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
 #include "ShaderDialect/Transforms/Globals.h"
@@ -181,6 +182,7 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
     const SymbolTable &symbols = globals.getSymbols();
     shader::CallGraph graph(module);
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
+      shareAddressLoads(function, symbols);
       exposeScalars(function, symbols);
       hoistInvariants(function, symbols);
       foldFunction(function, symbols);

@@ -6,6 +6,7 @@
 #include "ShaderDialect/Analysis/Pointers.h"
 
 #include "../Insert/Bounds.h"
+#include "AddressGuards.h"
 #include "Spans.h"
 #include "Steps.h"
 
@@ -83,6 +84,8 @@ public:
     SmallVector<Operation *> left;
     SmallVector<Operation *> waived;
     for (Operation *check : checks) {
+      if (followsAddressTest(check, loop))
+        continue;
       Waiver waiver = context.waivers.lookup(check);
       auto require = [&] {
         auto [index, length] = matchIndexCheck(check);
@@ -204,7 +207,8 @@ private:
     if (mustBeUniform)
       return "its loop has a barrier, a subgroup op or a derivative, and no "
              "test for the whole workgroup covers it";
-    if (context.goesOn || !llvm::all_of(checks, [](Operation *check) {
+    if ((context.goesOn && !llvm::all_of(checks, isAddressTest)) ||
+        !llvm::all_of(checks, [](Operation *check) {
           return matchIndexCheck(check).first && !isClampTest(check);
         }))
       return "no test before its loop covers it";
@@ -213,7 +217,8 @@ private:
     loop.walk([&](Operation *op) {
       auto jump = dyn_cast<BreakOp>(op);
       if (auto load = dyn_cast<LoadOp>(op);
-          load && isPlain(load, context.facts.symbols))
+          load &&
+          (isPlain(load, context.facts.symbols) || isPlainAddressLoad(load)))
         loads.push_back(load);
       else if (auto store = dyn_cast<StoreOp>(op))
         stores.push_back(store);
@@ -260,7 +265,28 @@ private:
   /// Past a failure the loop may take any branch, so each access in it is made
   /// safe by itself, whichever check stood for it.
   bool makeSafe(Operation *user, Value pointer) {
+    if (isAddressGuard(user->getParentOp()))
+      return limitAddress(user, pointer);
     return spans.requireBound(user) && findClamps(user, pointer);
+  }
+
+  bool limitAddress(Operation *user, Value pointer) {
+    std::optional<AddressLimit> limit = AddressLimit::find(user, pointer);
+    if (!limit || !limit->index) {
+      Value holds = limit ? spans.getFixed(limit->holds) : Value();
+      if (holds)
+        spans.add(holds);
+      return static_cast<bool>(holds);
+    }
+    Value index = limit->index->get();
+    if (isAffine(index) && spans.requireBelow(index, limit->count))
+      return true;
+    Value count = spans.getFixed(limit->count);
+    if (!count || !loop->isAncestor(limit->index->getOwner()))
+      return false;
+    spans.add(emit.unequal(count, emit.i32(0)));
+    clamps.push_back({limit->index, count});
+    return true;
   }
 
   bool findClamps(Operation *user, Value pointer) {
