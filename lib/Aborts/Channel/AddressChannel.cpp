@@ -14,6 +14,8 @@
 #include "PushConstants.h"
 #include "ShaderDialect/Transforms/Addresses.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::shader;
 using namespace shaderdialect::report;
@@ -48,6 +50,23 @@ static Value loadAddress(Emitter &emit, Value root, uint32_t index) {
   return WordPair{loadWord(emit, root, emit.i32(index)),
                   loadWord(emit, root, emit.i32(index + 1))}
       .join(emit);
+}
+
+static Values readTable(Emitter &emit, Value start, Value length,
+                        HostChannel::TableUser user) {
+  auto loadRun = [&](Value index, uint32_t count) {
+    Value last = emit.sub(emit.max(length, emit.i32(count)), emit.i32(count));
+    Value first = emit.min(index, last);
+    if (count == 1)
+      return Values{loadWord(emit, start, first)};
+    // From the run's own address, each word is at a constant offset.
+    Value run = emit.instr(start.getType(), Opcode::Bitcast,
+                           getWord(emit, start, first));
+    return Values(llvm::map_range(llvm::seq(count), [&](uint32_t offset) {
+      return loadWord(emit, run, emit.i32(offset));
+    }));
+  };
+  return user({length, loadRun});
 }
 
 namespace {
@@ -89,22 +108,47 @@ public:
   }
 
   Value loadTableLength(Emitter &emit, uint32_t table) override {
-    return withTable(emit, table, [](const OpenTable &open) {
-      return Values{open.length};
-    })[0];
+    return withTable(
+        emit, table, [](const OpenTable &open) { return Values{open.length}; },
+        1)[0];
   }
 
-  Values withTable(Emitter &emit, uint32_t table, TableUser user) override {
-    return withStart(emit, table, [&](Value start, Value length) {
-      Value last = emit.sub(emit.max(length, emit.i32(1)), emit.i32(1));
-      return user({length, [&](Value index) {
-                     return loadWord(emit, start, emit.min(index, last));
-                   }});
+  Values withTable(Emitter &emit, uint32_t table, TableUser user,
+                   uint32_t longestRun) override {
+    auto read = [&](Value start, Value length) {
+      return readTable(emit, start, length, user);
+    };
+    auto found = kept.find(table);
+    if (found == kept.end())
+      return withStart(emit, table, longestRun, read);
+    Value start = emit.load(found->second.start);
+    Value length = emit.load(found->second.length);
+    return zerosUnless(emit, isNonNull(emit, start), [&] {
+      return zerosUnless(emit, emit.atMost(emit.i32(longestRun), length),
+                         [&] { return read(start, length); });
     });
   }
 
+  Values keepTable(Emitter &emit, uint32_t table, TableUser user) override {
+    Values results = withStart(emit, table, 1, [&](Value start, Value length) {
+      Values all = readTable(emit, start, length, user);
+      all.append({length, start});
+      return all;
+    });
+    auto keepLast = [&](GlobalOp &variable, StringRef name) {
+      if (!variable)
+        variable =
+            globals.create(emit.getUnknownLoc(), name, results.back().getType(),
+                           spv::StorageClass::Private);
+      emit.store(results.pop_back_val(), variable);
+    };
+    keepLast(kept[table].start, "shader_table_start");
+    keepLast(kept[table].length, "shader_table_length");
+    return results;
+  }
+
   WritableTable openTable(Emitter &emit, uint32_t table) override {
-    Values found = withStart(emit, table, [](Value start, Value length) {
+    Values found = withStart(emit, table, 1, [](Value start, Value length) {
       return Values{start, length};
     });
     return {found[0], found[1]};
@@ -126,9 +170,10 @@ public:
   }
 
 private:
-  /// Zeros for an empty table; otherwise what `body` makes of its address and
-  /// length. The address is valid even where the branch is not taken.
-  Values withStart(Emitter &emit, uint32_t table,
+  /// Zeros for a table of fewer than `fewest` words; otherwise what `body`
+  /// makes of its address and length. The address is valid even where the
+  /// branch is not taken.
+  Values withStart(Emitter &emit, uint32_t table, uint32_t fewest,
                    function_ref<Values(Value, Value)> body) {
     uint32_t entry = kRootTables + table * kRootTableWords;
     Value root = loadRoot(emit);
@@ -137,7 +182,7 @@ private:
       Value given = loadWord(emit, root, emit.i32(entry + kTableWords));
       Value hasStart = isNonNull(emit, start);
       Value length = emit.select(hasStart, given, emit.i32(0));
-      Value hasWords = emit.unequal(length, emit.i32(0));
+      Value hasWords = emit.atMost(emit.i32(fewest), length);
       WordPair own = WordPair::split(emit, start);
       // On the branch's own condition, a driver would fold this choice.
       Value valid =
@@ -215,6 +260,11 @@ private:
   Globals &globals;
   ReportAddress address;
   GlobalOp rootVariable;
+  /// The variables of the tables that entry points keep.
+  struct Kept {
+    GlobalOp start, length;
+  };
+  std::map<uint32_t, Kept> kept;
 };
 } // namespace
 

@@ -28,7 +28,7 @@ class List {
 public:
   List(Emitter &emit, const HostChannel::OpenTable &table)
       : emit(emit), table(table), first(table.load(emit.i32(0))),
-        header(loadRun(first, kListHeaderWords)),
+        header(table.loadRun(first, kListHeaderWords)),
         isKnown(emit.unequal(first, emit.i32(0))),
         count(emit.select(isKnown, header[kListCount], emit.i32(0))) {}
 
@@ -38,7 +38,7 @@ public:
   }
 
   WordPair loadAddress(Value entry, EntryWord word) const {
-    Values words = loadRun(
+    Values words = table.loadRun(
         emit.add(getEntry(entry), emit.i32(kListHeaderWords + word)), 2);
     return {words[0], words[1]};
   }
@@ -67,7 +67,7 @@ public:
     Value offset = emit.mul(emit.shr(hash, emit.bitAnd(shift, emit.i32(31))),
                             emit.i32(kShortcutSize));
     Value start = emit.add(getEntry(count), emit.i32(kListHeaderWords));
-    Values words = loadRun(emit.add(start, offset), kShortcutSize);
+    Values words = table.loadRun(emit.add(start, offset), kShortcutSize);
     Value isSame =
         emit.bitAnd(isKnown, emit.equal(words[kShortcutKey], address.low));
     isSame =
@@ -97,12 +97,6 @@ public:
   }
 
 private:
-  Values loadRun(Value index, uint32_t words) const {
-    return llvm::map_to_vector(llvm::seq(words), [&](uint32_t word) {
-      return table.load(emit.add(index, emit.i32(word)));
-    });
-  }
-
   /// Its index in the table, less the list's header.
   Value getEntry(Value entry) const {
     return emit.add(first, emit.mul(entry, emit.i32(kEntrySize)));
@@ -118,14 +112,15 @@ public:
 };
 } // namespace
 
-/// What `user` makes of the list; zeros if the table is empty.
+/// What `user` makes of the list; zeros if the table is too short for one.
 static Values withList(Emitter &emit, HostChannel &channel,
                        function_ref<Values(const List &)> user) {
   return channel.withTable(
       emit, kAddressTable,
       [&](const HostChannel::OpenTable &table) {
         return user(List(emit, table));
-      });
+      },
+      /*longestRun=*/kShortcutSize);
 }
 
 static Value isNearZero(Emitter &emit, WordPair address) {

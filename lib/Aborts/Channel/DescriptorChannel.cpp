@@ -51,18 +51,23 @@ public:
     return loadFromRoot(emit, table, kTableWords);
   }
 
-  Values withTable(Emitter &emit, uint32_t table, TableUser user) override {
+  Values withTable(Emitter &emit, uint32_t table, TableUser user,
+                   uint32_t longestRun) override {
     Value start = loadFromRoot(emit, table, kTableLow);
     Value buffer = emit.addressOf(tables.global);
     Value rest =
         emit.sub(emit.max(ArrayLengthOp::create(emit, buffer), start), start);
     Value length = emit.min(loadTableLength(emit, table), rest);
-    return zerosUnless(emit, emit.unequal(length, emit.i32(0)), [&] {
-      Value last = emit.sub(length, emit.i32(1));
-      return user({length, [&](Value index) {
-                     return emit.load(getWord(
-                         emit, buffer, emit.add(start, emit.min(index, last))));
-                   }});
+    return zerosUnless(emit, emit.atMost(emit.i32(longestRun), length), [&] {
+      return user(
+          {length, [&](Value index, uint32_t count) {
+             Value last = emit.sub(length, emit.i32(count));
+             Value first = emit.add(start, emit.min(index, last));
+             return llvm::map_to_vector(llvm::seq(count), [&](uint32_t offset) {
+               return emit.load(
+                   getWord(emit, buffer, emit.add(first, emit.i32(offset))));
+             });
+           }});
     });
   }
 

@@ -39,20 +39,30 @@ public:
   virtual void storeReportWord(Emitter &emit, const ReportBuffer &buffer,
                                Value index, Value word) = 0;
 
-  /// A table that is not empty. `load` takes any index, and past the end gives
-  /// the last word.
+  /// A table that is not empty. `loadRun` gives `count` words from any index
+  /// on, or the table's last `count` if they do not all exist.
   struct OpenTable {
+    Value load(Value index) const { return loadRun(index, 1).front(); }
+
     Value length;
-    function_ref<Value(Value index)> load;
+    function_ref<Emitter::Values(Value index, uint32_t count)> loadRun;
   };
   using TableUser = function_ref<Emitter::Values(const OpenTable &)>;
 
   /// As shader.host_length.
   virtual Value loadTableLength(Emitter &emit, uint32_t table) = 0;
 
-  /// What `user` makes of the table; zeros if it is empty.
+  /// What `user` makes of the table; zeros if it is shorter than `longestRun`.
   virtual Emitter::Values withTable(Emitter &emit, uint32_t table,
-                                    TableUser user) = 0;
+                                    TableUser user,
+                                    uint32_t longestRun = 1) = 0;
+
+  /// The same, at the start of the module's only entry point. The channel may
+  /// then spare later reads the way to the table.
+  virtual Emitter::Values keepTable(Emitter &emit, uint32_t table,
+                                    TableUser user) {
+    return withTable(emit, table, user);
+  }
 
   /// A table that shaders write.
   struct WritableTable {

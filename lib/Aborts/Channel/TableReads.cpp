@@ -47,13 +47,17 @@ static void readFixedWordsOnce(Globals &globals, HostChannel &channel,
   shader::CallGraph graph(globals.getModule());
   std::map<Word, GlobalOp> copies;
   DenseMap<Operation *, SmallVector<Word>> wordsIn;
+  // The tables that are also read at computed places.
+  std::set<uint32_t> indexed;
   for (FunctionOpInterface function : graph.getCalleesFirst()) {
     if (graph.getCallbacks().contains(function))
       continue;
     function.walk([&](HostWordOp read) {
       APInt index;
-      if (!matchPattern(read.getIndex(), m_ConstantInt(&index)))
+      if (!matchPattern(read.getIndex(), m_ConstantInt(&index))) {
+        indexed.insert(read.getTable());
         return;
+      }
       Word word(read.getTable(), index.getZExtValue());
       wordsIn[function].push_back(word);
       GlobalOp &copy = copies[word];
@@ -67,7 +71,10 @@ static void readFixedWordsOnce(Globals &globals, HostChannel &channel,
   }
   if (copies.empty())
     return;
-  for (EntryOp entry : globals.getModule().getOps<EntryOp>()) {
+  auto entries = globals.getModule().getOps<EntryOp>();
+  if (!llvm::hasSingleElement(entries) || !graph.getCallbacks().empty())
+    indexed.clear();
+  for (EntryOp entry : entries) {
     std::map<uint32_t, std::set<uint32_t>> tables;
     for (FunctionOpInterface function : graph.findReachable(entry))
       for (auto [number, index] : wordsIn.lookup(function))
@@ -75,12 +82,14 @@ static void readFixedWordsOnce(Globals &globals, HostChannel &channel,
     Emitter emit(entry.getLoc(), &entry.front().front());
     for (const auto &wanted : tables) {
       used.insert(wanted.first);
-      Values words =
-          channel.withTable(emit, wanted.first, [&](const OpenTable &table) {
-            return llvm::map_to_vector(wanted.second, [&](uint32_t index) {
-              return loadWords(emit, table, emit.i32(index), 1).front();
-            });
-          });
+      auto read = [&](const OpenTable &table) {
+        return llvm::map_to_vector(wanted.second, [&](uint32_t index) {
+          return loadWords(emit, table, emit.i32(index), 1).front();
+        });
+      };
+      Values words = indexed.count(wanted.first) != 0
+                         ? channel.keepTable(emit, wanted.first, read)
+                         : channel.withTable(emit, wanted.first, read);
       for (auto [index, word] : llvm::zip_equal(wanted.second, words))
         emit.store(word, copies[{wanted.first, index}]);
     }
