@@ -12,6 +12,7 @@
 
 #include "HostChannel.h"
 #include "PushConstants.h"
+#include "ShaderDialect/Report/RootAddress.h"
 #include "ShaderDialect/Transforms/Addresses.h"
 
 #include <map>
@@ -90,7 +91,9 @@ public:
     ReportBuffer buffer;
     buffer.place = loadAddress(emit, root, kRootReportLow);
     buffer.length = loadWord(emit, root, emit.i32(kRootReportWords));
-    buffer.command = loadWord(emit, root, emit.i32(kRootCommand));
+    Value addend = emit.bitAnd(loadGiven(emit).low, emit.i32(kCommandMask));
+    buffer.command =
+        emit.add(loadWord(emit, root, emit.i32(kRootCommand)), addend);
     Value hasWords = emit.unequal(buffer.length, emit.i32(0));
     leaveUnless(emit.bitAnd(hasWords, isNonNull(emit, buffer.place)));
     return buffer;
@@ -192,11 +195,18 @@ private:
   }
 
   Value loadRoot(Emitter &emit) {
+    WordPair given = loadGiven(emit);
+    given.low = emit.bitAnd(given.low, emit.i32(~kCommandMask));
+    return given.join(emit);
+  }
+
+  /// The two words as the host gave them.
+  WordPair loadGiven(Emitter &emit) {
     if (!rootVariable)
       rootVariable = globals.create(emit.getUnknownLoc(), "shader_root",
                                     VectorType::get(2, emit.getI32Type()),
                                     spv::StorageClass::Private);
-    return emit.load(rootVariable);
+    return WordPair::split(emit, emit.load(rootVariable));
   }
 
   void setRoot(EntryOp entry,

@@ -1,5 +1,6 @@
 #include "Vulkan/Recording.h"
 #include "ShaderDialect/Report/Format.h"
+#include "ShaderDialect/Report/RootAddress.h"
 
 #include <algorithm>
 #include <cassert>
@@ -88,13 +89,20 @@ static void writeTableEntry(uint32_t *root, size_t number, Block table,
 
 Block Recording::writeRoot() {
   Block root = takeWords(lastRoot.size());
+  lastAddress = root.address;
   lastRoot[report::kRootCommand] = commandCount++;
   if (root)
     std::copy(lastRoot.begin(), lastRoot.end(), root.words);
   return root;
 }
 
-VkDeviceAddress Recording::repeat() { return writeRoot().address; }
+VkDeviceAddress Recording::repeat() {
+  if (lastAddress == 0 ||
+      (lastAddress & report::kCommandMask) == report::kCommandMask)
+    return writeRoot().address;
+  ++commandCount;
+  return ++lastAddress;
+}
 
 std::optional<Command> Recording::findCommand(uint32_t index) const {
   auto next = std::partition_point(

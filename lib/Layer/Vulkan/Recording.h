@@ -155,6 +155,8 @@ private:
   uint32_t commandCount = 0;
   /// A copy of the last root, since the device's memory is slow to read.
   std::vector<uint32_t> lastRoot;
+  /// What the last command was given.
+  VkDeviceAddress lastAddress = 0;
   /// A fixed root, and what it holds.
   Block fixedRoot;
   HostTables fixedTables;
