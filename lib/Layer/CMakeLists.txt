@@ -31,6 +31,7 @@ add_library(VkLayer_shaderdialect_sanitizer MODULE
   Compile/Instrumenter.cpp
   Compile/Worker.cpp
   Findings/Session.cpp
+  Threads.cpp
   Vulkan/Addresses.cpp
   Vulkan/Bindings.cpp
   Vulkan/CommandBuffer.cpp

@@ -1,10 +1,10 @@
 #include "Vulkan/Device.h"
+#include "Threads.h"
 #include "Vulkan/CommandBuffer.h"
 
 #include <vulkan/vk_layer.h>
 
 #include <cassert>
-#include <csignal>
 #include <cstdlib>
 #include <pthread.h>
 #include <unistd.h>
@@ -118,14 +118,8 @@ static void startWatching() {
           [](void *, Device &device) { device.tracker.watch(); });
     }
   };
-  // The program's signals are for its own threads.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread{};
-  if (pthread_create(&thread, nullptr, watch, nullptr) == 0)
-    pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (std::optional<pthread_t> thread = startThread(watch, nullptr))
+    pthread_detach(*thread);
 }
 
 static DeviceFunctions loadFunctions(const Instance &instance, VkDevice device,

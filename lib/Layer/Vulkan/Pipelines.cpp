@@ -149,14 +149,20 @@ public:
               Span<const StageInfo> given, const char *obstacle, bool wantsPlan)
       : builder(device, layout), stages(given.begin(), given.end()),
         device(device) {
-    for (StageInfo &info : stages) {
-      Stage stage = readStage(device, chain, info);
+    std::vector<Stage> read;
+    read.reserve(stages.size());
+    for (const StageInfo &info : stages)
+      read.push_back(readStage(device, chain, info));
+    if (!obstacle && read.size() > 1)
+      builder.compileAhead(read);
+    for (size_t index = 0; index < read.size(); ++index) {
+      const Stage &stage = read[index];
       if (obstacle || !stage.binary)
         builder.skip(stage.binary ? stage.binary->hash : kUnknownHash,
                      obstacle ? obstacle : "its code is not known");
       else if (const std::vector<uint32_t> *code =
                    builder.add(stage, wantsPlan))
-        replace(info, *code);
+        replace(stages[index], *code);
     }
     if (obstacle && stages.empty())
       builder.skip(kUnknownHash, obstacle);

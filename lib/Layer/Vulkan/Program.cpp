@@ -1,4 +1,5 @@
 #include "Vulkan/Program.h"
+#include "Threads.h"
 
 #include <algorithm>
 
@@ -76,6 +77,30 @@ static Request makeRequest(const Device &device, const Layout &layout,
   return request;
 }
 
+/// Why the device cannot run a checked shader of that stage; null if it can.
+static const char *findLack(const Abilities &abilities,
+                            VkShaderStageFlagBits stage) {
+  if (!abilities.lack.empty())
+    return "its device cannot be checked";
+  if (abilities.stages & stage)
+    return nullptr;
+  if (stage == VK_SHADER_STAGE_FRAGMENT_BIT)
+    return "the device lacks the feature fragmentStoresAndAtomics";
+  return stage & VK_SHADER_STAGE_ALL_GRAPHICS
+             ? "the device lacks the feature vertexPipelineStoresAndAtomics"
+             : "the layer does not know its stage";
+}
+
+void ProgramBuilder::compileAhead(const std::vector<Stage> &stages) {
+  Instrumenter &instrumenter = device.instance.instrumenter;
+  forEachInParallel(stages.size(), [&](size_t index) {
+    const Stage &stage = stages[index];
+    if (stage.binary && instrumenter.isWanted(*stage.binary, stage.name) &&
+        !findLack(device.abilities, stage.stage))
+      instrumenter.instrument(stage.binary, makeRequest(device, layout, stage));
+  });
+}
+
 const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage,
                                                  bool wantsPlan) {
   Instrumenter &instrumenter = device.instance.instrumenter;
@@ -88,16 +113,8 @@ const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage,
     outcomes.emplace_back(Entry::Type::LeftOut, hash);
     return nullptr;
   }
-  if (!device.abilities.lack.empty())
-    return refuse("its device cannot be checked");
-  if (stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT &&
-      !(device.abilities.stages & stage.stage))
-    return refuse("the device lacks the feature fragmentStoresAndAtomics");
-  if (!(device.abilities.stages & stage.stage))
-    return refuse(
-        stage.stage & VK_SHADER_STAGE_ALL_GRAPHICS
-            ? "the device lacks the feature vertexPipelineStoresAndAtomics"
-            : "the layer does not know its stage");
+  if (const char *lack = findLack(device.abilities, stage.stage))
+    return refuse(lack);
 
   Request request = makeRequest(device, layout, stage);
   request.wantsPlan = wantsPlan;

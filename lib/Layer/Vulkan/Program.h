@@ -61,6 +61,9 @@ public:
                  std::shared_ptr<Name> name = nullptr);
   ProgramBuilder(const ProgramBuilder &) = delete;
 
+  /// Has several stages compiled at once, so that `add` finds them ready.
+  void compileAhead(const std::vector<Stage> &stages);
+
   /// Returns the code that replaces the stage's, or null if that stays.
   /// It also stays if the caller `wantsPlan` and the program gets one.
   const std::vector<uint32_t> *add(const Stage &stage, bool wantsPlan = false);
