@@ -62,7 +62,8 @@ std::optional<int64_t> Recurrence::getConstantStep() const {
   return constant && subtracts ? -*constant : constant;
 }
 
-/// Looks through the passing of a value from a loop's test to its body.
+/// For an argument of a loop's body, the value that the loop's test passes to
+/// it. Any other value is returned as it is.
 static Value getPassed(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   auto loop = argument

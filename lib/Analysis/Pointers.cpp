@@ -66,7 +66,8 @@ Coherence mlir::shader::getCoherence(Operation *op, const MemoryAccess &access,
       declared = Coherence::Coherent;
   } else if (auto type = dyn_cast<PointerType>(pointer.getType());
              !type || isShared(type)) {
-    // It may lead into a variable with either decoration.
+    // A pointer of unknown origin may lead into a variable with either
+    // decoration.
     declared = Coherence::Volatile;
   }
   return std::max(declared, access.coherence);

@@ -14,7 +14,8 @@ static Causes getParameterBit(size_t index) {
   return Causes{1} << std::min<size_t>(index, 62);
 }
 
-/// `inCallee` in the caller's terms.
+/// Replaces the bits of a callee's parameters in `inCallee` by the causes of
+/// the operands that a call passes.
 static Causes substitute(Causes inCallee, ArrayRef<Causes> operands) {
   Causes result = inCallee & Uniformity::kAlways;
   for (auto [index, operand] : llvm::enumerate(operands))
@@ -275,7 +276,8 @@ private:
   const SymbolTable &symbols;
   bool changed = false;
   Causes returned = 0;
-  /// One for the function and for each construct around the current op.
+  /// What decides whether the current op runs: an entry for the function, and
+  /// one for each construct around the op.
   Uniformity::Control frames;
   DenseMap<Operation *, size_t> frameOf;
   DenseMap<Operation *, std::pair<Causes, Operation *>> loops;

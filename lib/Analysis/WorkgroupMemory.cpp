@@ -4,7 +4,8 @@ using namespace mlir;
 using namespace mlir::shader;
 
 namespace {
-/// Of a type in workgroup memory, by Vulkan's "Offset and Stride Assignment".
+/// The size and alignment of a type in workgroup memory, by Vulkan's "Offset
+/// and Stride Assignment".
 struct Extent {
   uint64_t bytes = 0, alignment = 1;
   /// False if the host can change it, or the type is not known here.

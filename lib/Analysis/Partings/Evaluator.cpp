@@ -5,7 +5,8 @@
 using namespace mlir;
 using namespace mlir::shader;
 
-/// Of specialization constants that are computed from each other.
+/// The longest chain of specialization constants that are computed from each
+/// other.
 constexpr unsigned kLongestChain = 64;
 
 Attribute mlir::shader::makeVector(Type type, ArrayRef<Attribute> parts) {

@@ -14,7 +14,8 @@
 using namespace mlir;
 using namespace mlir::shader;
 
-/// In ops: for one invocation, and until a trial starts no further one.
+/// Budgets in ops: for one invocation, and for a trial, which starts no further
+/// invocation once its budget is spent.
 constexpr int64_t kRunFuel = 2000, kTrialFuel = 4000;
 /// A closed loop is skipped if it is longer.
 constexpr uint64_t kClosedIterations = 8;

@@ -1,4 +1,5 @@
-// The three ops that are checks, seen alike.
+// Helpers that treat the three kinds of check alike: shader.check_index,
+// shader.assert and shader.expect.
 
 #ifndef SHADERDIALECT_LIB_CHECKS_OPTIMIZE_CHECKOPS_H
 #define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_CHECKOPS_H
@@ -9,7 +10,8 @@
 
 namespace mlir::shader {
 
-/// Only after such a check is its condition known to hold.
+/// Whether a failure of `op` stops the invocation. Only the code after such a
+/// check can rely on its condition.
 inline bool isStoppingCheck(Operation *op) {
   return isa<CheckIndexOp, AssertOp>(op);
 }
@@ -18,7 +20,7 @@ inline bool isCheck(Operation *op) {
   return isStoppingCheck(op) || isa<ExpectOp>(op);
 }
 
-/// The index and the length of a check that the one is below the other; null
+/// For a check that an index is below a length, the index and the length. Null
 /// for any other check, and for an assert.
 inline std::pair<Value, Value> matchIndexCheck(Operation *check) {
   if (auto index = dyn_cast<CheckIndexOp>(check))
@@ -33,8 +35,8 @@ inline std::pair<Value, Value> matchIndexCheck(Operation *check) {
   return {test->left, test->right};
 }
 
-/// Whether `condition` is one that inserted checks give to the guard of an
-/// access.
+/// Whether `condition` is the result of inserted checks that go on. A branch on
+/// it skips an access that has failed, and is not the program's own.
 inline bool isGuardCondition(Value condition, unsigned depth = 0) {
   constexpr unsigned kDeepest = 4;
   if (auto both = condition.getDefiningOp<arith::AndIOp>())

@@ -15,8 +15,10 @@ constexpr size_t kMostGuards = 2;
 constexpr unsigned kDeepestCondition = 3;
 constexpr uint32_t kKnownBits = 16;
 
-/// A constant with the WorkgroupSize builtin overrides the entry point's mode.
-static ArrayRef<Attribute> findExtents(EntryOp entry) {
+ArrayRef<Attribute> mlir::shader::findWorkgroupExtents(EntryOp entry) {
+  if (!entry.hasWorkgroups())
+    return {};
+  // A constant with the WorkgroupSize builtin overrides the entry point's mode.
   SmallVector<ArrayAttr> stated;
   for (auto definition : entry->getBlock()->getOps<DefineOp>())
     if (definition.getDecorations() &&
@@ -32,10 +34,10 @@ static ArrayRef<Attribute> findExtents(EntryOp entry) {
 }
 
 ConstantLimits::ConstantLimits(const Facts &facts, FunctionOpInterface function,
-                               EntryOp entry)
+                               ArrayRef<Attribute> workgroupExtents)
     : facts(facts), emit(function.getLoc(), &function.front().front()) {
-  if (entry && facts.workgroupSize.empty())
-    extents = findExtents(entry);
+  if (facts.workgroupSize.empty())
+    extents = workgroupExtents;
   hasSymbols = !extents.empty() ||
                function.walk([](GetOp) { return WalkResult::interrupt(); })
                    .wasInterrupted();

@@ -22,6 +22,10 @@ struct Waiver {
   bool isRough = false;
 };
 
+/// The size of the workgroups of `entry`, as three numbers or names of
+/// specialization constants. Empty if it cannot be told.
+ArrayRef<Attribute> findWorkgroupExtents(EntryOp entry);
+
 /// Writes its formulas at the start of one function.
 class ConstantLimits {
 public:
@@ -29,9 +33,10 @@ public:
   /// from overflowing, and no workgroup or local array is so long in practice.
   static constexpr uint32_t kUnknown = 0xffff;
 
-  /// `entry` is the entry point that runs `function`, or null if several may.
+  /// `workgroupExtents` is empty if it is not clear which entry point runs
+  /// `function`.
   ConstantLimits(const Facts &facts, FunctionOpInterface function,
-                 EntryOp entry);
+                 ArrayRef<Attribute> workgroupExtents);
 
   /// Both use the facts that hold where `facts` stands in its walk, and after
   /// the walk those that hold everywhere. Either may find nothing.
@@ -91,7 +96,6 @@ private:
 
   const Facts &facts;
   Emitter emit;
-  /// Three numbers or symbols, or none.
   ArrayRef<Attribute> extents;
   bool hasSymbols = false;
   Value truth;

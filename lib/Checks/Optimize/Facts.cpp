@@ -11,23 +11,25 @@ using namespace mlir;
 using namespace mlir::shader;
 using Predicate = arith::CmpIPredicate;
 
-/// Proofs look this far through definitions and facts, and at this many of the
-/// latest facts about one value, so that each takes bounded time.
+/// A proof follows definitions and facts only so deep, and uses only the latest
+/// facts about each value. That bounds its time.
 constexpr unsigned kDeepestProof = 4;
 constexpr unsigned kDeepestRefinement = 2;
 constexpr size_t kMostFacts = 4;
-/// A short loop is simulated, within fuel that grows with its function.
+/// A short loop is analysed once for each iteration. The *fuel* limits how many
+/// ops that may visit, and grows with the function.
 constexpr unsigned kMostIterations = 64;
 constexpr int64_t kFuelPerOp = 8;
 constexpr int64_t kSpareFuel = 20000;
-/// Vulkan allows no more.
+/// The largest subgroup that Vulkan allows.
 constexpr uint64_t kLargestSubgroup = 128;
 
 static bool isTracked(Value value) {
   return value.getType().isSignlessInteger();
 }
 
-/// Facts that contradict each other are those of code that never runs.
+/// A range is empty if facts contradict each other, which happens in code that
+/// never runs.
 static bool isEmpty(const ConstantIntRanges &range) {
   return range.umin().ugt(range.umax()) || range.smin().sgt(range.smax());
 }
@@ -75,7 +77,7 @@ ConstantIntRanges Facts::getRange(Value value) const {
   return ConstantIntRanges::maxRange(value.getType().getIntOrFloatBitWidth());
 }
 
-/// Lengths and builtins.
+/// The range of a buffer's length or of a builtin.
 std::optional<ConstantIntRanges> Facts::inferFromSource(Operation *op) const {
   if (auto length = dyn_cast<ArrayLengthOp>(op)) {
     // A binding is less than 4 GiB.
@@ -148,8 +150,9 @@ ConstantIntRanges Facts::align(Value value,
   return isEmpty(aligned) ? range : aligned;
 }
 
-/// A guard may come after the values that it bounds were computed, above all
-/// once those have been hoisted out of a loop.
+/// The range of `value`, worked out again from the current facts about its
+/// operands. A branch may limit the operands only after `value` was computed,
+/// above all if `value` has been hoisted out of a loop.
 ConstantIntRanges Facts::refine(Value value, unsigned depth) const {
   ConstantIntRanges range = getRange(value);
   Operation *op = value.getDefiningOp();
@@ -272,8 +275,9 @@ bool mlir::shader::isHalved(BlockArgument carried) {
   return amount > 0 && amount < 32;
 }
 
-/// A counter that cannot wrap stays on one side of its first value. One that is
-/// halved stays below it.
+/// Finds the ranges of the values that `loop` carries. A counter that cannot
+/// wrap stays between its first value and its bound. A value that is halved
+/// stays at or below its first value.
 void Facts::inferCounter(scf::WhileOp loop) {
   for (auto [argument, first] :
        llvm::zip(loop.getBeforeArguments(), loop.getInits()))
@@ -357,7 +361,7 @@ void Facts::narrow(Value value, const ConstantIntRanges &range) {
   });
 }
 
-/// `value` as another plus a constant.
+/// Splits `value` into a base and a constant that is added to it.
 static std::pair<Value, int64_t> splitOffset(Value value) {
   Operation *op = value.getDefiningOp();
   if (isa_and_present<arith::AddIOp, arith::SubIOp>(op) &&
@@ -435,8 +439,8 @@ void Facts::assume(Value condition, bool value, unsigned depth) {
     for (Value part : op->getOperands())
       assume(part, value, depth + 1);
 
-  // `a && b` and `a || b` as branches: one arm gives the opposite, so the other
-  // ran.
+  // `a && b` and `a || b` arrive as branches. If one arm always gives the
+  // opposite of `value`, then the other arm ran.
   auto branch = dyn_cast<scf::IfOp>(op);
   if (!branch)
     return;
@@ -464,8 +468,8 @@ void Facts::assume(Value condition, bool value, unsigned depth) {
 // Proofs
 //===----------------------------------------------------------------------===//
 
-/// x + low and x + high are below a length, so what lies between them is too:
-/// with a length of at most 2^31, the way between them cannot wrap.
+/// If x + low and x + high are both below a length, so is every x + c between
+/// them. With a length of at most 2^31, the values between cannot wrap.
 bool Facts::isBelowByNeighbours(Value a, Value b) const {
   auto [base, offset] = splitOffset(a);
   auto found = offsets.find({base, b});
@@ -484,7 +488,7 @@ bool Facts::isBelowByNeighbours(Value a, Value b) const {
   return hasLower && hasHigher && getRange(b).umax().isNonNegative();
 }
 
-/// The operand of `value` if it is half of that, rounded down.
+/// If `value` is x / 2 or x >> 1, gives x.
 static Value matchHalf(Value value) {
   Operation *op = value.getDefiningOp();
   if (!isa_and_present<arith::ShRUIOp, arith::DivUIOp>(op))
@@ -494,7 +498,7 @@ static Value matchHalf(Value value) {
   return halves ? op->getOperand(0) : Value();
 }
 
-/// The two ends that `value` is the middle of, in either order.
+/// If `value` is the midpoint of two values, gives them, in either order.
 static std::pair<Value, Value> matchMiddle(Value value) {
   if (Value whole = matchHalf(value))
     if (auto sum = whole.getDefiningOp<arith::AddIOp>())
@@ -560,8 +564,8 @@ bool Facts::isBelow(Value a, Value b, bool isStrict, unsigned depth) const {
     return true;
   if (depth++ == kDeepestProof)
     return false;
-  // A buffer's length, and perhaps one more for an element that is partly
-  // bound.
+  // The length of a buffer may have one added to it, for a last element that is
+  // only partly bound.
   if (auto sum = b.getDefiningOp<arith::AddIOp>();
       sum && sum.getLhs().getDefiningOp<ArrayLengthOp>() &&
       getRange(sum.getLhs()).umax().isNonNegative() &&
@@ -641,7 +645,8 @@ void Facts::visitBranch(scf::IfOp op) {
     assume(op.getCondition(), true);
 }
 
-/// The body knows the values of the test by other names.
+/// Carries the facts from the loop's test into its body, which gets the same
+/// values as block arguments.
 void Facts::enterBody(scf::WhileOp loop) {
   assume(loop.getConditionOp().getCondition(), true);
   ValueRange passed = loop.getConditionOp().getArgs();
@@ -658,8 +663,8 @@ void Facts::enterBody(scf::WhileOp loop) {
   }
 }
 
-/// Walks a loop once for each iteration, if ranges decide its test each time.
-/// That sees what holds only between its values, as when one stride doubles
+/// Analyses a loop once for each iteration, as long as the ranges decide its
+/// test. That finds relations between its values, as when one stride doubles
 /// while another halves. Returns whether the loop came to its end.
 bool Facts::simulate(scf::WhileOp loop) {
   auto define = [&](ValueRange to, ValueRange from) {
@@ -742,7 +747,8 @@ void Facts::visitCheck(Operation *check) {
     isSimulated = simulation.running;
     if (isSimulated) {
       simulation.held.try_emplace(check, true).first->second &= holds;
-      // The loops further out hear of it from this one's last walk.
+      // The simulations of outer loops get the result from this loop's last
+      // walk.
       break;
     }
     holds |= simulation.held.lookup(check);
@@ -760,7 +766,7 @@ void Facts::visitCheck(Operation *check) {
 void Facts::visit(Block &block) {
   bool isInLoop = isa<scf::WhileOp>(block.getParentOp());
   for (Operation &op : llvm::make_early_inc_range(block)) {
-    // A simulation may have left what holds of one iteration only.
+    // A simulation may have left a range that holds for one iteration only.
     --fuel;
     for (Value result : op.getResults()) {
       defined.erase(result);

@@ -1,4 +1,5 @@
-// What is known of the integers of a function, and which checks that proves.
+// Range analysis of the integers of a function, and the removal of the checks
+// that it proves.
 
 #ifndef SHADERDIALECT_LIB_CHECKS_OPTIMIZE_FACTS_H
 #define SHADERDIALECT_LIB_CHECKS_OPTIMIZE_FACTS_H
@@ -18,9 +19,10 @@ std::pair<StringRef, int64_t> matchBuiltin(Value value,
 /// each time, or shifts it right. If it starts at zero or more, it only falls.
 bool isHalved(BlockArgument carried);
 
-/// One walk in program order. A guard, a loop's test or a check that stops is a
-/// fact for the code that it dominates. All arithmetic is taken to wrap,
-/// whatever its flags say, and a specialization constant may be anything.
+/// Walks a function once, in program order. The condition of a branch, of a
+/// loop or of a check that stops is a fact for the code that it dominates. All
+/// arithmetic is taken to wrap, whatever its flags say, and a specialization
+/// constant may have any value.
 class Facts {
 public:
   Facts(const SymbolTable &symbols, ArrayRef<uint32_t> workgroupSize)
@@ -31,15 +33,17 @@ public:
   void removeProvenChecks(FunctionOpInterface function,
                           function_ref<void(Operation *)> onKept);
 
-  /// The range of an integer: after the walk, that which holds at all its uses.
+  /// The range of an integer at the current point of the walk. After the walk,
+  /// the range that holds at all its uses.
   ConstantIntRanges getRange(Value value) const;
 
-  /// A value from outside `loop` that `index` stays below, because it is below
-  /// a carried value that never grows, as in a binary search. Null if none is
-  /// known.
+  /// A value from outside `loop` that `index` always stays below; null if none
+  /// is known. In a binary search, the middle stays below the first value of
+  /// the upper end, since that end never grows.
   Value getCeiling(Value index, scf::WhileOp loop) const;
 
-  /// A value that another is below, or at most.
+  /// What a comparison has shown: some integer is below `value`, or if not
+  /// `isStrict`, at most `value`.
   struct Bound {
     Value value;
     bool isStrict, isSigned;

@@ -6,12 +6,13 @@
 using namespace mlir;
 using namespace mlir::shader;
 
-/// The most places that one hoisted op is returned to.
+/// The most copies that are made of one op when it moves back to its uses.
 constexpr size_t kMostCopies = 8;
 
 namespace {
-/// The tag of the location of a hoisted op, which holds how many loops it has
-/// left. A location survives folding and cloning, and hinders neither.
+/// Marks a hoisted op through its location, which also holds the number of
+/// loops that the op has left. A location survives folding and cloning, and
+/// hinders neither.
 struct Hoisted {};
 } // namespace
 
@@ -58,7 +59,8 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
            llvm::all_of(op->getOperands(),
                         [&](Value v) { return isDefinedOutside(v, place); });
   };
-  // Only what an index can be made of; the rest is the driver's business.
+  // Only integers and pointers matter to the analysis. The driver hoists the
+  // rest.
   auto makesIndex = [](Operation *op) {
     return llvm::all_of(op->getResultTypes(), [](Type type) {
       return isa<IntegerType, PointerType>(getElementTypeOrSelf(type));
@@ -84,7 +86,8 @@ static void hoistFrom(scf::WhileOp loop, const SymbolTable &symbols) {
     return !op->walk(mayMove).wasInterrupted();
   };
 
-  // What the loop does first, it does at least once.
+  // The ops at the start of the loop's test run at least once, so they may move
+  // out even if they can fail.
   for (Operation &op : llvm::make_early_inc_range(*loop.getBeforeBody())) {
     if (isInvariant(&op) && makesIndex(&op) &&
         ((isCheck(&op) && !runsOnce(loop)) || isStill(&op) ||
@@ -121,8 +124,8 @@ void mlir::shader::hoistInvariants(FunctionOpInterface function,
     hoistFrom(loop, symbols);
 }
 
-/// Gives `uses`, which lie in `block`, copies of `op` that stand as close to
-/// them as `copies` of it and the `loops` that it came out of allow.
+/// Moves copies of `op` as close as possible to `uses`, which lie in `block`.
+/// It makes at most `copies` of them, and enters at most `loops` loops.
 static void sink(Operation *op, Block &block, ArrayRef<OpOperand *> uses,
                  size_t loops, size_t copies) {
   llvm::MapVector<Block *, SmallVector<OpOperand *>> groups;

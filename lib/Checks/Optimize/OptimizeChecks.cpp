@@ -205,13 +205,16 @@ struct OptimizeChecks : shader::impl::OptimizeChecksBase<OptimizeChecks> {
     Reasons reasons;
     DenseSet<Operation *> coldLoops;
     auto entries = llvm::to_vector(module.getOps<EntryOp>());
+    DenseMap<Operation *, ArrayRef<Attribute>> extents;
+    for (EntryOp entry : entries)
+      extents[entry] = findWorkgroupExtents(entry);
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
       Facts facts(symbols, sizes[function]);
       // Builtins and the workgroup's size belong to an entry point, so it must
       // be clear to which.
       auto entry =
           entries.size() == 1 ? entries.front() : dyn_cast<EntryOp>(*function);
-      ConstantLimits limits(facts, function, entry);
+      ConstantLimits limits(facts, function, extents.lookup(entry));
       Waivers waivers;
       facts.removeProvenChecks(function, [&](Operation *check) {
         if (Waiver waiver = limits.findWaiver(check); waiver.holds)

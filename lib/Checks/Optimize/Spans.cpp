@@ -6,11 +6,12 @@ using namespace mlir;
 using namespace mlir::shader;
 using Predicate = arith::CmpIPredicate;
 
-/// A value that is only known by its range counts as all of it. Past this
-/// width, the test would hardly ever pass.
+/// A value of which only the range is known gets that whole range as its span.
+/// With a range wider than this, the test would hardly ever pass.
 constexpr uint64_t kWidestRange = 1 << 16;
 constexpr int64_t kLargestTable = 1 << 28;
-/// A loop that has failed runs to its end before it is replayed.
+/// A speculated loop runs to its end even after a bad index, and only then is
+/// replayed. So it must not be longer than this.
 constexpr int64_t kMostIterations = 1 << 20;
 constexpr unsigned kDeepestSearch = 64;
 /// An index with more conditions than this is cheaper to check.
@@ -55,9 +56,10 @@ Spans::Spans(Emitter &emit, scf::WhileOp loop, const Facts &facts,
       sure(&*emit.getInsertionPoint(), facts.symbols, &emit,
            [this](Value value) { return getWitness(value); }) {}
 
-/// A test for the workgroup must not ask whether this invocation uses a
-/// descriptor. It asks about the first one, where a barrier shows that the
-/// first comes to the loop.
+/// The test must give the whole workgroup one answer, so it cannot ask whether
+/// this invocation uses a descriptor. It asks whether the first invocation
+/// does, provided that a barrier shows that the first comes to the loop. Gives
+/// `value` as the first invocation has it, or null.
 Value Spans::getWitness(Value value) {
   if (!uniformity || uniformity->isUniform(value) || matchConstant(value))
     return value;
@@ -209,8 +211,8 @@ Spans::Found Spans::computeFromRange(Value value) {
       return Span{emit.i32(0), emit.sub(top->base, emit.i32(1)), UINT32_MAX,
                   top->conditions};
   }
-  // That an index is stored in a narrow type says nothing of its array's
-  // length.
+  // The range of a narrow type says nothing of the array's length, so it would
+  // make a test that fails.
   Operation *op = value.getDefiningOp();
   if (isa_and_present<arith::ExtSIOp>(op) ||
       (isa_and_present<arith::ExtUIOp>(op) &&
@@ -271,8 +273,9 @@ Spans::Found Spans::computeBuiltin(Value value) {
       isKnown ? emit.i32(most + 1) : limits.getWorkgroupExtent(component);
   if (!size)
     return std::nullopt;
-  // Both give the same number, but a driver sees only the first to be
-  // uniform, and makes every barrier under the test pay for the second.
+  // Both formulas give the first id of the workgroup. But a driver sees only
+  // the one with WorkgroupId to be uniform, and with the other it makes every
+  // barrier under the test slower.
   Value group =
       loadBuiltin(emit, "WorkgroupId", VectorType::get(3, emit.getI32Type()));
   return Span{group ? emit.mul(ExtractOp::create(emit, group, component), size)
@@ -282,8 +285,8 @@ Spans::Found Spans::computeBuiltin(Value value) {
               {}};
 }
 
-/// An op on fixed values that could not be hoisted, as a division or a read
-/// through a descriptor that may be unbound cannot.
+/// Computes before the loop an op whose operands are fixed but which was not
+/// hoisted: a division, or a read through a descriptor that may be unbound.
 Spans::Found Spans::computeFixed(Operation *op) {
   bool divides =
       isa<arith::DivUIOp, arith::RemUIOp, arith::DivSIOp, arith::RemSIOp>(op) &&
@@ -418,7 +421,8 @@ static bool wrapsAroundTable(Operation *op, int64_t constant) {
                            arith::XOrIOp>(op->getOperand(0).getDefiningOp())));
 }
 
-/// An op whose one fixed operand bounds it, whatever the other is.
+/// The span of a minimum, a mask or a remainder. One fixed operand limits the
+/// result, whatever the other operand is.
 Spans::Found Spans::computeCapped(Operation *op) {
   bool commutes = !isa<arith::RemUIOp>(op);
   for (unsigned side : {1, 0}) {
@@ -439,14 +443,15 @@ Spans::Found Spans::computeCapped(Operation *op) {
     }
     if (commutes)
       return Span{emit.i32(0), cap->base, most, cap->conditions};
-    // By zero the extent wraps to all numbers, as it should.
+    // A remainder by zero may be anything, and the extent then wraps to cover
+    // all numbers.
     return Span{emit.i32(0), emit.sub(cap->base, emit.i32(1)), most,
                 cap->conditions};
   }
   return std::nullopt;
 }
 
-/// `divisor` is not zero.
+/// The span of a quotient. `divisor` must not be zero.
 Spans::Found Spans::computeQuotient(Span span, Value divisor, bool isSigned) {
   Value last = getLast(span, false);
   if (isSigned)
@@ -517,7 +522,8 @@ Spans::Found Spans::computeOp(Operation *op) {
                          isa<arith::ShRSIOp, arith::DivSIOp>(op));
 }
 
-/// The values that pass the loop's test, and the first one.
+/// The span of a loop's counter: its first value, and those that pass the
+/// loop's test.
 Spans::Found Spans::computeCounter(const Counter &counter) {
   const Recurrence &recurrence = counter.recurrence;
   Found first = find(recurrence.first);
@@ -541,7 +547,7 @@ Spans::Found Spans::computeCounter(const Counter &counter) {
   if (predicate == Predicate::ne) {
     if (stride != 1 && stride != -1)
       return std::nullopt;
-    // It must meet the bound on its way, not start beyond it.
+    // Under `!=` the counter must run into its bound, not start beyond it.
     climbs = stride == 1;
     reasons.conditions.push_back(climbs ? emit.below(firstLast, bound->base)
                                         : emit.below(boundLast, first->base));
@@ -579,8 +585,8 @@ Spans::Found Spans::computeCounter(const Counter &counter) {
 
   Span span = climbs ? between(first->base, end, isSigned, reasons)
                      : between(end, firstLast, isSigned, reasons);
-  // A counter that starts from one value reaches only every step-th one.
-  // That takes a division, which is only free for a constant.
+  // A counter that starts from one value reaches only every step-th value.
+  // Finding the last takes a division, which is only free by a constant.
   if (stride != direction && !first->extent &&
       (stride || limits.getExact(recurrence.step))) {
     Value spare =
@@ -610,7 +616,8 @@ Spans::Found Spans::computeCarried(BlockArgument argument) {
   if (!counted || recurrence->current == counter->recurrence.current)
     return counted;
 
-  // Another value moves by its own step for each step of the counter.
+  // Any other recurrence moves by its own step once for each step of the
+  // counter.
   std::optional<int64_t> stride = counter->recurrence.getConstantStep();
   Found first = find(recurrence->first);
   Found step = find(recurrence->step);

@@ -19,46 +19,48 @@ using BuiltinLoader = function_ref<Value(Emitter &, StringRef name, Type)>;
 /// arithmetic does; only extents must not, and the test says so.
 class Spans {
 public:
-  /// With `uniformity`, the spans cover the whole workgroup, so that all its
-  /// invocations get the same answer.
-  /// `emit` stands before the loop.
+  /// With `uniformity`, the spans cover all invocations of the workgroup, so
+  /// that they all get the same answer from the test. `emit` writes before the
+  /// loop.
   Spans(Emitter &emit, scf::WhileOp loop, const Facts &facts,
         ConstantLimits &limits, const Uniformity *uniformity,
         BuiltinLoader loadBuiltin);
 
-  /// Adds to the test that `index` is always below `length`, if that can be
-  /// said.
+  /// Adds to the test that `index` is below `length` throughout the loop. Like
+  /// the other functions named `require`, it returns false if no test can show
+  /// that.
   bool requireBelow(Value index, Value length);
 
-  /// Calls `requirement`, which adds to the test and says whether it could.
-  /// What it adds does not count if it could not, nor while `excuse` holds,
-  /// which may be null.
+  /// Calls `requirement`, which adds conditions to the test and says whether it
+  /// succeeded. If it did not, they are dropped. Otherwise they count only
+  /// while `excuse` is false. `excuse` may be null.
   bool requireUnless(Value excuse, function_ref<bool()> requirement);
 
-  /// Adds that `condition` always holds, if that can be said.
+  /// Adds to the test that `condition` holds throughout the loop.
   bool require(Value condition);
 
-  /// Adds that the loop ends after few iterations, if it counts them.
+  /// Adds to the test that the loop ends soon. The loop must have a counter.
   bool requireFewIterations();
 
   /// Whether the loop is known to run at most `count` times.
   bool endsWithin(int64_t count);
 
-  /// `value` as it is before the loop, if it is the same throughout.
+  /// A *fixed* value is the same in every iteration. Gives such a value as
+  /// computed before the loop, and null for any other.
   Value getFixed(Value value);
 
-  /// Adds that the descriptor of `op` is bound, if that can be said.
+  /// Adds to the test that the descriptor which `op` uses is bound.
   bool requireBound(Operation *op);
 
-  /// The length of `buffer`, which is fixed, and for whose access `user`
-  /// requireBound has succeeded.
+  /// The length of `buffer`, which must be fixed. requireBound must have
+  /// succeeded for `user`, an access of that buffer.
   Value getLength(Value buffer, Operation *user);
 
   bool hasSpan(Value value) { return find(value).has_value(); }
 
   void add(Value condition) { required.insert(condition); }
 
-  /// All that was required, as one value.
+  /// The whole test, as one i1.
   Value finish();
 
 private:
@@ -68,7 +70,7 @@ private:
     Value extent;
     /// The most that the extent can be.
     uint64_t most = 0;
-    /// What the span rests on.
+    /// The span is right only if all these hold.
     SmallVector<Value, 2> conditions;
   };
   using Found = std::optional<Span>;

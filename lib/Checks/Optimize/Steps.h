@@ -36,11 +36,12 @@ bool isInColdEntry(Operation *op);
 /// Takes the integers that indices are made of out of vectors and structs.
 void exposeScalars(FunctionOpInterface function, const SymbolTable &symbols);
 
-/// Moves what does not change out of the loops that hold checks.
+/// Hoists loop-invariant code out of the loops that hold checks.
 void hoistInvariants(FunctionOpInterface function, const SymbolTable &symbols);
 
-/// Returns the arithmetic among that to its uses, once the analysis is done. A
-/// driver hoists what pays; what is shared by force costs it registers.
+/// Moves the hoisted arithmetic back to its uses, once the analysis is done. A
+/// driver hoists what pays, and values that are kept alive for it cost
+/// registers.
 void sinkInvariants(FunctionOpInterface function);
 
 struct LoopContext {
@@ -50,7 +51,7 @@ struct LoopContext {
   const CallGraph &graph;
   /// The functions with an op that other invocations take part in.
   const DenseSet<Operation *> &convergent;
-  /// There is one if any function is convergent.
+  /// Null unless some function is convergent.
   const Uniformity *uniformity;
   BuiltinLoader loadBuiltin;
   /// Whether a failed invocation goes on, and so indices are clamped already.
@@ -60,13 +61,14 @@ struct LoopContext {
   DenseSet<Operation *> &coldLoops;
 };
 
-/// Makes the body of an entry point with barriers a loop that runs once, which
-/// folding undoes. A failure ahead of a barrier is costly to keep safe, so
-/// there even the checks outside loops are worth a copy without them. Says
-/// whether it did.
+/// Wraps the body of an entry point with barriers in a loop that runs once, so
+/// that loop versioning can copy it. Folding removes that loop again. A check
+/// that may fail ahead of a barrier needs costly code to keep the barrier safe,
+/// so there even checks outside loops are worth a copy. Says whether it
+/// wrapped.
 bool wrapBodyWithBarriers(FunctionOpInterface function);
 
-/// The loop with the block that it breaks to.
+/// The loop, or if it has `break`s, the shader.block around it that they leave.
 inline Operation *getWhole(scf::WhileOp loop) {
   auto wrapper = dyn_cast<BlockOp>(loop->getParentOp());
   return wrapper && getWrappedConstruct(wrapper) ? wrapper.getOperation()
@@ -92,7 +94,8 @@ inline void forbidUnrolling(scf::WhileOp loop) {
 /// Gives loops a copy without checks, and a test that picks it.
 void versionLoops(FunctionOpInterface function, const LoopContext &context);
 
-/// Drops the parts of those tests that repeat or always hold, after folding.
+/// Drops the conditions of those tests that repeat or always hold. It runs
+/// after folding.
 void shortenTests(FunctionOpInterface function);
 
 /// Turns arithmetic on specialization constants into further constants.

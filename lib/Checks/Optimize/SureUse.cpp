@@ -7,7 +7,8 @@
 using namespace mlir;
 using namespace mlir::shader;
 
-/// These keep the time linear in a function with many loops.
+/// Limits on one question, which keep the time linear in a function with many
+/// loops.
 constexpr int64_t kMostOps = 4000;
 constexpr unsigned kDeepestValue = 32;
 
@@ -144,8 +145,8 @@ bool SureUse::precedesPlace(Value value) const {
   return user && (!op || op->isBeforeInBlock(user));
 }
 
-/// `value` as it first is, computed before the place; null if that cannot be
-/// done.
+/// Computes before the place the value that `value` has in the first iteration.
+/// Null if that cannot be done.
 Value SureUse::evaluate(Value value, unsigned depth) {
   if (auto found = evaluated.find(value); found != evaluated.end())
     return found->second;
@@ -205,7 +206,8 @@ Value SureUse::evaluate(Value value, unsigned depth) {
 std::optional<Truth> SureUse::decide(Value condition) {
   if (APInt known; matchPattern(condition, m_ConstantInt(&known)))
     return Truth{known.isOne()};
-  // The unchecked program has no such branch.
+  // A branch that guards an access is ours, so the unchecked program always
+  // takes it.
   if (isGuardCondition(condition))
     return Truth{true};
   if (Value value = emit ? evaluate(condition) : Value())

@@ -21,12 +21,13 @@ struct Truth {
 };
 
 /// Follows the program from one place on, through the first iteration of each
-/// loop. What it cannot tell counts as not sure. A failed check is no way out,
-/// since the unchecked program goes on; the program's own assert is one.
+/// loop, and looks for a use of a descriptor. Where it cannot tell, the use
+/// counts as not sure. A failed check does not end the search, since the
+/// unchecked program would go on. The program's own assert does.
 class SureUse {
 public:
-  /// What stands for a value from before the place; null to compute it anew
-  /// from its operands.
+  /// Gives the value to use for one that is defined before the place, or null
+  /// to compute it anew from its operands.
   using Substitute = std::function<Value(Value)>;
 
   /// Without `emit`, every answer is a constant. With it, the branches on the

@@ -1,6 +1,7 @@
-// A branch out of a loop keeps a driver from unrolling it and batching its
-// loads. So the loop as it stands loses its checks, and an exact copy of it
-// runs instead whenever one of them might fail.
+// Loop versioning and speculation. The branch of a check keeps a driver from
+// unrolling a loop and issuing its loads together. So the loop loses its
+// checks, and an exact copy of it, the *cold copy*, runs instead whenever one
+// of them might fail. docs/optimizer.md shows each form.
 
 #include "ShaderDialect/Analysis/BreakTargets.h"
 #include "ShaderDialect/Analysis/Pointers.h"
@@ -27,8 +28,8 @@ constexpr size_t kMostLeftPerTested = 4;
 /// The most iterations of a loop that is rehearsed.
 constexpr int64_t kLongestRehearsal = 32;
 
-/// Whether a value that `loop` computes past a failure could make `op`
-/// undefined.
+/// Whether `op` could have undefined behaviour if `loop` ran on after a bad
+/// index, and so gave it a wrong operand.
 static bool needsGoodValues(Operation *op, scf::WhileOp loop) {
   std::optional<unsigned> delicate = getSemantics(op).delicateOperand;
   if (!delicate)
@@ -37,7 +38,8 @@ static bool needsGoodValues(Operation *op, scf::WhileOp loop) {
   return !isDefinedOutside(value, loop) && !matchPattern(value, m_Constant());
 }
 
-/// Whether `load` gives nothing but the values of stores.
+/// Whether the result of `load` is only ever stored, and so decides no branch
+/// and no address.
 static bool onlyFeedsStores(LoadOp load) {
   SetVector<Value> reached;
   reached.insert(load);
@@ -108,7 +110,7 @@ public:
         spans.add(findExcuse(check));
         tested.push_back(check);
       }
-    // A replay takes over every check that the test has left.
+    // A speculated loop must deal with every check that is not tested.
     if (!left.empty())
       left.append(waived);
     StringRef obstacle = left.empty() ? "" : findReplayObstacle(left);
@@ -201,8 +203,8 @@ private:
                                                        emit.getUnitAttr());
   }
 
-  /// Why the loop cannot run past a failure and then once more; empty if it
-  /// can.
+  /// Why the loop cannot be speculated, that is, run with clamped indices and
+  /// then again with checks. Empty if it can.
   StringRef findReplayObstacle(ArrayRef<Operation *> checks) {
     if (mustBeUniform)
       return "its loop has a barrier, a subgroup op or a derivative, and no "
@@ -246,9 +248,9 @@ private:
     return "";
   }
 
-  /// Whether a run without the stores takes the same path and uses the same
-  /// indices. That pays in a loop so short that a driver unrolls both runs and
-  /// loads once for the two.
+  /// Whether a rehearsal, a run without the stores, takes the same path and
+  /// uses the same indices as the real run. It pays only in a loop so short
+  /// that a driver unrolls both runs and shares their loads.
   bool canRehearse(ArrayRef<LoadOp> loads) {
     return spans.endsWithin(kLongestRehearsal) &&
            llvm::all_of(loads,
@@ -262,8 +264,8 @@ private:
            });
   }
 
-  /// Past a failure the loop may take any branch, so each access in it is made
-  /// safe by itself, whichever check stood for it.
+  /// After a bad index the speculated loop may take any branch. So each access
+  /// is made safe by itself, without relying on any check.
   bool makeSafe(Operation *user, Value pointer) {
     if (isAddressGuard(user->getParentOp()))
       return limitAddress(user, pointer);
@@ -325,8 +327,9 @@ private:
     return true;
   }
 
-  /// Whether no loaded value takes part in `index`. A span may rest on a range
-  /// that a check gave such a value, and past a failure that no longer holds.
+  /// Whether `index` is affine in the counters, with no loaded value in it. The
+  /// span of a loaded value may rest on an earlier check, which in a speculated
+  /// loop no longer stops anything.
   bool isAffine(Value index, unsigned depth = 0) {
     if (isDefinedOutside(index, loop) || matchRecurrence(index))
       return spans.hasSpan(index);
@@ -346,8 +349,9 @@ private:
   }
 
   void replay(Operation *exact, ArrayRef<Operation *> checks) {
-    // On bad values a loop could run for long. One that counts is tested for
-    // that beforehand, so that it can be unrolled; any other stops on failure.
+    // With wrong values a loop could run for very long. A loop with a counter
+    // is tested for that beforehand, so that it can still be unrolled. Any
+    // other loop stops at its first bad index.
     bool isBounded = spans.requireFewIterations();
     Value mayRun = spans.finish();
     Value passed = emit.variable(emit.getI1Type());
@@ -412,8 +416,8 @@ private:
 };
 } // namespace
 
-/// The checks of a body, wrapped or not, that no loop in it holds; none, unless
-/// one of them has a barrier after it.
+/// The checks of an entry point's body that lie in none of its loops. Empty
+/// unless one of them has a barrier after it.
 static SmallVector<Operation *> findChecksAheadOfBarriers(Operation *body) {
   SmallVector<Operation *> checks;
   bool isWorthIt = false;
