@@ -70,7 +70,7 @@ class _Generator:
         if index is None or self.chance(0.5):
             own = self.pick("lane", "id", "id", "group", "offset", ("muli", "id", "n"))
             if self.has_constants and self.chance(0.7):
-                part = (self.pick("divui", "remui"), "lane", self.pick("stride", "n", 2))
+                part: Expr = (self.pick("divui", "remui"), "lane", self.pick("stride", "n", 2))
                 own = self.pick(
                     "lane", "lane", part, ("muli", part, "m"), ("subi", "lanes", "lane")
                 )
