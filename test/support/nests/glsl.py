@@ -58,7 +58,8 @@ class _Writer:
         if type(e) is str:
             text, has_sign = e, self.is_signed(e)
         elif e[0] == "length":
-            text, has_sign = f"{e[1]}.length()", True
+            # glslang gives a length the type of the specialization constant that sets it.
+            text, has_sign = f"int({e[1]}.length())", True
         elif e[0] == "select":
             arms = " : ".join(self.value(arm, is_signed) for arm in e[2:])
             return f"({self.condition(e[1])} ? {arms})"
