@@ -103,29 +103,48 @@ Status checkSupport(const Device::State &vk, const VkImageCreateInfo &info) {
   return checkLimit(info.arrayLayers, most.maxArrayLayers, "the layer count");
 }
 
-/// The next level: each pixel is the mean of the four, or in a volume the
-/// eight, that it covers.
+/// A pixel of the level before, along one axis, and its part of the mean.
+struct Share {
+  size_t at;
+  double weight;
+};
+
+/// What pixel `at` of `count` covers of `before` pixels: one or two whole ones,
+/// or parts of three if their number is odd.
+std::array<Share, 3> findShares(size_t at, size_t count, size_t before) {
+  std::array<Share, 3> shares{};
+  size_t start = at * before, end = start + before, source = start / count;
+  for (Share &share : shares) {
+    size_t next = std::min((source + 1) * count, end);
+    share = {source++,
+             static_cast<double>(next - start) / static_cast<double>(before)};
+    start = next;
+  }
+  return shares;
+}
+
+/// The next level: each pixel is the mean of the area or volume that it covers.
 Picture halve(const Picture &picture, bool isVolume) {
   auto [width, height, layers] = picture.extent;
   auto half = [](uint32_t side) { return std::max(side / 2, 1U); };
   Extent extent{half(width), half(height), isVolume ? half(layers) : layers};
+  auto [newWidth, newHeight, newLayers] = extent;
   Picture result = Picture::filled(picture.format, extent, {});
   for (size_t pixel = 0; pixel < extent.pixelCount(); ++pixel) {
-    size_t x = pixel % extent.width;
-    size_t y = pixel / extent.width % extent.height;
-    size_t z = pixel / extent.width / extent.height;
+    size_t row = pixel / newWidth;
+    auto xs = findShares(pixel % newWidth, newWidth, width);
+    auto ys = findShares(row % newHeight, newHeight, height);
     Color mean{};
-    for (size_t corner = 0; corner < 8; ++corner) {
-      auto source = [&](size_t at, size_t axis, size_t side) {
-        return std::min(2 * at + (corner >> axis & 1), side - 1);
-      };
-      size_t layer = isVolume ? source(z, 2, layers) : z;
-      Color color =
-          picture.get((layer * height + source(y, 1, height)) * width +
-                      source(x, 0, width));
-      for (size_t channel = 0; channel < mean.size(); ++channel)
-        mean[channel] += color[channel] / 8;
-    }
+    for (Share z : findShares(row / newHeight, newLayers, layers))
+      for (Share y : ys)
+        for (Share x : xs) {
+          double weight = x.weight * y.weight * z.weight;
+          if (weight == 0)
+            continue;
+          Color color = picture.get((z.at * height + y.at) * width + x.at);
+          for (size_t channel = 0; channel < mean.size(); ++channel)
+            mean[channel] += color[channel] * weight;
+        }
     result.set(pixel, mean);
   }
   return result;

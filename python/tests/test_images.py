@@ -109,6 +109,18 @@ def test_an_image_is_written_sampled_and_assigned_in_a_stream():
         image.numpy()
 
 
+@pytest.mark.parametrize("shape", [(3, 5), (1, 7), (6, 10), (13, 4)])
+def test_mipmaps_of_odd_sizes_lose_no_texel(shape):
+    texels = np.random.default_rng(0).random(shape, np.float32)
+    image = sd.DeviceImage(texels, filter="nearest", mipmaps=True)
+    height, width = (max(size // 2, 1) for size in shape)
+    fine = texels.repeat(height, 0).repeat(width, 1)
+    second = fine.reshape(height, shape[0], width, shape[1]).mean((1, 3))
+    centers = [((x + 0.5) / width, (y + 0.5) / height, 1) for y, x in np.ndindex(height, width)]
+    assert_allclose(sample(image, *centers), second.ravel(), rtol=1e-5)
+    assert_allclose(sample(image, (0.5, 0.5, 9)), texels.mean(), rtol=1e-5)
+
+
 def test_assigning_renews_mipmaps():
     image = sd.DeviceImage(RAMP, mipmaps=True)
     image.assign(RAMP * 2)
