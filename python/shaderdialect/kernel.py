@@ -114,6 +114,9 @@ class Kernel:
         return self._compile(self._variant(()).program, self._options | options)
 
     def _compile(self, program: Program, options: compiler.Options) -> compiler.Compilation:
+        if program.subgroup_use and options.get("target_env") == "vulkan1.0":
+            source, node = program.subgroup_use
+            raise source.error(node, 'subgroups need a target_env of "vulkan1.1" or later')
         if program.warnings and options.get("warnings_are_errors"):
             _, message, file, line, column = program.warnings[0]
             error = Diagnostic("error", message, file, line, column)

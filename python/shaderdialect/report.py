@@ -40,7 +40,9 @@ class Other:
         """The label, and then the frames as a traceback shows them."""
         stack = [FrameSummary(each.file, each.line, each.function) for each in self.frames[::-1]]
         heading = self.label + f", in {self.where}" * bool(self.where)
-        return "".join([heading, "\n", *format_list(stack)]).rstrip()
+        # A declaration lies in no function.
+        shown = (text.replace(", in \n", "\n", 1) for text in format_list(stack))
+        return "".join([heading, "\n", *shown]).rstrip()
 
 
 @dataclass(frozen=True)

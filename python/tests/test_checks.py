@@ -100,3 +100,5 @@ def test_other_kinds(load, kind, statement):
     with pytest.raises(sd.ShaderAbort) as caught:
         kernel.launch(64, numbers())
     assert (caught.value.kind, caught.value.frames[0].line) == (kind, 8)
+    if kind == "uninit":
+        assert ", line 6\n    tile = sd.workgroup_array" in str(caught.value.other)

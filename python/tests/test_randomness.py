@@ -97,3 +97,15 @@ def test_wrong_arguments():
 
     with pytest.raises(sd.ShaderAbort, match="no integer is at least 0 and less than 0"):
         kernel.launch(1, 0, np.zeros(1, np.int32))
+
+
+@pytest.mark.parametrize("call", ["random.random()", "random.randint(0, 9)", "np.random.rand()"])
+def test_other_generators_are_refused_with_advice(load, call):
+    kernel = load(f"""
+        import random
+        @sd.compute
+        def draw(out: sd.Buffer[sd.f32]):
+            out[0] = {call}
+    """).draw
+    with pytest.raises(sd.CompileError, match=r"come from sd\.random_uniform"):
+        kernel.compile()

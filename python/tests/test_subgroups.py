@@ -155,3 +155,19 @@ def test_in_a_fragment_kernel():
         return sd.vec3(sd.subgroup_lane() < sd.subgroup_size(), sd.subgroup_max(0.5), 0)
 
     assert (lanes.render((4, 4)) == [1, 0.5, 0, 1]).all()
+
+
+@pytest.mark.parametrize("call", ["sum(1)", "any(True)", "lane()", "barrier()"])
+def test_vulkan_1_0_is_refused_at_the_line(load, call):
+    kernel = load(f"""\
+        @sd.function
+        def helper():
+            sd.subgroup_{call}
+        @sd.compute(target_env="vulkan1.0")
+        def kernel():
+            helper()
+    """).kernel
+    with pytest.raises(sd.CompileError, match=r"vulkan1\.1") as caught:
+        kernel.launch(1)
+    assert (caught.value.line, caught.value.column) == (6, 5)
+    assert kernel.compile(target_env="vulkan1.1").binary

@@ -22,7 +22,7 @@ from .captures import Captures
 from .memory import Memory
 from .messages import Messages
 from .scalars import cast
-from .source import Source
+from .source import Located, Source
 from .statements import Function
 from .unit import Unit
 from .values import NONE, Array, Refusal, Tensor, Unusable, Value, assemble, describe, leaf_types
@@ -49,6 +49,7 @@ class Program:
     messages: Messages
     captures: Captures
     warnings: list[Diagnostic]
+    subgroup_use: tuple[Source, Located] | None
 
 
 def _read_parameters(function: Function) -> dict[str, DataType | BufferType]:
@@ -182,4 +183,5 @@ def translate(
         unit.messages,
         unit.captures,
         find_warnings(function.b.lines),
+        unit.subgroup_use,
     )

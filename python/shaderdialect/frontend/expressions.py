@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import inspect
 import math
+import random
 import typing
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
@@ -85,6 +86,7 @@ SYNONYMS: dict[Any, Any] = {
     np.linalg.norm: library.length,
 }
 INTRINSICS = intrinsics.INTRINSICS | atomics.INTRINSICS | lanes.INTRINSICS
+GENERATORS = random.Random, np.random.RandomState, np.random.Generator
 Thunk = Callable[[], Value]
 
 
@@ -415,6 +417,8 @@ class Expressions(ABC):
         if intrinsic := INTRINSICS.get(function):
             bind(intrinsic, self.unit, self.b, *arguments, **keywords)
             self.is_reachable &= function is not language.discard
+            if function in lanes.INTRINSICS and not self.unit.subgroup_use:
+                self.unit.subgroup_use = self.b.source, self.b.node
             return intrinsic(self.unit, self.b, *arguments, **keywords)
         constants = None if keywords else operators.plain_constants(arguments)
         is_math = getattr(math, getattr(function, "__name__", ""), None) is function
@@ -434,6 +438,8 @@ class Expressions(ABC):
             raise Refusal("in a kernel, range(...) stands only in a `for`")
         if not isinstance(function, type):
             hint = "; decorate it with @sd.function" * inspect.isfunction(function)
+            if isinstance(getattr(function, "__self__", None), GENERATORS):
+                hint = "; its random numbers come from sd.random_uniform(seed, index) and the like"
             raise Refusal(f"a kernel cannot call {describe(Const(function))}{hint}")
         try:
             made = data_type(function)

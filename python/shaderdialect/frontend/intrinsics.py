@@ -87,6 +87,7 @@ def _new_array(storage: str) -> Intrinsic:
             raise Refusal(f"this array has more than the limit of {MAX_ARRAY_SCALARS} numbers")
         # There is no recursion, so each call in the source needs just one variable.
         variable = unit.memory.declare((b, b.node, type, sizes), "", type, sizes, storage)
+        variable.place = b.place
         if storage == "Private":
             if count > MAX_QUICK_SCALARS:
                 b.warn(

@@ -283,7 +283,7 @@ class Memory:
             b.emit(f"shader.store {held.ref}, {address} : {type}")
 
     def declarations(self, spare_binding: int, place: str) -> list[str]:
-        aliases, lines = [], list(self.inputs.values())
+        aliases, lines = [], [f"{line} loc({place})" for line in self.inputs.values()]
         by_symbol: dict[str, list[Variable]] = {}
         for variable in self.variables.values():
             by_symbol.setdefault(variable.symbol, []).append(variable)
@@ -298,7 +298,7 @@ class Memory:
                 line += f" {{DescriptorSet = 0, Binding = {v.binding}{access}}}"
             if v.initializer:
                 line = f"constant {line} init({v.initializer})"
-            lines.append(f"shader.global {line}")
+            lines.append(f"shader.global {line} loc({v.place or place})")
         if self.passed:
             members = ", ".join(
                 f"{name if name.isascii() else '_'}: {spell(type)} {{Offset = {offset}}}"
@@ -309,7 +309,6 @@ class Memory:
                 f"!arguments = !shader.ptr<!shader.struct<({members}) {{Block}}>, {storage}>"
             )
             bound = f" {{DescriptorSet = 0, Binding = {spare_binding}, NonWritable}}"
-            lines.append(
-                "shader.global @arguments : !arguments" + bound * (storage != "PushConstant")
-            )
-        return aliases + [f"{line} loc({place})" for line in lines]
+            bound *= storage != "PushConstant"
+            lines.append(f"shader.global @arguments : !arguments{bound} loc({place})")
+        return aliases + lines

@@ -8,7 +8,7 @@ from ..errors import Diagnostic
 from .captures import Captures
 from .memory import Memory
 from .messages import Messages
-from .source import Source
+from .source import Located, Source
 from .values import Type
 
 
@@ -34,6 +34,8 @@ class Unit:
     instances: dict[Hashable, Instance] = field(default_factory=dict)
     #: The chain of calls that is being translated.
     active: list[Source] = field(default_factory=list)
+    #: The first call of a subgroup operation.
+    subgroup_use: tuple[Source, Located] | None = None
 
     @property
     def is_fragment(self) -> bool:

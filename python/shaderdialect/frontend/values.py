@@ -93,6 +93,8 @@ class Variable:
     holds_bits: bool = False
     #: The number of the passed scalar that says how many elements of the binding precede it.
     start: int | None = None
+    #: Where a call makes it, as a location; otherwise it is at the kernel's own line.
+    place: str = ""
 
     @property
     def is_texture(self) -> bool:
