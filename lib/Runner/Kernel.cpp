@@ -270,6 +270,9 @@ Kernel::State::recordSharedTables(Batch &batch, const Arguments &arguments) {
     return counts;
   std::scoped_lock lock(mutex);
   SHADER_TRY_LET(words, layOutTables(*arguments.state, tables));
+  // Whoever lets go of these commands waits for them, and the batch runs later.
+  if (tables.zeroing.state)
+    batch.commands.state->kept.push_back(std::move(tables.zeroing.state));
   SHADER_TRY_LET(span, batch.take(Use::Staging, words.size() * 4));
   std::memcpy(span.data(), words.data(), span.size);
   SHADER_TRY(batch.commands.copy(span.memory.host, span.offset,

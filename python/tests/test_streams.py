@@ -91,17 +91,28 @@ def test_queueing_does_not_wait(gate):
     assert stream.is_done()
 
 
+def test_queueing_does_not_wait_when_the_check_for_races_needs_more_memory(gate):
+    flag, view = gate
+    checked = sd.compute(workgroup_size=4, check="race")(step.__wrapped__)
+    small, *arrays = (sd.zeros(size, np.uint32) for size in (8, 50_000, 100_000))
+    checked.launch(8, small, 1)
+    stream, results = sd.Stream(), np.from_dlpack(arrays[0], copy=False)
+    stream.launch(stall, 65535, flag, small)
+    for array in arrays:
+        stream.launch(checked, 8, array, 2)
+    assert not results.any() and not stream.is_done()
+    view[0] = 1
+    assert [array[7] for array in arrays] == [2, 2]
+
+
 @pytest.mark.parametrize("is_queued", [False, True])
 def test_ctrl_c_ends_a_wait(gate, is_queued):
     flag, view = gate
     out, stream = np.zeros(1, np.uint32), sd.Stream()
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt):
-        if is_queued:
-            stream.launch(stall, 65535, flag, out)
-        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    if is_queued:
+        stream.launch(stall, 65535, flag, out)
+    with interrupted():
         stream.wait() if is_queued else stall.launch(65535, flag, out)
-    signal.signal(signal.SIGINT, handler)
     assert out[0] == 0
     view[0] = 1
     assert flag[0] == 1
