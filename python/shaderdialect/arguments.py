@@ -34,6 +34,8 @@ class BufferParameter:
     def _check_layout(self, array: np.ndarray[Any, Any] | DeviceArray) -> Array:
         if array.dtype != self.dtype:
             cure = "make it with sd.dtype" if self.dtype.names else "convert it with astype"
+            if isinstance(array, DeviceArray):
+                cure = "a device array keeps the dtype that it is made with"
             raise TypeError(self._says(f"an array of {self.dtype}, not {array.dtype}; {cure}"))
         if array.ndim != self.ndim or (self.tail and array.shape[self.type.rank :] != self.tail):
             wanted = ", ".join(["any"] * self.type.rank + [str(size) for size in self.tail])
@@ -68,7 +70,9 @@ def is_same_view(a: Array, b: Array) -> bool:
         return True
     assert not isinstance(a, DeviceImage) and not isinstance(b, DeviceImage)
     x, y = (each.stand_in if isinstance(each, DeviceArray) else each for each in (a, b))
-    return (x.ctypes.data, x.shape, x.strides) == (y.ctypes.data, y.shape, y.strides)
+    if (x.ctypes.data, x.shape) != (y.ctypes.data, y.shape):
+        return False
+    return all(n == 1 or i == j for n, i, j in zip(x.shape, x.strides, y.strides, strict=True))
 
 
 def flatten(name: str, type: DataType, value: Any, into: list[Any]) -> None:

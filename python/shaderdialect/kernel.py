@@ -179,9 +179,12 @@ class Kernel:
                 continue
             a, b = variant.buffers[first], variant.buffers[second]
             if a.type != b.type or not is_same_view(arrays[first], arrays[second]):
+                cure = "pass the very same array or a copy"
+                if a.type != b.type:
+                    cure = f"one is a {a.type} and the other a {b.type}, so pass a copy"
                 raise ValueError(
                     f"arguments '{a.name}' and '{b.name}' overlap, and the kernel writes to one; "
-                    "pass the very same array or a copy"
+                    + cure
                 )
             owners[second] = next(
                 index
