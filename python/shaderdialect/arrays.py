@@ -1,23 +1,32 @@
 """Arrays that stay on a device, their views, and the copies to, from and between them."""
 
 import dataclasses
+import itertools
 import math
 import sys
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native, datatypes
-from .device import Device, default_device
-from .queues import Memory, Queue, run_now
+from .device import Device, choose_device
+from .queues import Memory, Queue, run_now, wait_for_device, wait_for_results
 
 #: DLPack's device type and number for the host.
 HOST = (1, 0)
 Shape = tuple[int, ...]
 
 _standing_in = threading.Lock()
+
+
+def _element(dtype: Any) -> np.dtype[Any]:
+    """That of a dtype, or of a type of the kernel language."""
+    is_scalar = isinstance(dtype, type) and issubclass(dtype, np.number)
+    is_numpy = is_scalar or isinstance(dtype, np.dtype | str)
+    return np.dtype(dtype) if is_numpy else datatypes.dtype(dtype)
 
 
 class DeviceArray:
@@ -27,9 +36,7 @@ class DeviceArray:
     """
 
     def __init__(self, shape: int | Shape, dtype: Any, device: Device | None = None) -> None:
-        if not isinstance(dtype, np.dtype | str):
-            dtype = datatypes.dtype(dtype)
-        element = np.dtype(dtype)
+        element = _element(dtype)
         self._allocate(np.broadcast_shapes(shape) + element.shape, element.base, device)
         size = self.nbytes
         run_now(self.device, lambda queue: queue.added(queue.native.fill(self.native, 0, size, 0)))
@@ -37,7 +44,7 @@ class DeviceArray:
     def _allocate(self, shape: Shape, dtype: np.dtype[Any], device: Device | None) -> None:
         if dtype.hasobject:
             raise TypeError("a device cannot hold Python objects")
-        memory = Memory(device or default_device(), math.prod(shape) * dtype.itemsize)
+        memory = Memory(choose_device(device), math.prod(shape) * dtype.itemsize)
         self._place(memory, shape, dtype)
 
     def _place(
@@ -89,12 +96,19 @@ class DeviceArray:
         """A view, or the value of the one element that integers select."""
         view = self._select(index)
         parts = index if isinstance(index, tuple) else (index,)
-        if view.ndim or ... in parts:
-            return view
-        element = view.numpy()
+        return view if view.ndim or ... in parts else view._read_elements()[()]
+
+    def __iter__(self) -> Iterator[Any]:
+        """Views of the rows, or the values of elements, which are all read at once."""
+        if self.ndim == 1:
+            return iter(self._read_elements())
+        return map(self._select, range(len(self)))
+
+    def _read_elements(self) -> NDArray[Any]:
+        elements = self.numpy()
         # A struct would take a store to its field, and the device would never see it.
-        element.flags.writeable = False
-        return element[()]
+        elements.flags.writeable = False
+        return elements
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self._select(index).fill(value)
@@ -108,8 +122,13 @@ class DeviceArray:
         return self._viewed(view)
 
     def view(self, dtype: Any) -> "DeviceArray":
-        """The same bytes, as elements of another NumPy dtype."""
-        return self._viewed(self.stand_in.view(np.dtype(dtype)))
+        """The same bytes, as elements of another type. It takes the types that `zeros` does."""
+        element = _element(dtype)
+        view = self.stand_in.view(element.base)
+        if element.shape and view.shape[-len(element.shape) :] != element.shape:
+            count = math.prod(view.shape[-1:]) // math.prod(element.shape)
+            view = view.reshape(*view.shape[:-1], count, *element.shape)
+        return self._viewed(view)
 
     @property
     def T(self) -> "DeviceArray":
@@ -132,7 +151,8 @@ class DeviceArray:
         """Sets every element to `value`, which is broadcast as in NumPy."""
         if isinstance(value, DeviceArray) and value.device is not self.device:
             value = value.numpy()
-        run_now(self.device, lambda queue: store(queue, self, value))
+        source = make_source(self, value)
+        run_now(self.device, lambda queue: store(queue, self, source))
 
     def copy(self) -> "DeviceArray":
         """A contiguous array with memory of its own."""
@@ -151,8 +171,7 @@ class DeviceArray:
         shared = None if copy else self.native.map()
         if shared is not None:
             self.memory.wait_for_writer()
-            # An empty step waits for all others that may be at work on it.
-            run_now(self.device, lambda queue: queue.added(queue.native.write(self.native, 0, b"")))
+            wait_for_device(self.device)
             array = np.ndarray(self.shape, self.dtype, shared, self.offset, self.stand_in.strides)
         elif copy is False:
             raise BufferError(f"the host cannot see memory of {self.device.name} without a copy")
@@ -167,6 +186,8 @@ class DeviceArray:
         return self.copy()
 
     def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("an array without dimensions has no length")
         return self.shape[0]
 
     def __repr__(self) -> str:
@@ -194,9 +215,23 @@ def from_dlpack(tensor: Any, device: Device | None = None) -> DeviceArray:
         return to_device(tensor, device or tensor.device)
     if not hasattr(tensor, "__dlpack__"):
         raise TypeError(f"{type(tensor).__name__} is no tensor: it has no method __dlpack__")
-    if tensor.__dlpack_device__()[0] != HOST[0]:
-        tensor = tensor.__dlpack__(max_version=(1, 0), dl_device=HOST, copy=True)
-    return to_device(share_tensor(tensor), device)
+    if not _is_on_host(tensor):
+        tensor = share_tensor(tensor.__dlpack__(max_version=(1, 0), dl_device=HOST, copy=True))
+    return to_device(tensor, device)
+
+
+def _is_on_host(tensor: Any) -> bool:
+    return not hasattr(tensor, "__dlpack_device__") or tensor.__dlpack_device__()[0] == HOST[0]
+
+
+def _explain_refusal(tensor: Any) -> str:
+    if not _is_on_host(tensor):
+        return "; sd.from_dlpack copies one from a GPU"
+    try:
+        tensor.__dlpack__()
+    except Exception as error:
+        return f": {error}"
+    return ""
 
 
 def share_tensor(tensor: Any) -> NDArray[Any]:
@@ -204,8 +239,8 @@ def share_tensor(tensor: Any) -> NDArray[Any]:
     array = _native.share_tensor(tensor)
     if array is None:
         raise TypeError(
-            f"this {type(tensor).__name__} does not lend its memory to the host; "
-            "sd.from_dlpack copies one from a GPU"
+            f"this {type(tensor).__name__} does not lend its memory to the host"
+            + _explain_refusal(tensor)
         )
     if array.dtype.hasobject:
         raise TypeError(f"NumPy has no dtype for the elements of this {type(tensor).__name__}")
@@ -213,14 +248,16 @@ def share_tensor(tensor: Any) -> NDArray[Any]:
 
 
 def as_numpy(value: Any) -> NDArray[Any]:
-    """For what is only read, so that a copy will do."""
+    """For what is only read, so that a copy will do. It has the results of every stream."""
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray | DeviceArray):
         try:
-            return share_tensor(value)
+            value = share_tensor(value)
         except TypeError:
             if not hasattr(value, "__array__"):
                 raise
-    return np.asarray(value)
+    array = np.asarray(value)
+    wait_for_results(array)
+    return array
 
 
 def check_same_kind(target: DeviceArray | NDArray[Any], source: DeviceArray | NDArray[Any]) -> None:
@@ -272,17 +309,33 @@ def download(queue: Queue, target: NDArray[Any], source: DeviceArray) -> None:
     queue.added(queue.native.read(source.native, source.offset, dense))
 
 
-def store(queue: Queue, target: DeviceArray, value: Any) -> None:
-    """Queues `target[...] = value`."""
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = dataclasses.astuple(value)
-    if not isinstance(value, DeviceArray):
+def _unpack_structs(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unpack_structs(each) for each in value]
+    is_struct = dataclasses.is_dataclass(value) and not isinstance(value, type)
+    return dataclasses.astuple(value) if is_struct else value
+
+
+def make_source(target: DeviceArray, value: Any) -> DeviceArray | NDArray[Any]:
+    """`value` as an array of the target's dtype, whose shape broadcasts to the target's."""
+    source: DeviceArray | NDArray[Any]
+    if isinstance(value, DeviceArray):
+        source = value
+        if source.dtype != target.dtype:
+            raise TypeError(f"cannot assign an array of {source.dtype} to one of {target.dtype}")
+    else:
         is_array = hasattr(value, "__dlpack__")
-        value = np.asarray(as_numpy(value) if is_array else value, target.dtype)
-    elif value.dtype != target.dtype:
-        raise TypeError(f"cannot assign an array of {value.dtype} to one of {target.dtype}")
-    if value.shape != target.shape and not _broadcasts(value.shape, target.shape):
-        raise ValueError(f"cannot assign shape {value.shape} to shape {target.shape}")
+        source = np.asarray(as_numpy(value) if is_array else _unpack_structs(value), target.dtype)
+    if source.shape == target.shape:
+        return source
+    if not _broadcasts(source.shape, target.shape):
+        raise ValueError(f"cannot assign shape {source.shape} to shape {target.shape}")
+    extra = source.ndim - target.ndim
+    return source.reshape(source.shape[extra:]) if extra > 0 else source
+
+
+def store(queue: Queue, target: DeviceArray, value: DeviceArray | NDArray[Any]) -> None:
+    """Queues `target[...] = value`, for what `make_source` gives."""
     queue.note_write(target.memory)
     if isinstance(value, DeviceArray):
         transfer(queue, target, value)
@@ -301,8 +354,8 @@ def store(queue: Queue, target: DeviceArray, value: Any) -> None:
 
 
 def _broadcasts(shape: Shape, to: Shape) -> bool:
-    pairs = zip(reversed(shape), reversed(to), strict=False)
-    return len(shape) <= len(to) and all(size in (1, wanted) for size, wanted in pairs)
+    pairs = itertools.zip_longest(reversed(shape), reversed(to), fillvalue=1)
+    return all(size in (1, wanted) for size, wanted in pairs)
 
 
 def _repeated_word(target: DeviceArray, value: NDArray[Any]) -> int | None:

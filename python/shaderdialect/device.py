@@ -41,9 +41,18 @@ def default_device() -> Device:
         return _default
 
 
-def set_default_device(device: Device) -> None:
-    global _default
+def _check(device: Device) -> Device:
     if not isinstance(device, Device):
         raise TypeError(f"expected a Device, such as sd.Device('cpu'), not {device!r}")
+    return device
+
+
+def choose_device(device: Device | None) -> Device:
+    """For an argument that may be left out."""
+    return default_device() if device is None else _check(device)
+
+
+def set_default_device(device: Device) -> None:
+    global _default
     with _opening:
-        _default = device
+        _default = _check(device)

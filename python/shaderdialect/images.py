@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from .arrays import as_numpy
 from .datatypes import F32, I32, U32, ImageType, ScalarType, TensorType, stored_type
-from .device import Device, default_device
+from .device import Device, choose_device
 from .picture import Picture
-from .queues import Written
+from .queues import Written, wait_for_device
 
 T = TypeVar("T")
 #: For each dtype of an image, the runner's kind of channel and what a kernel sees.
@@ -144,8 +144,9 @@ class DeviceImage(Written):
         # Integers are never sampled, and Vulkan forbids a filter on them all the same.
         is_linear = _choose("filter", filter, ("nearest", "linear")) == 1 and seen == F32
         mode = _choose("address", address, ("repeat", "mirror", "clamp"))
-        _native.check_process()
-        self.device = device or default_device()
+        self.device = choose_device(device)
+        # Each native call on an image waits for the device too, but Ctrl-C cannot end that.
+        wait_for_device(self.device)
         self._filter, self._address = filter, address
         self.sampler = _native.create_sampler(self.device.native, is_linear, mode)
         self.native = _native.create_image(
@@ -169,6 +170,7 @@ class DeviceImage(Written):
     def numpy(self) -> NDArray[Any]:
         """A copy on the host. It waits for the stream that last wrote the image."""
         self.wait_for_writer()
+        wait_for_device(self.device)
         texels = np.frombuffer(self.native.read(), self.dtype).reshape(-1, self._stored_channels)
         return texels[:, : self.channels].copy().reshape(self.shape)
 
@@ -179,6 +181,7 @@ class DeviceImage(Written):
             raise TypeError(f"cannot assign an array of {source.dtype} to an image of {self.dtype}")
         if source.shape != self.shape:
             raise ValueError(f"cannot assign shape {source.shape} to shape {self.shape}")
+        wait_for_device(self.device)
         self.native.write(self._pack(source))
 
     def save(self, path: str | os.PathLike[str]) -> None:

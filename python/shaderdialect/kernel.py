@@ -22,7 +22,7 @@ from .frontend.entry import Aliases, Program, translate
 from .frontend.source import Source
 from .picture import Picture
 from .pipelines import Pipeline, find_lead
-from .queues import Queue, run_now
+from .queues import Queue, run_now, wait_for_results
 
 REPORT_BYTES = 256 * 1024
 Function = Callable[..., Any]
@@ -246,6 +246,8 @@ class Kernel:
             elif binding in program.written and not array.flags.writeable:
                 name = variant.buffers[binding].name
                 raise ValueError(f"the kernel writes to '{name}', but that array is read-only")
+            else:
+                wait_for_results(array)
         device = device or default_device()
         key = device, checks
         pipeline = variant.pipelines.get(key) or self._pipeline(variant, *key)
@@ -254,7 +256,8 @@ class Kernel:
             pipeline.launch(queue, size, arrays, leads, packed, picture, caller)
 
         if queue:
-            submit(queue)
+            with queue.lock:
+                submit(queue)
         else:
             run_now(device, submit)
 

@@ -31,6 +31,8 @@ MAX_SCRATCH_BYTES = 32 << 20
 _tags = itertools.count(1)
 _warned: dict[Any, Any] = {}
 _queues: "weakref.WeakSet[Queue]" = weakref.WeakSet()
+#: The queues of the streams that have unfinished work, which outlives a stream that is dropped.
+_busy: set["Queue"] = set()
 #: Whether Ctrl-C ended the last wait. If so, the process exits without another.
 _was_interrupted = False
 
@@ -88,23 +90,38 @@ def _warn(text: str, frame: Frame) -> None:
 class Queue:
     """A native stream. Whoever adds to it holds its lock."""
 
-    def __init__(self, device: Device, is_stream: bool) -> None:
+    _abort: ShaderAbort | None = None
+
+    def __init__(self, device: Device, stream: object = None) -> None:
+        """Without a stream, each piece of work is waited for by the call that adds it."""
         _native.check_process()
         self.device = device
         self.native = device.native.create_stream()
         self.lock = threading.RLock()
         self.waits = 0
         self.recording: Steps | None = None
-        #: Otherwise each piece of work is waited for by the call that adds it.
-        self._is_stream = is_stream
+        self._stream = None if stream is None else weakref.ref(stream)
         self._steps = Steps()
         #: The arrays that unfinished steps write, each with the dense one that they go through.
         self._host_writes: list[tuple[NDArray[Any], NDArray[Any]]] = []
         self._outcomes: deque[tuple[int, int, Any]] = deque()
-        self._abort: ShaderAbort | None = None
         self._later_aborts = 0
-        if is_stream:
+        if self._stream:
             _queues.add(self)
+            for other in tuple(_busy):
+                other._finish_if_dropped()
+
+    def __del__(self) -> None:
+        if self._abort and not sys.is_finalizing() and not _is_forked():
+            self.show_abort()
+
+    def _finish_if_dropped(self) -> None:
+        if self._stream and self._stream() is None and self.lock.acquire(blocking=False):
+            try:
+                if self.native.poll():
+                    self.finish()
+            finally:
+                self.lock.release()
 
     def tag(self, subject: Pipeline | Mark | Steps, caller: FrameType) -> int:
         """The number by which an outcome of the next step finds its way back."""
@@ -122,7 +139,7 @@ class Queue:
     def note_write(self, target: Written) -> None:
         if self.recording:
             self.recording.written.add(target)
-        elif self._is_stream:
+        elif self._stream:
             target.writer = self, self.waits
 
     def scratch(self, purpose: Hashable, size: int) -> Memory:
@@ -137,10 +154,11 @@ class Queue:
         """Call this for each host array of a step, before `write_host` for any."""
         if self.recording:
             raise TypeError("a recording takes no arrays of the host; use sd.to_device")
-        if len(self._host_writes) >= MAX_HOST_WRITES or any(
-            np.may_share_memory(array, other) for other, _ in self._host_writes
-        ):
+        if len(self._host_writes) >= MAX_HOST_WRITES or self.will_write(array):
             self.finish()
+
+    def will_write(self, array: NDArray[Any]) -> bool:
+        return any(np.may_share_memory(array, other) for other, _ in tuple(self._host_writes))
 
     def write_host(self, array: NDArray[Any], dense: NDArray[Any]) -> None:
         """The next step writes to `dense`, which is `array` or a copy of it."""
@@ -152,6 +170,8 @@ class Queue:
 
     def added(self, needs_attention: bool) -> None:
         """Takes what the native stream answers to a step."""
+        if self._stream:
+            _busy.add(self)
         if needs_attention:
             self._await(for_room=True)
 
@@ -175,6 +195,7 @@ class Queue:
             if dense is not array:
                 array[...] = dense
         self._host_writes.clear()
+        _busy.discard(self)
         steps = self._steps
         origins = list(steps.origins.values())
         steps.tags.clear()
@@ -194,6 +215,12 @@ class Queue:
         if abort and later:
             abort.add_note(f"{later} later launch{'es' * (later > 1)} of the stream failed too")
         return abort
+
+    def show_abort(self) -> None:
+        """For one that nothing can raise any more."""
+        if abort := self.take_abort():
+            abort.add_note("nothing waited for this launch")
+            traceback.print_exception(abort)
 
     def wait(self) -> None:
         _native.check_process()
@@ -226,7 +253,7 @@ class Queue:
                 self._later_aborts += 1
             else:
                 restyled = replace(report, aborts=tuple(map(pipeline.restyle, report.aborts)))
-                self._abort = make_abort(restyled, callers if self._is_stream else ())
+                self._abort = make_abort(restyled, callers if self._stream else ())
         for event in report.prints:
             print(pipeline.restyle(event).message)
         if lost := report.unrecorded_prints:
@@ -237,12 +264,21 @@ class Queue:
                 _warn(text, event.frames[0])
 
 
+def wait_for_results(array: NDArray[Any]) -> None:
+    """Until no stream has yet to write to an array of the host. Hold no queue's lock meanwhile."""
+    for queue in tuple(_busy):
+        if queue.will_write(array):
+            _native.check_process()
+            with queue.lock:
+                queue.finish()
+
+
 def run_now(device: Device, work: Callable[[Queue], None]) -> None:
     """Waits for the work. After an interrupt its queue is dropped, and writes no host array."""
     try:
         queue = device.idle_queues.pop()
     except IndexError:
-        queue = Queue(device, is_stream=False)
+        queue = Queue(device)
     work(queue)
     queue.finish()
     abort = queue.take_abort()
@@ -254,21 +290,33 @@ def run_now(device: Device, work: Callable[[Queue], None]) -> None:
             del abort
 
 
-@atexit.register
-def _finish_all() -> None:
-    """No abort goes unsaid, and the driver is not taken down while it works."""
+def wait_for_device(device: Device) -> None:
+    """For all the work that it has, by an empty step behind it. Ctrl-C ends this."""
+
+    def add_nothing(queue: Queue) -> None:
+        queue.added(queue.native.write(queue.scratch("nothing", 4).native, 0, b""))
+
+    run_now(device, add_nothing)
+
+
+def _is_forked() -> bool:
     try:
         _native.check_process()
     except DeviceError:
-        return
-    if _was_interrupted or isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+        return True
+    return False
+
+
+@atexit.register
+def _finish_all() -> None:
+    """No abort goes unsaid, and the driver is not taken down while it works."""
+    last_error = getattr(sys, "last_value", None)
+    if _is_forked() or _was_interrupted or isinstance(last_error, KeyboardInterrupt):
         return
     with contextlib.suppress(KeyboardInterrupt):
         for queue in list(_queues):
-            try:
-                queue.wait()
-            except ShaderAbort as abort:
-                abort.add_note("nothing waited for this launch")
-                traceback.print_exception(abort)
+            with queue.lock:
+                queue.finish()
+                queue.show_abort()
         while not _native.wait_for_abandoned_work():
             pass

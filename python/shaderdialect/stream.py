@@ -9,10 +9,18 @@ from typing import Any, Self
 import numpy as np
 
 from . import _native
-from .arrays import DeviceArray, as_numpy, check_same_kind, download, share_tensor, store
-from .device import Device, default_device
+from .arrays import (
+    DeviceArray,
+    as_numpy,
+    check_same_kind,
+    download,
+    make_source,
+    share_tensor,
+    store,
+)
+from .device import Device, choose_device
 from .kernel import ComputeKernel
-from .queues import Mark, Queue, Steps
+from .queues import Mark, Queue, Steps, wait_for_results
 
 
 class Recording:
@@ -31,6 +39,7 @@ class Timer:
         self._start, self._end = Mark(), Mark()
 
     def __enter__(self) -> Self:
+        self._start, self._end = Mark(), Mark()
         self._stream._mark(self._start, sys._getframe(1))
         return self
 
@@ -43,7 +52,10 @@ class Timer:
         """Waits for the stream. In a recording, this is the time of the last replay."""
         self._end.wait_for_writer()
         if self._start.ticks is None or self._end.ticks is None:
-            raise RuntimeError("the timer's `with` statement has not run to its end")
+            raise RuntimeError(
+                "the timer's `with` statement has not run to its end, "
+                "or is in a recording that has not been replayed"
+            )
         return self._stream._queue.native.seconds(self._start.ticks, self._end.ticks)
 
 
@@ -55,10 +67,8 @@ class Stream:
     """
 
     def __init__(self, device: Device | None = None) -> None:
-        if not isinstance(device, Device | None):
-            raise TypeError(f"expected a Device, such as sd.Device('cpu'), not {device!r}")
-        self.device = device or default_device()
-        self._queue = Queue(self.device, is_stream=True)
+        self.device = choose_device(device)
+        self._queue = Queue(self.device, self)
 
     def _lock(self) -> contextlib.AbstractContextManager[bool]:
         # In the child of a fork, a thread that is gone may hold the lock.
@@ -74,8 +84,7 @@ class Stream:
         """
         if not isinstance(kernel, ComputeKernel):
             raise TypeError(f"a stream launches a compute kernel, not {type(kernel).__name__}")
-        with self._lock():
-            kernel.enqueue(self._queue, size, arguments, keywords, sys._getframe(1))
+        kernel.enqueue(self._queue, size, arguments, keywords, sys._getframe(1))
 
     def copy(self, target: Any, source: Any) -> None:
         """Queues a copy between arrays of one shape and dtype. One of them may be the host's."""
@@ -88,6 +97,7 @@ class Stream:
                 target = share_tensor(target)
             if not target.flags.writeable:
                 raise ValueError("the target of the copy is read-only")
+            wait_for_results(target)
         check_same_kind(target, source)
         self._check_devices(target, source)
         with self._lock():
@@ -103,8 +113,9 @@ class Stream:
         if not isinstance(array, DeviceArray):
             raise TypeError(f"a stream fills a device array, not {type(array).__name__}")
         self._check_devices(array, value)
+        source = make_source(array, value)
         with self._lock():
-            store(self._queue, array, value)
+            store(self._queue, array, source)
 
     def _check_devices(self, *arrays: Any) -> None:
         if any(isinstance(each, DeviceArray) and each.device is not self.device for each in arrays):

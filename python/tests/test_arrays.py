@@ -257,3 +257,77 @@ def test_a_tensor_that_only_copies_itself_is_read_and_never_written():
     for write in (lambda: add.launch(2, tensor, array), lambda: sd.Stream().copy(tensor, array)):
         with pytest.raises(TypeError, match="does not lend its memory"):
             write()
+
+
+def test_a_tensor_needs_only_the_method_that_lends_it():
+    class Bare:
+        def __init__(self, array):
+            self.array = array
+
+        def __dlpack__(self, **options):
+            return self.array.__dlpack__(**options)
+
+    data, structs = np.arange(4, dtype=np.int32), np.ones(2, sd.dtype(Particle))
+    assert_array_equal(sd.from_dlpack(Bare(data[::-1])).numpy(), data[::-1], strict=True)
+    assert_array_equal(sd.from_dlpack(structs).numpy(), structs, strict=True)
+    # The library's own reason, and no advice about GPUs.
+    with pytest.raises(TypeError, match="to the host: DLPack only supports"):
+        sd.from_dlpack(Bare(structs))
+
+
+def test_a_view_takes_the_types_that_zeros_does():
+    start = np.arange(12, dtype=np.float32)
+    array = sd.to_device(start)
+    assert_array_equal(array.view(sd.vec3), start.reshape(4, 3), strict=True)
+    assert_array_equal(array.view(sd.mat2), start.reshape(3, 2, 2), strict=True)
+    assert array.view(sd.vec3).view(sd.ivec3).shape == (4, 3)
+    assert array.view(Particle)[1]["mass"] == 7
+    for type in (int, float, np.complex64, "u2"):
+        assert array.view(type).dtype == sd.zeros(1, type).dtype
+    with pytest.raises(ValueError, match="size 10"):
+        array[:10].view(sd.vec3)
+
+
+def test_iterating_reads_once(monkeypatch):
+    array, reads = sd.to_device(np.arange(6)), []
+    read = sd.DeviceArray.numpy
+    monkeypatch.setattr(sd.DeviceArray, "numpy", lambda self: reads.append(self) or read(self))
+    assert list(array) == [0, 1, 2, 3, 4, 5] and len(reads) == 1
+    for row in array.reshape(3, 2):
+        row[0] = 9
+    assert list(array) == [9, 1, 9, 3, 9, 5]
+    with pytest.raises(TypeError, match="no length"):
+        iter(array[0, ...])
+
+
+def test_storing_takes_what_numpy_does():
+    array, particles = sd.zeros(4, np.int32), sd.zeros(2, Particle)
+    array[:2] = [[1, 2]]
+    array[2:] = array[None, None, :2]
+    assert list(array) == [1, 2, 1, 2]
+    with pytest.raises(ValueError, match=r"shape \(2, 4\) to shape \(4,\)"):
+        array.fill(np.zeros((2, 4)))
+    particles[:] = [Particle(sd.vec3(0), 3), Particle(sd.vec3(1), 4)]
+    assert list(particles["mass"]) == [3, 4]
+
+
+def test_messages_give_advice_that_can_be_followed():
+    @sd.compute
+    def pair(numbers: sd.Buffer[sd.f32, 2], vectors: sd.Buffer[sd.vec2]):
+        numbers[0, 0] = vectors[0].x
+
+    texels = np.zeros((2, 2), np.float32)
+    with pytest.raises(ValueError, match=r"the other a Buffer.*so pass a copy"):
+        pair.launch(1, texels, texels)
+    with pytest.raises(TypeError, match="keeps the dtype"):
+        number.launch(1, sd.zeros(1, np.int64), 1)
+    for make in (sd.to_device, sd.from_dlpack, sd.DeviceImage):
+        with pytest.raises(TypeError, match=r"such as sd\.Device"):
+            make(texels, device="cpu")
+
+
+@pytest.mark.parametrize("place", [np.array, sd.to_device])
+def test_views_of_the_same_elements_are_one_array(place):
+    array = place(np.int32([1, 2, 3]))
+    add.launch(1, array[1:2], array[1::5])
+    assert list(array) == [1, 4, 3]

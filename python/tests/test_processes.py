@@ -8,7 +8,7 @@ import textwrap
 import pytest
 
 HEADER = """\
-import gc, os, signal, sys, threading
+import gc, os, signal, sys, threading, time
 import numpy as np
 import shaderdialect as sd
 @sd.compute(workgroup_size=1)
@@ -75,9 +75,10 @@ def test_an_abort_that_nothing_waited_for_is_shown_at_exit(run):
         stream = sd.Stream()
         stream.launch(bump, 1, sd.zeros(0, np.uint32))
         sd.Stream().launch(bump, 1, sd.zeros(1, np.uint32))
+        sd.Stream().launch(bump, 1, np.zeros(0, np.uint32))
     """)
     assert done.returncode == 0
-    assert "out of bounds for `a`" in done.stderr and "nothing waited" in done.stderr
+    assert done.stderr.count("out of bounds for `a`") == done.stderr.count("nothing waited") == 2
 
 
 def test_ctrl_c_ends_the_process_while_a_kernel_runs(run):
@@ -88,7 +89,11 @@ def test_ctrl_c_ends_the_process_while_a_kernel_runs(run):
                 sd.atomic_add(a, 0, 1)
         stall.launch(1, np.uint32([0, 0]))
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        def press(main):
+            while sys._current_frames()[main].f_code is not sd.queues.Queue._await.__code__:
+                time.sleep(0.01)
+            os.kill(os.getpid(), signal.SIGINT)
+        threading.Thread(target=press, args=[threading.get_ident()], daemon=True).start()
         stall.launch((60000, 60000), np.uint32([0, 60000]))
     """)
     assert done.returncode == -2 and "KeyboardInterrupt" in done.stderr

@@ -1,9 +1,13 @@
 """Launches that do not wait."""
 
-import os
+import contextlib
+import gc
 import signal
+import sys
 import threading
+import time
 import traceback
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -42,6 +46,30 @@ def gate():
     view[0] = 1
 
 
+@contextlib.contextmanager
+def interrupted():
+    """Presses Ctrl-C once the body waits for the device, however long it takes to get there."""
+    main, is_over = threading.get_ident(), threading.Event()
+
+    def press():
+        while not is_over.is_set():
+            if sys._current_frames()[main].f_code is sd.queues.Queue._await.__code__:
+                signal.pthread_kill(main, signal.SIGINT)
+                return
+            time.sleep(0.01)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    thread = threading.Thread(target=press)
+    thread.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            yield
+    finally:
+        is_over.set()
+        thread.join()
+        signal.signal(signal.SIGINT, handler)
+
+
 def lines(error):
     return [frame.line for frame in traceback.extract_tb(error.__traceback__)]
 
@@ -73,6 +101,53 @@ def test_host_arrays_are_read_at_once_and_written_in_order():
         stream.copy(data, host[:4])
     assert host.tolist() == [12, 2, 12, 2, 73, 73, 73, 73]
     assert_array_equal(data, host[:4])
+
+
+def test_a_host_array_has_its_results_whoever_takes_it_next():
+    host, first, second = np.zeros(8, np.uint32)[::2], sd.Stream(), sd.Stream()
+    first.launch(step, 4, host, 1)
+    second.launch(step, 4, host, 2)
+    step.launch(4, host, 3)
+    first.launch(step, 4, host, 4)
+    data, wide = sd.to_device(host), sd.zeros(4, np.float64)
+    first.launch(step, 4, host, 5)
+    first.fill(wide, host)
+    assert (data[0], wide[0]) == (1234, 12345)
+    first.launch(step, 4, host, 6)
+    second.copy(host, data)
+    second.wait()
+    first.wait()
+    assert host.tolist() == [1234] * 4
+
+
+def test_threads_hand_host_arrays_across_their_streams():
+    hosts, streams = np.zeros((2, 4), np.uint32), (sd.Stream(), sd.Stream())
+    both = threading.Barrier(2)
+
+    def run(own):
+        for turn in range(9):
+            streams[own].launch(step, 4, hosts[(own + turn) % 2], turn + 1)
+            both.wait()
+        streams[own].wait()
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(run, (0, 1)))
+    assert_array_equal(hosts, 123456789)
+
+
+def test_a_dropped_stream_finishes_its_work_and_shows_its_abort(capsys):
+    host, stream = np.zeros(4, np.uint32), sd.Stream()
+    stream.launch(step, 4, host, 7)
+    stream.launch(step, 4, np.full(4, 55, np.uint32), 0)
+    queue = weakref.ref(stream._queue)
+    del stream
+    # This comes after that work, and a new stream clears away those that have ended.
+    sd.zeros(1, np.uint32)
+    sd.Stream()
+    gc.collect()
+    assert queue() is None and host[0] == 7
+    shown = capsys.readouterr().err
+    assert "no step after 55" in shown and "nothing waited" in shown
 
 
 def test_queueing_does_not_wait(gate):
@@ -119,6 +194,19 @@ def test_ctrl_c_ends_a_wait(gate, is_queued):
     # A stream can be waited for again. An interrupted launch leaves the host's arrays alone.
     stream.wait()
     assert out[0] == is_queued
+
+
+def test_ctrl_c_ends_the_wait_of_an_image(gate):
+    flag, view = gate
+    texels, out, stream = np.ones((2, 2), np.float32), sd.zeros(1, np.uint32), sd.Stream()
+    image = sd.DeviceImage(texels)
+    stream.launch(stall, 65535, flag, out)
+    for call in (image.numpy, lambda: image.assign(texels * 2), lambda: sd.DeviceImage(texels)):
+        with interrupted():
+            call()
+    assert not stream.is_done()
+    view[0] = 1
+    assert_array_equal(image.numpy(), texels)
 
 
 def test_an_abort_has_the_line_that_queued_it():
@@ -274,6 +362,8 @@ def test_timers_measure_what_they_enclose():
     with stream.timer() as outer:
         stream.replay(work)
     assert 0 < inner.seconds <= outer.seconds < 600
+    with outer, pytest.raises(RuntimeError, match="has not run"):
+        _ = outer.seconds
 
 
 def test_threads_with_and_without_a_stream_of_their_own():
