@@ -97,3 +97,10 @@ run([1110, 1010], "at offset 16 of", places="2,4,1,3")
 run([1111, 1011], places="1,4294967295,0,2", values="&v+4")
 run([112, 12], "at offset 12 of", places="2,0,1")
 run([0, 0], "null pointer", values="0")
+
+# A load that is checked for races stays, with that check.
+build("for (uint k = 0; k < size.n; k++)\n sum += size.n;\nif (id == 0) places.at[0] = 1;")
+memory = ["--memory=p=2", "--set=size=&p", "--set=places=&p", "--buffer=0:0=zeros:2"]
+command = ["shader-run", "a.spv", *memory, "--check=race", "--on-failure=continue"]
+fast, plain = execute(*command), execute(*command, "-O0")
+assert "race" in fast.stderr and fast.stderr == plain.stderr, (fast, plain)

@@ -5,6 +5,7 @@
 from pathlib import Path
 
 import numpy as np
+
 from support.hosts import tool
 
 Path("a.mlir").write_text("""

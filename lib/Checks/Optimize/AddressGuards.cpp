@@ -92,13 +92,23 @@ private:
 };
 } // namespace
 
+/// The load that `guard` gives, unless it holds more, such as a check for
+/// races.
+static LoadOp getOnlyLoad(scf::IfOp guard) {
+  auto load = guard.thenYield().getOperand(0).getDefiningOp<LoadOp>();
+  bool isAlone = load && load->getParentOp() == guard &&
+                 llvm::all_of(*guard.thenBlock(), [&](Operation &op) {
+                   return &op == load || isMemoryEffectFree(&op);
+                 });
+  return isAlone ? load : LoadOp();
+}
+
 std::optional<Available> Available::find(Operation *op) {
   auto load = dyn_cast<LoadOp>(op);
   Change outlasts = Change::All;
   if (isAddressGuard(op) && op->getNumResults() == 1) {
-    load =
-        cast<scf::IfOp>(op).thenYield().getOperand(0).getDefiningOp<LoadOp>();
-    if (!load || load->getParentOp() != op || !isPlainAddressLoad(load))
+    load = getOnlyLoad(cast<scf::IfOp>(op));
+    if (!load || !isPlainAddressLoad(load))
       return std::nullopt;
     outlasts = isReadOnlyAddressLoad(load) ? Change::Writable : Change::None;
   } else if (!load || load.getPointer().getType().getStorage() !=
