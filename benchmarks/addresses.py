@@ -69,6 +69,9 @@ def prepare(folder: Path, options: argparse.Namespace) -> None:
 
 
 class Bench(run_time.Bench):
+    # lavapipe runs a loop once more for no invocation, and there loads what all would share.
+    spare_bytes = 256
+
     def __init__(self, driver: Driver, workload: workloads.Workload) -> None:
         super().__init__(driver, workload)
         assert len(self.parameters) <= PARAMETER_BYTES
@@ -157,11 +160,17 @@ def run(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
         first = next(iter(drivers.values()))
         size = options.size or ("small" if first.device_type == "cpu" else "large")
         print(f"{first.device_name}; {size} sizes; the median of {options.rounds} rounds")
+        kernels = get_kernels(options)
+        pool = stack.enter_context(ThreadPoolExecutor(2))
+        made = pool.map(lambda kernel: workloads.BOUNDS[kernel](size == "large"), kernels)
         times = {}
-        for kernel in get_kernels(options):
-            workload = workloads.BOUNDS[kernel](size == "large")
-            times[kernel] = measure(drivers, folder / "kernels" / kernel, workload, options.rounds)
-        print_ratios(times, list(folders))
+        try:
+            for kernel, workload in zip(kernels, made, strict=True):
+                stem = folder / "kernels" / kernel
+                times[kernel] = measure(drivers, stem, workload, options.rounds)
+        finally:
+            if times:
+                print_ratios(times, list(folders))
     remarks = [f"{c}: {text}" for c, own in folders.items() for text in c.checker.take_remarks(own)]
     if remarks:
         raise BenchmarkError("\n".join(remarks))

@@ -131,6 +131,8 @@ def prepare(folder: Path, options: argparse.Namespace) -> None:
 class Bench:
     """One kernel's buffers on the device, and its forms."""
 
+    spare_bytes = 0
+
     def __init__(self, driver: Driver, workload: workloads.Workload) -> None:
         self.driver, self.workload = driver, workload
         self.names = [f"buffer{i}" for i in range(len(workload.buffers))]
@@ -138,7 +140,7 @@ class Bench:
         self.parameters = workload.packed_parameters()
         driver.buffer("parameters", len(self.parameters), self.parameters)
         for name, buffer in zip(self.names, workload.buffers, strict=True):
-            driver.buffer(name, 4 * buffer.words)
+            driver.buffer(name, 4 * buffer.words + self.spare_bytes)
             if buffer.pattern is not None:
                 driver.buffer(f"{name}.pattern", buffer.pattern.nbytes, buffer.pattern.tobytes())
             if buffer.tolerance is not None:
