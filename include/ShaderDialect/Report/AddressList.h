@@ -50,11 +50,6 @@ constexpr uint32_t kHashSpreader = 0x9E3779B1;
 /// Completes a list that has room for its header, and then only entries.
 void addShortcuts(std::vector<uint32_t> &list);
 
-/// The index of the word after the entries of a list.
-inline size_t getEntriesEnd(const std::vector<uint32_t> &list) {
-  return kListHeaderWords + size_t{list[kListCount]} * kEntrySize;
-}
-
 constexpr uint32_t kDestroyedFlag = 1U << 31;
 
 /// The one value of a finding of the kind "address" is a vector of these words.

@@ -36,27 +36,33 @@ void AddressTable::touch(const report::AddressRange &range) {
 void AddressTable::place(uint32_t number, VkDeviceAddress address,
                          VkDeviceSize size) {
   std::lock_guard lock(mutex);
-  report::AddressRange &range = buffers.at(number).range;
-  if (range.address != 0 || address == 0)
+  std::optional<size_t> &place = buffers.at(number).place;
+  if (place || address == 0)
     return;
-  range = {address, size, number};
-  touch(range);
+  place = ranges.size();
+  ranges.push_back({address, size, number});
+  touch(ranges.back());
 }
 
 void AddressTable::remove(uint32_t number) {
   std::lock_guard lock(mutex);
-  report::AddressRange &range = buffers.at(number).range;
-  if (range.address == 0) {
+  std::optional<size_t> place = buffers.at(number).place;
+  if (!place) {
     buffers.erase(number);
     return;
   }
-  range.isDestroyed = true;
-  touch(range);
+  ranges[*place].isDestroyed = true;
+  touch(ranges[*place]);
   history.push_back(number);
-  if (history.size() > kMaximumHistory) {
-    touch(buffers.extract(history.front()).mapped().range);
-    history.pop_front();
-  }
+  if (history.size() <= kMaximumHistory)
+    return;
+  size_t oldest = *buffers.at(history.front()).place;
+  touch(ranges[oldest]);
+  ranges[oldest] = ranges.back();
+  buffers.at(ranges.back().number).place = oldest;
+  ranges.pop_back();
+  buffers.erase(history.front());
+  history.pop_front();
 }
 
 void AddressTable::setName(uint32_t number, const char *name) {
@@ -79,9 +85,19 @@ Block AddressTable::getTable() {
   return table;
 }
 
-static uint64_t readKey(const uint32_t *entry) {
-  return uint64_t{entry[report::kEntryKey + 1]} << 32 |
-         entry[report::kEntryKey];
+/// The first entry of `list` whose key is not `isBefore`, or the entries' end.
+template <typename Predicate>
+static const uint32_t *findEntry(const std::vector<uint32_t> &list,
+                                 Predicate isBefore) {
+  const uint32_t *first = list.data() + report::kListHeaderWords;
+  for (size_t count = list[report::kListCount]; count != 0;) {
+    const uint32_t *middle = first + count / 2 * report::kEntrySize;
+    bool isPast = isBefore(uint64_t{middle[report::kEntryKey + 1]} << 32 |
+                           middle[report::kEntryKey]);
+    first = isPast ? middle + report::kEntrySize : first;
+    count = isPast ? count - count / 2 - 1 : count / 2;
+  }
+  return first;
 }
 
 /// An entry depends only on the buffers that hold its key. So only those in the
@@ -104,26 +120,23 @@ void AddressTable::updateList() {
   };
 
   std::vector<report::AddressRange> near;
-  for (const auto &[number, buffer] : buffers)
-    if (buffer.range.address != 0 && isOutdated(getKeys(buffer.range)))
-      near.push_back(buffer.range);
+  for (const report::AddressRange &range : ranges)
+    if (isOutdated(getKeys(range)))
+      near.push_back(range);
   std::vector<uint32_t> fresh = report::makeAddressList(std::move(near));
 
-  std::vector<uint32_t> old = std::exchange(list, {});
-  list.reserve(old.size() + fresh.size());
-  fresh.resize(report::getEntriesEnd(fresh));
-  old.resize(old.empty() ? 0 : report::getEntriesEnd(old));
+  list.swap(old);
   list.resize(report::kListHeaderWords);
-  size_t inOld = list.size(), inFresh = list.size();
-  while (inOld < old.size() || inFresh < fresh.size()) {
-    bool isFresh = inOld >= old.size() ||
-                   (inFresh < fresh.size() &&
-                    readKey(&fresh[inFresh]) < readKey(&old[inOld]));
-    const uint32_t *entry = isFresh ? &fresh[inFresh] : &old[inOld];
-    (isFresh ? inFresh : inOld) += report::kEntrySize;
-    if (isOutdated({readKey(entry), readKey(entry)}) == isFresh)
-      list.insert(list.end(), entry, entry + report::kEntrySize);
+  const uint32_t *kept = old.data() + report::kListHeaderWords;
+  for (Window window : windows) {
+    auto isBefore = [&](uint64_t key) { return key < window.first; };
+    auto isThrough = [&](uint64_t key) { return key <= window.second; };
+    list.insert(list.end(), kept, findEntry(old, isBefore));
+    list.insert(list.end(), findEntry(fresh, isBefore),
+                findEntry(fresh, isThrough));
+    kept = findEntry(old, isThrough);
   }
+  list.insert(list.end(), kept, findEntry(old, [](uint64_t) { return true; }));
   report::addShortcuts(list);
 }
 

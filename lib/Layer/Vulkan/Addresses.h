@@ -12,6 +12,7 @@
 
 #include <atomic>
 #include <deque>
+#include <optional>
 
 namespace shaderdialect::layer {
 
@@ -41,7 +42,8 @@ public:
 
 private:
   struct Buffer {
-    report::AddressRange range;
+    /// Its index in `ranges`, once it has an address.
+    std::optional<size_t> place;
     std::string name;
   };
   /// The first and the last key of some entries.
@@ -63,12 +65,16 @@ private:
 
   std::mutex mutex;
   std::unordered_map<uint32_t, Buffer> buffers;
+  /// Apart from `buffers`, since each new list reads them all.
+  std::vector<report::AddressRange> ranges;
   uint32_t lastNumber = 0;
   /// The numbers of the destroyed buffers, oldest first.
   std::deque<uint32_t> history;
   /// A copy of the newest list, and where it no longer matches `buffers`.
-  std::vector<uint32_t> list;
+  std::vector<uint32_t> list = report::makeAddressList({});
   std::vector<Window> outdated{{0, UINT64_MAX}};
+  /// The list before it, whose memory the next will take.
+  std::vector<uint32_t> old;
   /// Whether shaders do not see `buffers` as they are.
   std::atomic<bool> isStale = true;
   /// The lists in the table, by their start, and the start of the current one.
