@@ -194,8 +194,9 @@ Strides Interpreter::findStrides(const Step &loop, State state) {
   exits.resize(earlier);
   for (auto &[number, stride] : strides) {
     const Value *first = before[number];
-    const Value *next = repeats ? state.variables[number] : first;
-    if (first == next)
+    const Value *next = repeats ? state.variables[number] : nullptr;
+    // Two nulls may stand for different values.
+    if (!repeats || (first && first == next))
       stride = 0;
     else if (first && next && first->bits != 1)
       if (Form change = next->form - first->form; change.isConstant())
