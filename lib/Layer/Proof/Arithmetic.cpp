@@ -290,6 +290,7 @@ bool Arithmetic::assume(Facts &facts, const Value *condition, bool truth,
                         unsigned depth) {
   if (--fuel <= 0 || depth++ == kDeepestCondition)
     return true;
+  solver.chargeFor(facts.size());
   const Value *left = condition->left, *right = condition->right;
   switch (condition->op) {
   case Op::Not:

@@ -56,6 +56,11 @@ private:
   bool runCounting(const Step &loop, State state, const Strides &strides,
                    Int most);
   State join(std::vector<State> states, const Value *condition);
+  State copy(const State &state) {
+    math.solver.chargeFor(state.facts.size() + state.variables.size());
+    return state;
+  }
+  void findWritten(const std::vector<Step> &steps, Strides &strides);
 
   const std::vector<uint32_t> &inputs;
   int64_t &fuel;
@@ -115,7 +120,8 @@ bool Interpreter::run(const Step &step, State &state) {
 State Interpreter::join(std::vector<State> states, const Value *condition) {
   if (states.size() == 1)
     return std::move(states.front());
-  State joined = states.front();
+  State joined = copy(states.front());
+  math.solver.chargeFor(states.size() * joined.variables.size());
   for (const State &state : states)
     joined.facts.erase(std::mismatch(joined.facts.begin(), joined.facts.end(),
                                      state.facts.begin(), state.facts.end())
@@ -138,7 +144,7 @@ bool Interpreter::runIf(const Step &step, State &state) {
   const Value *condition = registers[step.operands[0]];
   std::vector<State> ends;
   for (bool truth : {true, false}) {
-    State arm = state;
+    State arm = copy(state);
     if (math.assume(arm.facts, condition, truth) &&
         run(truth ? step.body : step.otherwise, arm))
       ends.push_back(std::move(arm));
@@ -170,7 +176,9 @@ bool Interpreter::runBlock(const Step &step, State &state) {
 // Loops
 //===----------------------------------------------------------------------===//
 
-static void findWritten(const std::vector<Step> &steps, Strides &strides) {
+void Interpreter::findWritten(const std::vector<Step> &steps,
+                              Strides &strides) {
+  math.solver.chargeFor(steps.size());
   for (const Step &step : steps) {
     if (step.op == Op::Set)
       strides[step.number] = std::nullopt;
@@ -243,7 +251,7 @@ bool Interpreter::runCounting(const Step &loop, State state,
 }
 
 void Interpreter::runLoop(const Step &loop, State state) {
-  Strides strides = findStrides(loop, state);
+  Strides strides = findStrides(loop, copy(state));
   auto hasIrregularConstant = [&] {
     return std::any_of(strides.begin(), strides.end(), [&](const auto &entry) {
       const Value *variable = state.variables[entry.first];
@@ -270,7 +278,7 @@ void Interpreter::runLoop(const Step &loop, State state) {
           math.solver.getRange(state.facts, variable->form).low / -*stride;
   }
   for (Int guess : {std::min(untilZero, most), most})
-    if (counts && guess > 0 && runCounting(loop, state, strides, guess))
+    if (counts && guess > 0 && runCounting(loop, copy(state), strides, guess))
       return;
   for (const auto &[number, stride] : strides)
     if (const Value *&variable = state.variables[number];

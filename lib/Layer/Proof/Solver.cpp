@@ -134,6 +134,7 @@ Int Solver::search(Form form, Int goal) {
   if (form.isConstant())
     return form.constant;
   --fuel;
+  chargeFor(form.terms.size() * path->size());
   Int constant = std::exchange(form.constant, 0);
   Int stride = form.getStride();
   form = shrink(std::move(form), stride);
@@ -225,7 +226,7 @@ bool Solver::assume(Facts &facts, Form form, unsigned depth) {
   form.constant += stride - 1;
   const Form *fact = keep(shrink(std::move(form), stride));
   facts.push_back(fact);
-  return depth == kDeepestConsequence ||
+  return depth == kDeepestConsequence || fuel <= 0 ||
          assumeConsequences(facts, *fact, depth + 1);
 }
 

@@ -75,6 +75,9 @@ public:
   /// All work takes from `fuel`, which may fall below zero.
   explicit Solver(int64_t &fuel) : fuel(fuel) {}
 
+  /// Takes the fuel for a quick look at that many things.
+  void chargeFor(size_t count) { fuel -= static_cast<int64_t>(count / 32); }
+
   /// A new symbol. If there are `choices`, it equals one of them, and it is at
   /// most each of them if `order` is 1, and at least each if that is -1.
   Form addSymbol(Range range, std::vector<Form> choices = {}, int order = 0);
