@@ -132,6 +132,10 @@ std::optional<Leaves> Values::computeInstruction(InstrOp op) {
     all.append(get(operand));
   ArrayAttr layout = op.getLayoutAttr();
   SmallVector<uint8_t> wanted = getWidths(op->getResult(0).getType());
+  // An operand that is not taken apart, such as a long vector, hides where the
+  // components of a vector come from.
+  if (isa<VectorType>(op->getResult(0).getType()) && llvm::is_contained(all, 0))
+    return std::nullopt;
   Leaves result;
   switch (getOpcode(op)) {
   case Opcode::CopyObject:
