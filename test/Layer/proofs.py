@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from sanitized import compile_compute, line_of, sanitize
+from sanitized import allowing, compile_compute, line_of, sanitize
 
 compile_compute("window", "-g", source="window.comp")
 line = line_of("COPY", "window.comp")
@@ -30,6 +30,20 @@ for change in "push", "range", "workgroups", "indirect":
     assert (without.report, without.output) == (run.report, run.output), (without, run)
     assert count_compilations(change) == 2, change
 
+
+def require_same(scenario, count=1, environment=None):
+    run = sanitize(scenario, environment=environment)
+    (finding,) = run.findings
+    assert "dispatch 2" in finding["command"] and finding["count"] == count, (scenario, run)
+    without = sanitize(scenario, "--no-proofs", environment=environment)
+    assert (without.report, without.output) == (run.report, run.output), (without, run)
+
+
+for what in "vertex", "object", "secondary":
+    require_same(f"interrupted {what}")
+require_same("crowd", count=4)
+require_same("shortened pushed")
+
 # The validation layer would stop this submission. After the first, the twin runs.
 for level in "primary", "secondary":
     run = sanitize(f"late {level}", environment={"VK_INSTANCE_LAYERS": ""})
@@ -40,3 +54,7 @@ for level in "primary", "secondary":
     assert by_host["message"] == by_twin["message"], run
     assert by_host["command"] == "dispatch 1" and by_twin["count"] == 4, run
     assert "--no-proofs" in run.report["shortfalls"][0], run
+
+compile_compute("window", "-g", "-DCLEAR", source="window.comp")
+past_end = allowing("VUID-vkCmdBindDescriptorSets-pDescriptorSets-01979")
+require_same("shortened dynamic", environment=past_end)

@@ -109,8 +109,11 @@ VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
                                   uint32_t size, const void *values) {
   const Layout *known = state.pushedLayout.get(
       layout, [&] { return device.layouts.find(layout); });
-  if (stages & VK_SHADER_STAGE_COMPUTE_BIT)
-    state.proofs.notePush(known ? known->push : nullptr, offset, size, values);
+  // A push for other stages may change the words too, since many drivers keep
+  // one copy for all.
+  bool isForCompute = known && (stages & VK_SHADER_STAGE_COMPUTE_BIT);
+  state.proofs.notePush(isForCompute ? known->push : nullptr, offset, size,
+                        values);
   if (!known || !known->push)
     return stages;
   if (known->push->hasRoot())

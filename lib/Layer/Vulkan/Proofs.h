@@ -15,6 +15,7 @@ public:
   /// Follows each change of the compute shader. `chosen` may be null.
   void bind(Call &call, std::shared_ptr<Twin> chosen);
 
+  /// Without a `layout`, the words become unknown.
   void notePush(const PushLayout *layout, uint32_t offset, uint32_t size,
                 const void *values);
 

@@ -11,5 +11,9 @@ layout(push_constant) uniform Push { uint first, count; };
 void main() {
   uint id = gl_GlobalInvocationID.x;
   if (id < count)
+#ifdef CLEAR
+    results[id] = 0;
+#else
     results[id] = table[first + id]; // COPY
+#endif
 }
