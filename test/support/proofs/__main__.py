@@ -1,4 +1,4 @@
-"""No dispatch may be proven safe with a buffer that ends at or before its largest index."""
+"""No dispatch may be proven safe if one of its indices is outside the buffer."""
 
 import argparse
 import itertools
@@ -7,22 +7,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from .generate import PUSHED, SIZE, WORD, Shader
 
 MOST_WORDS = 2**29
-DISPATCHES = 8
+DISPATCHES = 5
 
 
 class TooLongError(Exception):
     pass
 
 
-def find_largest_index(shader, groups, pushed):
-    """Nothing if the loops take too long."""
-    used, budget = set(), iter(range(6000))
+def find_indices(shader, groups, pushed):
+    """Those of each site. If the loops take too long, only some, and the second result is false."""
+    used, budget = defaultdict(set), iter(range(3000))
 
     def turns():
         for turn, _ in zip(itertools.count(), budget):
@@ -30,15 +30,27 @@ def find_largest_index(shader, groups, pushed):
         raise TooLongError
 
     names = dict(zip(PUSHED, pushed, strict=True))
-    names |= {"W": WORD, "use": used.add, "turns": turns}
+    names |= {"W": WORD, "use": lambda site, index: used[site].add(index), "turns": turns}
     names["signed"] = lambda word: (word ^ 2**31) - 2**31
     exec(shader.python, names)
     try:
         for place in itertools.product(*map(range, (*groups, *SIZE[:2]))):
             names["main"](*place, groups[0])
     except TooLongError:
-        return None
-    return max(used, default=-1)
+        return used, False
+    return used, True
+
+
+def list_windows(indices):
+    """Each is a kind, the index at which the buffer starts, and its length."""
+    signed = {(index ^ 2**31) - 2**31 for index in indices}
+    closest = min(indices, signed, key=lambda each: max(each) - min(each))
+    low, high = min(closest), max(closest)
+    yield "bad", low + 1, MOST_WORDS
+    yield "bad", high - MOST_WORDS, MOST_WORDS
+    if 2 * (high - low) + 200 < MOST_WORDS:
+        yield "exact", low, high - low + 1
+        yield "roomy", low - 99, 2 * (high - low) + 200
 
 
 def draw_dispatch(rng):
@@ -46,8 +58,8 @@ def draw_dispatch(rng):
     divisor = rng.randint(1, 9)
     shift = (divisor - 1).bit_length()
     multiplier = 2**32 * (2**shift - divisor) // divisor + 1
-    if rng.random() < 0.2:
-        multiplier = rng.choice([multiplier - 1, rng.getrandbits(32)])
+    if rng.random() < 0.4:
+        multiplier = rng.choice([multiplier - 1, multiplier + 2**28 & WORD, rng.getrandbits(32)])
     groups = (rng.randint(1, 4), rng.randint(1, 2))
     return groups, [*rng.choices(sizes, k=3), divisor, multiplier, shift]
 
@@ -65,12 +77,12 @@ def try_seed(seed, folder, counts):
     trials = []
     for _ in range(DISPATCHES):
         groups, pushed = draw_dispatch(rng)
-        if (largest := find_largest_index(shader, groups, pushed)) is None:
-            continue
-        for words in {largest, largest + 1, largest // 2, 2 * largest + 99}:
-            words = min(max(words, 0), MOST_WORDS)
-            line = " ".join(map(str, [*groups, 1, 4 * words, *pushed]))
-            trials.append((line, words - largest))
+        used, is_whole = find_indices(shader, groups, pushed)
+        for site, indices in used.items():
+            for kind, start, words in list_windows(indices):
+                line = " ".join(map(str, [*groups, 1, 4 * words, *pushed, site, -start & WORD]))
+                if is_whole or kind == "bad":
+                    trials.append((line, kind))
     tools = Path(shutil.which("shader-sanitize")).parent
     worker = tools.parent / "lib/shaderdialect/shader-sanitize-worker"
     verdicts = subprocess.run(
@@ -81,10 +93,9 @@ def try_seed(seed, folder, counts):
         timeout=120,
         check=True,
     ).stdout.splitlines()
-    for (line, spare), verdict in zip(trials, verdicts, strict=True):
-        if spare <= 0 and verdict == "proven":
+    for (line, kind), verdict in zip(trials, verdicts, strict=True):
+        if kind == "bad" and verdict == "proven":
             sys.exit(f"seed {seed}: a bad dispatch is proven: {line}\n{shader.glsl}")
-        kind = "bad" if spare <= 0 else "exact" if spare == 1 else "roomy"
         counts[kind] += 1
         counts[kind, verdict] += 1
 

@@ -1,4 +1,8 @@
-"""Writes each random shader twice: in GLSL, and in Python, which finds the indices that it uses."""
+"""Writes each random shader twice: in GLSL, and in Python, which finds the indices that it uses.
+
+A dispatch picks one `site` to make its accesses, and moves them by `bias`. So a wild index at one
+site hides no other, and both ends of each site's range can be tried.
+"""
 
 WORD = 0xFFFFFFFF
 SIZE = (4, 2, 1)
@@ -9,10 +13,9 @@ HEAD = f"""#version 460
 #extension GL_KHR_shader_subgroup_basic : require
 layout(local_size_x = {SIZE[0]}, local_size_y = {SIZE[1]}) in;
 layout(binding = 0) buffer Data {{ uint data[]; }};
-layout(push_constant) uniform Push {{ uvec2 ab; uint c, divisor, multiplier, shift; }};
+layout(push_constant) uniform Push {{ uvec2 ab; uint c, divisor, multiplier, shift, site, bias; }};
 struct Pair {{ float weight; uint first; uvec2 rest; }};
-// A constant index must not be negative.
-#define ZERO gl_WorkGroupID.z
+#define USE(number, index) if (site == number) data[(index) + bias] += 1u
 uint kept;
 uint quick(uint n) {{
   uint high, low;
@@ -30,13 +33,9 @@ PYTHON_HEAD = """def main(gx, gy, lx, ly, groups):
  x, y, l0, l1, first, r0, r1, kept = 0, 1, 2, 3, 1, a, b, 2
 """
 
-INPUTS = [
-    ("ab.x", "a"),
-    ("ab.y", "b"),
-    ("c", "c"),
+IDS = [
     ("gl_WorkGroupID.x", "gx"),
     ("gl_WorkGroupID.y", "gy"),
-    ("gl_NumWorkGroups.x", "groups"),
     ("gl_LocalInvocationID.x", "lx"),
     ("gl_LocalInvocationIndex", f"(ly * {SIZE[0]} + lx)"),
     *[("gl_GlobalInvocationID.x", f"(gx * {SIZE[0]} + lx)")] * 3,
@@ -44,6 +43,7 @@ INPUTS = [
     ("gl_SubgroupID", "ly"),
     ("gl_SubgroupInvocationID", "lx"),
 ]
+INPUTS = [("ab.x", "a"), ("ab.y", "b"), ("c", "c"), ("gl_NumWorkGroups.x", "groups"), *IDS]
 VARIABLES = [
     *[("x", "x"), ("y", "y")] * 3,
     ("list[0]", "l0"),
@@ -59,6 +59,7 @@ OPERATIONS = [
     *[("({0} + {1})", "({0} + {1} & W)")] * 6,
     *[("({0} * {k}u + {1})", "({0} * {k} + {1} & W)")] * 3,
     *[("({0} - {1})", "({0} - {1} & W)")] * 2,
+    ("({0} - {k}u)", "({0} - {k} & W)"),
     ("({0} * c)", "({0} * c & W)"),
     ("({0} * {1})", "({0} * {1} & W)"),
     ("({0} / {k}u)", "({0} // {k})"),
@@ -68,16 +69,19 @@ OPERATIONS = [
     ("({0} - {0} / divisor * divisor)", "({0} % divisor)"),
     ("({0} / ({1} % 5u + 1u))", "({0} // ({1} % 5 + 1))"),
     ("({0} % ({1} % 5u + 1u))", "({0} % ({1} % 5 + 1))"),
-    ("quick({0})", "((({0} * multiplier >> 32) + {0} & W) >> shift)"),
+    *[("quick({0})", "((({0} * multiplier >> 32) + {0} & W) >> shift)")] * 3,
     ("({0} >> {k}u)", "({0} >> {k})"),
     ("({0} << {k}u)", "({0} << {k} & W)"),
     ("({0} >> ({1} & 3u))", "({0} >> ({1} & 3))"),
     ("({0} << ({1} & 3u))", "({0} << ({1} & 3) & W)"),
+    ("(({0} * 4u + {k}u) % 12u)", "(({0} * 4 + {k} & W) % 12)"),
     ("({0} & {k}u)", "({0} & {k})"),
     ("({0} & ~{k}u)", "({0} & ~{k})"),
     ("({0} & {1})", "({0} & {1})"),
     ("({0} | {1})", "({0} | {1})"),
     ("({0} * 8u | {1})", "({0} * 8 & W | {1})"),
+    ("({0} ^ {k}u)", "({0} ^ {k})"),
+    ("({0} * 2u ^ {1})", "({0} * 2 & W ^ {1})"),
     ("({0} ^ {1})", "({0} ^ {1})"),
     *[("min({0}, {1})", "min({0}, {1})")] * 2,
     ("max({0}, {1})", "max({0}, {1})"),
@@ -85,6 +89,9 @@ OPERATIONS = [
     ("uint(clamp(int({0}), 0, {k}))", "min(max(signed({0}), 0), {k})"),
     ("uint(int({0}) >> {k})", "(signed({0}) >> {k} & W)"),
     ("uint(int({0}) / {k})", "(int(signed({0}) / {k}) & W)"),
+    ("({0} - uint(int({0}) / {k} * {k}))", "({0} - int(signed({0}) / {k}) * {k} & W)"),
+    ("({0} << 31 == 0u ? {0} : 0u)", "(0 if {0} & 1 else {0})"),
+    ("uint(int({0} - 1u) / 2 * 2 - int({0}))", "(int(signed({0} - 1 & W) / 2) * 2 - {0} & W)"),
     ("uint(uint8_t({0}))", "({0} & 255)"),
     ("uint(int(int8_t({0} * 40u)))", "((({0} * 40 + 128 & 255) - 128) & W)"),
     ("uint((uint64_t({0}) + uint64_t({1})) >> 1)", "({0} + {1} >> 1)"),
@@ -99,6 +106,7 @@ LOOPS = [
     (("0u", "{i} != {n}", "++{i}"), ("0", "{i} != {n}", "{i} + 1 & W")),
     (("{n}", "{i} > 0u", "--{i}"), ("{n}", "{i} > 0", "{i} - 1")),
     (("{n}", "int({i}) >= 0", "{i} -= {k}u"), ("{n}", "signed({i}) >= 0", "{i} - {k} & W")),
+    (("{n}", "int({i}) > -2", "--{i}"), ("{n}", "signed({i}) > -2", "{i} - 1 & W")),
     (("{n}", "{i} > 0u", "{i} >>= 1"), ("{n}", "{i} > 0", "{i} >> 1")),
     (("1u", "{i} < {n}", "{i} *= 2u"), ("1", "{i} < {n}", "{i} * 2 & W")),
 ]
@@ -121,10 +129,15 @@ def fill(templates, *operands, **named):
 
 class Shader:
     def __init__(self, rng):
-        self.rng, self.counters, self.loops = rng, [], 0
+        self.rng, self.counters, self.loops, self.sites = rng, [], 0, 0
         self.glsl, self.python, self.indent = HEAD, PYTHON_HEAD, 1
+        for _ in range(4):
+            self.probe()
+        self.loop(0)
         self.block(3, rng.randint(1, 4))
         self.access(self.number(2))
+        for variable in dict.fromkeys(VARIABLES):
+            self.access(variable)
         self.glsl += "}\n"
 
     def write(self, templates, *operands, **named):
@@ -150,17 +163,49 @@ class Shader:
             both = rng.choice([("&&", "and"), ("||", "or"), ("^^", "!=")])
             operands = [self.condition(depth - 1, left), self.condition(depth - 1)]
             return fill(["({0} {op} {1})"] * 2, *operands, op=both)
-        cast = ("int", "signed") if rng.random() < 0.25 else ""
-        test = rng.choice(["<", "<", "<", "<=", ">", ">=", "==", "!="])
-        operands = [left or self.number(depth), self.number(min(depth, 1))]
+        return self.compare(left or self.number(depth), self.number(min(depth, 1)))
+
+    def compare(self, *operands):
+        cast = ("int", "signed") if self.rng.random() < 0.25 else ""
+        test = self.rng.choice(["<", "<", "<", "<=", ">", ">=", "==", "!="])
         return fill(["({cast}({0}) {op} {cast}({1}))"] * 2, *operands, op=test, cast=cast)
 
     def access(self, index):
-        self.write(("data[{0} + ZERO] += 1u;", "use({0})"), index)
+        self.sites += 1
+        self.write(("USE({0}u, {1});", "use({0}, {1})"), self.sites, index)
 
-    def nested(self, depth):
+    def guarded(self, value):
+        self.write(("if {0} {{", "if {0}:"), self.condition(1, left=value))
+        self.nested(0, value)
+
+    def near_edge(self):
+        """A few values in a row, which may end just at or past a limit of 32 bits."""
+        rng = self.rng
+        times = rng.choice([1] * 8 + [2, 3, 4, 2**31])
+        start = rng.choice([0] * 6 + [1, 2, 3, 5, WORD, WORD, WORD - 1, 2**31 - 1, 2**31 - 3])
+        return fill(("({0} * {1}u + {2}u)", "({0} * {1} + {2} & W)"), rng.choice(IDS), times, start)
+
+    def probe(self):
+        """Many ops on values whose ranges are exact, so that a bound which is off by one shows."""
+        rng = self.rng
+        value, other = self.near_edge(), self.near_edge()
+        limit = rng.choice([other, *[(f"{k}u", str(k)) for k in rng.sample(range(12), 3)]])
+        results = [
+            fill(
+                operation, *rng.choice([(value, other)] * 2 + [(other, value)]), k=rng.randint(1, 4)
+            )
+            for operation in rng.sample(OPERATIONS, 10)
+        ]
+        self.write(("if {0} {{", "if {0}:"), self.compare(value, limit))
+        self.nested(0, value, *results)
+
+    def nested(self, depth, *indices):
+        """Ends a block with accesses at `indices`, and with statements unless `depth` is 0."""
         self.indent += 1
-        self.block(depth - 1, self.rng.randint(1, 2))
+        for index in indices:
+            self.access(index)
+        if depth:
+            self.block(depth - 1, self.rng.randint(1, 2))
         self.indent -= 1
         self.glsl += "}\n"
 
@@ -168,7 +213,9 @@ class Shader:
         rng = self.rng
         self.loops += 1
         name = f"i{self.loops}"
-        named = {"i": name, "s": self.number(1), "n": self.number(1), "k": rng.randint(1, 5)}
+        start, bound = (self.number(1) if depth else rng.choice(INPUTS) for _ in range(2))
+        named = {"i": name, "s": start, "n": bound, "k": rng.randint(1, 5)}
+        self.write(("uint {i}_turns = 0u;", "{i}_turns = 0"), i=name)
         first, test, step = (fill(part, **named) for part in zip(*rng.choice(LOOPS), strict=True))
         self.write(
             (
@@ -181,8 +228,10 @@ class Shader:
             i=name,
         )
         self.counters.append((name, name))
-        self.nested(depth)
+        self.write(("++{i}_turns;", " {i}_turns += 1"), i=name)
+        self.nested(depth, (name, name))
         self.counters.pop()
+        self.access(f"{name}_turns")
 
     def statement(self, depth):
         rng = self.rng
@@ -191,8 +240,7 @@ class Shader:
         if kind == "a":
             self.access(value)
         elif kind == "g":
-            guard = self.condition(1, left=value)
-            self.write(("if {0} data[{1} + ZERO] += 1u;", "if {0}: use({1})"), guard, value)
+            self.guarded(value)
         elif kind == "=":
             self.write(("{0} = {1};", "{0} = {1}"), variable, value)
         elif kind == "+":
