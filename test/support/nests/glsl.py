@@ -43,8 +43,8 @@ def _type(is_signed: bool) -> str:
 
 
 class _Writer:
-    def __init__(self, function: m.Function, lines: list[str]) -> None:
-        self.function, self.lines = function, lines
+    def __init__(self, program: m.Program, function: m.Function, lines: list[str]) -> None:
+        self.program, self.function, self.lines = program, function, lines
 
     def is_signed(self, e: m.Expr) -> bool:
         """Whether a person would have written this in `int`."""
@@ -57,9 +57,11 @@ class _Writer:
             return f"int({e & m.MASK}u)" if is_signed else f"{e & m.MASK}u"
         if type(e) is str:
             text, has_sign = e, self.is_signed(e)
+        elif e[0] == "length" and e[1] in self.program.lengths and self.program.constants:
+            # For `.length()` glslang would give the line of the array's declaration.
+            text, has_sign = e[1].upper(), False
         elif e[0] == "length":
-            # glslang gives a length the type of the specialization constant that sets it.
-            text, has_sign = f"int({e[1]}.length())", True
+            text, has_sign = f"{e[1]}.length()", True
         elif e[0] == "select":
             arms = " : ".join(self.value(arm, is_signed) for arm in e[2:])
             return f"({self.condition(e[1])} ? {arms})"
@@ -162,6 +164,6 @@ def to_glsl(program: m.Program) -> str:
         lines.append(
             "  " + " ".join(f"{_type(s)} {name} = 0;" for name, s in function.variables.items())
         )
-        _Writer(function, lines).block(function.body, "  ")
+        _Writer(program, function, lines).block(function.body, "  ")
         lines.append("}" if is_entry else "  return total; }")
     return "\n".join(lines) + "\n"
