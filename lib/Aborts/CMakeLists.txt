@@ -12,6 +12,7 @@ add_shader_library(ShaderAborts
   FailureLog.cpp
   FailureState.cpp
   GoOn.cpp
+  HardenLoads.cpp
   LimitNesting.cpp
   LowerAborts.cpp
   QuietLoops.cpp

@@ -1,5 +1,6 @@
 #include "Channel/HostChannel.h"
 #include "FailureLog.h"
+#include "HardenLoads.h"
 #include "ShaderDialect/Aborts/Passes.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
@@ -629,7 +630,8 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
     }
     if ((!assumes && failed(lower(globals, *channel))) ||
         failed(channel->finish()))
-      signalPassFailure();
+      return signalPassFailure();
+    hardenMadeUpAddresses(module);
   }
 
   LogicalResult lower(Globals &globals, HostChannel &channel) {

@@ -4,12 +4,10 @@
 #include "AddressLookup.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Analysis/Pointers.h"
-#include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Report/AddressList.h"
 #include "ShaderDialect/Report/Tables.h"
 #include "ShaderDialect/Transforms/Addresses.h"
 #include "ShaderDialect/Transforms/Variables.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -398,32 +396,4 @@ bool AddressLookup::findPushedRoomsOnce() {
       emit.store(room, rooms[index]);
   }
   return !recipes.empty();
-}
-
-void mlir::shader::hardenAddressGuards(ModuleOp module) {
-  SetVector<FunctionOpInterface> changed;
-  module.walk([&](LoadOp load) {
-    Operation *guard = load->getParentOp();
-    if (!isa<scf::IfOp>(guard) || getFindingKind(guard) != "address" ||
-        load.getPointer().getType().getStorage() !=
-            spv::StorageClass::PhysicalStorageBuffer)
-      return;
-    Emitter emit(load);
-    WordPair address =
-        WordPair::split(emit, emit.instr(VectorType::get(2, emit.getI32Type()),
-                                         Opcode::Bitcast, load.getPointer()));
-    Value loaded = emit.variable(load.getType());
-    // After an abort the driver can tell that the guard itself always passes.
-    emit.ifThen(emit.bitNot(address.isZero(emit)), [&] {
-      emit.repeat([&] {
-        emit.store(emit.clone(*load)->getResult(0), loaded);
-        // No good access has this address.
-        return emit.equal(emit.bitAnd(address.low, address.high), emit.i32(-1));
-      });
-    });
-    load.replaceAllUsesWith(emit.load(loaded));
-    changed.insert(load->getParentOfType<FunctionOpInterface>());
-    load.erase();
-  });
-  llvm::for_each(changed, promoteVariables);
 }

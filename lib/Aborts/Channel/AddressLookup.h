@@ -33,12 +33,6 @@ private:
   func::FuncOp roomAt, search, judge;
 };
 
-/// Lavapipe runs a short branch that no invocation takes, and does not mask a
-/// load whose address all invocations share. It does skip a branch that holds
-/// another. So in each guard of an address, this puts the load in a loop that
-/// runs once, which a driver cannot know.
-void hardenAddressGuards(ModuleOp module);
-
 } // namespace mlir::shader
 
 #endif // SHADERDIALECT_LIB_ABORTS_CHANNEL_ADDRESSLOOKUP_H

@@ -1,5 +1,6 @@
 // Lowers the ops that read the host's tables.
 
+#include "../HardenLoads.h"
 #include "AddressLookup.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Report/Tables.h"
