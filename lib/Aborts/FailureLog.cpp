@@ -210,7 +210,8 @@ func::FuncOp FailureLog::getNote(size_t checks, size_t entryWords) {
   return function;
 }
 
-/// One loop takes those of `entries` that have a bit in `failed` and are new.
+/// Appends, in one loop, each of `entries` that has its bit set in `failed` and
+/// is the first failure at its place.
 void FailureLog::appendFirstFailures(Emitter &emit, ArrayRef<Value> entries,
                                      size_t entryWords, Value failed) {
   size_t checks = entries.size() / entryWords;

@@ -406,8 +406,8 @@ private:
     }
   }
 
-  /// One call takes the place of the `stores` that record a failure, and raises
-  /// it too. That is half the words at each check.
+  /// Replaces the `stores` that record a failure by one call, which also tells
+  /// the workgroup. That halves the code at each check.
   void raiseAfter(ArrayRef<StoreOp> stores, Workgroup &workgroup) {
     constexpr size_t kMostArguments = 64;
     Emitter emit(stores.back()->getNextNode());

@@ -187,7 +187,8 @@ private:
       Value length = emit.select(hasStart, given, emit.i32(0));
       Value hasWords = emit.atMost(emit.i32(fewest), length);
       WordPair own = WordPair::split(emit, start);
-      // On the branch's own condition, a driver would fold this choice.
+      // This select tests `hasStart`, and not the condition of the branch
+      // below. With the same condition, a driver would fold the select away.
       Value valid =
           own.orElse(emit, hasStart, WordPair::split(emit, root)).join(emit);
       return zerosUnless(emit, hasWords, [&] { return body(valid, length); });

@@ -95,7 +95,7 @@ public:
   }
 
 private:
-  /// Its index in the table, less the list's header.
+  /// The index of `entry` in the table, not counting the list's header.
   Value getEntry(Value entry) const {
     return emit.add(first, emit.mul(entry, emit.i32(kEntrySize)));
   }
@@ -335,7 +335,8 @@ struct Recipe {
 };
 } // namespace
 
-/// Each step has one operand, so no index can be bad or vary.
+/// Accepts only ops with one operand, which can have no index that varies or is
+/// out of bounds.
 std::optional<Recipe> Recipe::find(Value address) {
   Recipe recipe;
   Operation *op = address.getDefiningOp();

@@ -44,7 +44,7 @@ static TableVariables openTable(Globals &globals, HostChannel &channel,
 
 static Value lowerAtomic(Emitter &emit, HostChannel &channel, HostAtomicOp op,
                          const TableVariables &table) {
-  // No entry point reaches it.
+  // No entry point reaches `op`.
   if (!table.place)
     return emit.i32(0);
   Value isInside = emit.below(op.getIndex(), emit.load(table.length));
