@@ -52,6 +52,11 @@ class _Writer:
             return any(map(self.is_signed, e[1:]))
         return self.function.variables.get(e, False)
 
+    def is_constant(self, e: m.Expr) -> bool:
+        if type(e) is tuple:
+            return all(map(self.is_constant, e[1:]))
+        return type(e) is int or e in (*self.program.constants, *self.program.lengths, "lanes")
+
     def value(self, e: m.Expr, is_signed: bool = False) -> str:
         if type(e) is int:
             return f"int({e & m.MASK}u)" if is_signed else f"{e & m.MASK}u"
@@ -82,7 +87,11 @@ class _Writer:
         if e[0] == "not":
             return f"!{self.condition(e[1])}"
         if e[0] in ("both", "either"):
-            return f"({(' && ' if e[0] == 'both' else ' || ').join(map(self.condition, e[1:]))})"
+            left, right = map(self.condition, e[1:])
+            # glslang may branch on constants, and then use the result in an OpSpecConstantOp.
+            if self.is_constant(e):
+                left = f"all(bvec2({left}))"
+            return f"({left} {'&&' if e[0] == 'both' else '||'} {right})"
         is_signed = self.is_signed(e) if e[0] in ("eq", "ne") else e[0][0] == "s"
         left, right = (self.value(operand, is_signed) for operand in e[1:])
         return f"({left} {_PREDICATES[e[0][-2:]]} {right})"
