@@ -8,7 +8,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from .generate import PUSHED, SIZE, WORD, Shader
 
@@ -20,16 +22,19 @@ class TooLongError(Exception):
     pass
 
 
-def find_indices(shader, groups, pushed):
+def find_indices(
+    shader: Shader, groups: tuple[int, int], pushed: list[int]
+) -> tuple[dict[int, set[int]], bool]:
     """Those of each site. If the loops take too long, only some, and the second result is false."""
-    used, budget = defaultdict(set), iter(range(3000))
+    used: dict[int, set[int]] = defaultdict(set)
+    budget = iter(range(3000))
 
-    def turns():
+    def turns() -> Iterator[int]:
         for turn, _ in zip(itertools.count(), budget):
             yield turn
         raise TooLongError
 
-    names = dict(zip(PUSHED, pushed, strict=True))
+    names: dict[str, Any] = dict(zip(PUSHED, pushed, strict=True))
     names |= {"W": WORD, "use": lambda site, index: used[site].add(index), "turns": turns}
     names["signed"] = lambda word: (word ^ 2**31) - 2**31
     exec(shader.python, names)
@@ -41,7 +46,7 @@ def find_indices(shader, groups, pushed):
     return used, True
 
 
-def list_windows(indices):
+def list_windows(indices: set[int]) -> Iterator[tuple[str, int, int]]:
     """Each is a kind, the index at which the buffer starts, and its length."""
     signed = {(index ^ 2**31) - 2**31 for index in indices}
     closest = min(indices, signed, key=lambda each: max(each) - min(each))
@@ -53,7 +58,7 @@ def list_windows(indices):
         yield "roomy", low - 99, 2 * (high - low) + 200
 
 
-def draw_dispatch(rng):
+def draw_dispatch(rng: random.Random) -> tuple[tuple[int, int], list[int]]:
     sizes = [0, 1, 2, 3, 4, 5, 6, 8, 9, 12, 13, 16, 17, 24, 40] * 2 + [2**31 - 1, 2**31, WORD]
     divisor = rng.randint(1, 9)
     shift = (divisor - 1).bit_length()
@@ -64,7 +69,7 @@ def draw_dispatch(rng):
     return groups, [*rng.choices(sizes, k=3), divisor, multiplier, shift]
 
 
-def try_seed(seed, folder, counts):
+def try_seed(seed: int, folder: Path, counts: Counter[str | tuple[str, str]]) -> None:
     rng = random.Random(seed)
     shader = Shader(rng)
     source, binary = folder / "shader.comp", folder / "shader.spv"
@@ -83,8 +88,9 @@ def try_seed(seed, folder, counts):
                 line = " ".join(map(str, [*groups, 1, 4 * words, *pushed, site, -start & WORD]))
                 if is_whole or kind == "bad":
                     trials.append((line, kind))
-    tools = Path(shutil.which("shader-sanitize")).parent
-    worker = tools.parent / "lib/shaderdialect/shader-sanitize-worker"
+    launcher = shutil.which("shader-sanitize")
+    assert launcher
+    worker = Path(launcher).parents[1] / "lib/shaderdialect/shader-sanitize-worker"
     verdicts = subprocess.run(
         ["prove-plan", worker, binary, folder / "request"],
         input="".join(line + "\n" for line, _ in trials),
@@ -100,13 +106,13 @@ def try_seed(seed, folder, counts):
         counts[kind, verdict] += 1
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--least", type=float, default=0, help="the share of exact fits to prove")
     options = parser.parse_args()
-    counts = Counter()
+    counts: Counter[str | tuple[str, str]] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(options.seed, options.seed + options.count):
             try_seed(seed, Path(folder), counts)

@@ -4,6 +4,14 @@ A dispatch picks one `site` to make its accesses, and moves them by `bias`. So a
 site hides no other, and both ends of each site's range can be tried.
 """
 
+import random
+from collections.abc import Sequence
+
+Both = tuple[str, ...]
+"""A piece of code in GLSL and in Python."""
+Operand = Both | str | int
+"""Anything but a pair is the same in both."""
+
 WORD = 0xFFFFFFFF
 SIZE = (4, 2, 1)
 PUSHED = ["a", "b", "c", "divisor", "multiplier", "shift"]
@@ -112,10 +120,8 @@ LOOPS = [
 ]
 
 
-def fill(templates, *operands, **named):
-    """Each argument is a pair of GLSL and Python, or a constant for both."""
-
-    def pick(value, side):
+def fill(templates: Both, *operands: Operand, **named: Operand) -> Both:
+    def pick(value: Operand, side: int) -> str | int:
         return value[side] if isinstance(value, tuple) else value
 
     return tuple(
@@ -128,8 +134,9 @@ def fill(templates, *operands, **named):
 
 
 class Shader:
-    def __init__(self, rng):
-        self.rng, self.counters, self.loops, self.sites = rng, [], 0, 0
+    def __init__(self, rng: random.Random) -> None:
+        self.rng, self.loops, self.sites = rng, 0, 0
+        self.counters: list[Both] = []
         self.glsl, self.python, self.indent = HEAD, PYTHON_HEAD, 1
         for _ in range(4):
             self.probe()
@@ -140,12 +147,12 @@ class Shader:
             self.access(variable)
         self.glsl += "}\n"
 
-    def write(self, templates, *operands, **named):
+    def write(self, templates: Both, *operands: Operand, **named: Operand) -> None:
         glsl, python = fill(templates, *operands, **named)
         self.glsl += glsl + "\n"
         self.python += "".join(" " * self.indent + line + "\n" for line in python.splitlines())
 
-    def number(self, depth):
+    def number(self, depth: int) -> Both:
         rng = self.rng
         if depth > 0 and rng.random() < 0.08:
             operands = [self.condition(depth - 1), self.number(depth - 1), self.number(depth - 1)]
@@ -154,38 +161,38 @@ class Shader:
             operands = [self.number(depth - 1), self.number(depth - 1)]
             return fill(rng.choice(OPERATIONS), *operands, k=rng.randint(1, 8))
         constant = rng.choice(CONSTANTS)
-        kinds = [INPUTS, INPUTS, VARIABLES, [(f"{constant}u", str(constant))]]
+        kinds: list[Sequence[Both]] = [INPUTS, INPUTS, VARIABLES, [(f"{constant}u", str(constant))]]
         return rng.choice(rng.choice(kinds + [self.counters] * 3 * bool(self.counters)))
 
-    def condition(self, depth, left=None):
+    def condition(self, depth: int, left: Both | None = None) -> Both:
         rng = self.rng
         if depth > 0 and rng.random() < 0.3:
             both = rng.choice([("&&", "and"), ("||", "or"), ("^^", "!=")])
             operands = [self.condition(depth - 1, left), self.condition(depth - 1)]
-            return fill(["({0} {op} {1})"] * 2, *operands, op=both)
+            return fill(("({0} {op} {1})",) * 2, *operands, op=both)
         return self.compare(left or self.number(depth), self.number(min(depth, 1)))
 
-    def compare(self, *operands):
+    def compare(self, *operands: Both) -> Both:
         cast = ("int", "signed") if self.rng.random() < 0.25 else ""
         test = self.rng.choice(["<", "<", "<", "<=", ">", ">=", "==", "!="])
-        return fill(["({cast}({0}) {op} {cast}({1}))"] * 2, *operands, op=test, cast=cast)
+        return fill(("({cast}({0}) {op} {cast}({1}))",) * 2, *operands, op=test, cast=cast)
 
-    def access(self, index):
+    def access(self, index: Operand) -> None:
         self.sites += 1
         self.write(("USE({0}u, {1});", "use({0}, {1})"), self.sites, index)
 
-    def guarded(self, value):
+    def guarded(self, value: Both) -> None:
         self.write(("if {0} {{", "if {0}:"), self.condition(1, left=value))
         self.nested(0, value)
 
-    def near_edge(self):
+    def near_edge(self) -> Both:
         """A few values in a row, which may end just at or past a limit of 32 bits."""
         rng = self.rng
         times = rng.choice([1] * 8 + [2, 3, 4, 2**31])
         start = rng.choice([0] * 6 + [1, 2, 3, 5, WORD, WORD, WORD - 1, 2**31 - 1, 2**31 - 3])
         return fill(("({0} * {1}u + {2}u)", "({0} * {1} + {2} & W)"), rng.choice(IDS), times, start)
 
-    def probe(self):
+    def probe(self) -> None:
         """Many ops on values whose ranges are exact, so that a bound which is off by one shows."""
         rng = self.rng
         value, other = self.near_edge(), self.near_edge()
@@ -199,7 +206,7 @@ class Shader:
         self.write(("if {0} {{", "if {0}:"), self.compare(value, limit))
         self.nested(0, value, *results)
 
-    def nested(self, depth, *indices):
+    def nested(self, depth: int, *indices: Both) -> None:
         """Ends a block with accesses at `indices`, and with statements unless `depth` is 0."""
         self.indent += 1
         for index in indices:
@@ -209,12 +216,12 @@ class Shader:
         self.indent -= 1
         self.glsl += "}\n"
 
-    def loop(self, depth):
+    def loop(self, depth: int) -> None:
         rng = self.rng
         self.loops += 1
         name = f"i{self.loops}"
         start, bound = (self.number(1) if depth else rng.choice(INPUTS) for _ in range(2))
-        named = {"i": name, "s": start, "n": bound, "k": rng.randint(1, 5)}
+        named: dict[str, Operand] = {"i": name, "s": start, "n": bound, "k": rng.randint(1, 5)}
         self.write(("uint {i}_turns = 0u;", "{i}_turns = 0"), i=name)
         first, test, step = (fill(part, **named) for part in zip(*rng.choice(LOOPS), strict=True))
         self.write(
@@ -233,7 +240,7 @@ class Shader:
         self.counters.pop()
         self.access(f"{name}_turns")
 
-    def statement(self, depth):
+    def statement(self, depth: int) -> None:
         rng = self.rng
         kind = rng.choice("aaagg==+++bklj" + "iilllls" * (depth > 0))
         variable, value = rng.choice(VARIABLES), self.number(rng.randint(0, 2))
@@ -276,6 +283,6 @@ class Shader:
         else:
             self.access(value)
 
-    def block(self, depth, count):
+    def block(self, depth: int, count: int) -> None:
         for _ in range(count):
             self.statement(depth)
