@@ -94,9 +94,16 @@ static std::string describe(Diagnostic &diagnostic) {
   return text;
 }
 
-/// A plan is made before such a check is there.
-static bool isInsertedLast(CheckKind kind) {
-  return getCheck(kind).place == CheckPlace::Last;
+static bool canPlan(const CompileOptions &options,
+                    const reflection::Requirements &own) {
+  // With a plan the driver compiles the program's own shader, and few drivers
+  // know OpAbortKHR.
+  if (own.extensions.count("VK_KHR_shader_abort") != 0)
+    return false;
+  // A plan is made before such a check is there.
+  return llvm::none_of(options.checks, [](CheckKind kind) {
+    return getCheck(kind).place == CheckPlace::Last;
+  });
 }
 
 static Result<Reply> instrument(const Request &request, MLIRContext &context) {
@@ -129,7 +136,7 @@ static Result<Reply> instrument(const Request &request, MLIRContext &context) {
   if (module) {
     options.specializations = getSpecializations(request, module);
     result = compileUnless(module, options, [&] {
-      if (request.wantsPlan && llvm::none_of(options.checks, isInsertedLast))
+      if (request.wantsPlan && canPlan(options, input.requirements))
         reply.plan = shaderdialect::layer::proof::makePlan(module);
       return !reply.plan.steps.empty();
     });
