@@ -26,7 +26,8 @@ static StringRef getInstruction(Operation *op) {
   bool isLogical = op->getOperand(0).getType().isInteger(1);
   Value right = op->getOperand(1);
   auto compare = dyn_cast<arith::CmpIOp>(op);
-  if (compare && !isLogical && compare.getPredicate() == arith::CmpIPredicate::ult)
+  if (compare && !isLogical &&
+      compare.getPredicate() == arith::CmpIPredicate::ult)
     return "OpULessThan";
   if (isa<arith::AndIOp>(op))
     return isLogical ? "OpLogicalAnd" : "OpBitwiseAnd";
@@ -50,7 +51,8 @@ static StringRef getInstruction(Operation *op) {
     return isa<arith::DivUIOp>(op) ? "OpUDiv" : "OpUMod";
   if (isa<arith::ShLIOp, arith::ShRUIOp>(op) &&
       isKeptWithin<arith::MinUIOp>(right, 0, 31))
-    return isa<arith::ShLIOp>(op) ? "OpShiftLeftLogical" : "OpShiftRightLogical";
+    return isa<arith::ShLIOp>(op) ? "OpShiftLeftLogical"
+                                  : "OpShiftRightLogical";
   return "";
 }
 
@@ -88,8 +90,9 @@ public:
     for (Operation *op : ops)
       if (Value result = op->getResult(0); hasCall.at(result)) {
         Emitter emit(op);
-        result.replaceAllUsesWith(GetOp::create(
-            emit, result.getType(), cast<FlatSymbolRefAttr>(lifted.at(result))));
+        result.replaceAllUsesWith(
+            GetOp::create(emit, result.getType(),
+                          cast<FlatSymbolRefAttr>(lifted.at(result))));
       }
     eraseDeadValues(function);
   }
@@ -123,12 +126,15 @@ private:
     auto operands = llvm::map_to_vector(
         op->getOperands(), [&](Value operand) { return lifted.at(operand); });
     if (isa<CastOp>(op))
-      return define(op, type, "OpIAdd", {operands[0], builder.getI32IntegerAttr(0)});
+      return define(op, type, "OpIAdd",
+                    {operands[0], builder.getI32IntegerAttr(0)});
     if (auto part = dyn_cast<ExtractOp>(op))
-      return define(op, type, "OpCompositeExtract",
-                    {operands[0], builder.getI64IntegerAttr(part.getPosition()[0])});
+      return define(
+          op, type, "OpCompositeExtract",
+          {operands[0], builder.getI64IntegerAttr(part.getPosition()[0])});
     if (isa<arith::MinUIOp, arith::MaxUIOp>(op)) {
-      Attribute isLess = define(op, builder.getI1Type(), "OpULessThan", operands);
+      Attribute isLess =
+          define(op, builder.getI1Type(), "OpULessThan", operands);
       if (isa<arith::MaxUIOp>(op))
         std::swap(operands[0], operands[1]);
       return define(op, type, "OpSelect", {isLess, operands[0], operands[1]});

@@ -696,7 +696,9 @@ bool Spans::requireBelow(Value index, Value length) {
   // For `a[i]` in a loop over `i < n`, one comparison will do. A longer step
   // may stop short of n, so it takes the full test.
   std::optional<Recurrence> counter = matchRecurrence(index);
-  Value bound = counter && counter->getConstantStep() == 1 && !isDefinedOutside(index, loop) ? matchLoopBound(index)
+  Value bound = counter && counter->getConstantStep() == 1 &&
+                        !isDefinedOutside(index, loop)
+                    ? matchLoopBound(index)
                     : Value();
   if (Found end = bound ? find(bound) : std::nullopt; end && !end->extent) {
     Value limit = getFixed(length);
