@@ -35,13 +35,15 @@ if(SHADER_BUILD_TESTS)
     COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/tests)
   set(validator ${SHADER_NEWEST_SPIRV_VAL} ${SHADER_SPIRV_VAL})
   list(GET validator 0 validator)
+  cmake_path(GET SHADER_SPIRV_VAL PARENT_PATH khronos_tools)
   set(environment PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR} SHADER_NEWEST_SPIRV_VAL=${validator}
     VK_DRIVER_FILES=${SHADER_LAVAPIPE} MESA_SHADER_CACHE_DISABLE=true
     # As in the lit tests, the validation layer traps at its first message.
     VK_LAYER_PATH=${SHADER_LAYER_DIR} VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
     VK_LAYER_REPORT_FLAGS=error VK_LAYER_CHECK_SHADERS_CACHING=0
     VK_LAYER_DEBUG_ACTION=VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK)
-  set_tests_properties(Python PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+  set_tests_properties(Python PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${khronos_tools})
 endif()
 
 if(NOT SKBUILD)

@@ -55,7 +55,7 @@ UNPROVEN = [
     "for (uint i = 0; i <= L; ++i) if (i == 0) barrier();",
     "if (OFF && L == 0) return; barrier();",
     "if (L < 8) { if (OFF) barrier(); }",
-    "kept = n; if (kept < 8) barrier();",
+    "keep(); kept = n; if (kept < 8) barrier();",
     "if (subgroupMax(src[L % 4]) > 3) barrier();",
     "if (L < 8) { if (total == 99) return; } barrier();",
     "uint v = 0; if (L == 0) v = total; if (v == 0) barrier();",

@@ -61,19 +61,21 @@ assert "the driver refused it" in run.skipped[0]["reason"] and not run.findings,
 run = sanitize("shader read", status=0, environment=below("no-memory"))
 assert run.output == HALF and "no memory left for reports" in run.errors, run
 
-# A corrupt entry of the cache is rebuilt.
+# A corrupt entry of the cache is rebuilt, whether it is the shader's plan or its twin.
 find_one("shader read", "--cache", "my cache")
-(entry,) = Path("my cache").glob("*.checked")
-whole = entry.read_bytes()
-for broken in b"", whole[:-100], whole[:-100] + bytes([whole[-100] ^ 1]) + whole[-99:]:
-    entry.write_bytes(broken)
-    find_one("shader read", "--cache", "my cache")
-    assert entry.read_bytes() == whole
-inode = entry.stat().st_ino
+entries = list(Path("my cache").glob("*.checked"))
+assert len(entries) == 2, entries
+for entry in entries:
+    whole = entry.read_bytes()
+    for broken in b"", whole[:-100], whole[:-100] + bytes([whole[-100] ^ 1]) + whole[-99:]:
+        entry.write_bytes(broken)
+        find_one("shader read", "--cache", "my cache")
+        assert entry.read_bytes() == whole
+inodes = [entry.stat().st_ino for entry in entries]
 find_one("shader read", "--cache", "my cache")
-assert entry.stat().st_ino == inode
+assert [entry.stat().st_ino for entry in entries] == inodes
 sanitize("shader read", "--cache", "my cache", "--on-failure=abort")
-assert len(list(Path("my cache").glob("*.checked"))) == 2
+assert len(list(Path("my cache").glob("*.checked"))) == 4
 find_one("shader read", "--cache", "/proc/absent")
 shutil.rmtree("xdg")
 find_one("shader read", "--no-cache")

@@ -56,7 +56,7 @@ static Status replay(const std::string &path) {
   run("one buffer");
   SHADER_TRY(keepBuffers(0));
   run("none again");
-  SHADER_TRY(keepBuffers(500));
+  SHADER_TRY(keepBuffers(1000));
   run("many buffers");
   SHADER_TRY(record());
   run("recorded again");
