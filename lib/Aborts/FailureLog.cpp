@@ -9,6 +9,9 @@ using Values = Emitter::Values;
 constexpr uint64_t kMostPlaces = 1 << 16;
 /// A row holds an index with its length.
 constexpr uint64_t kLogRows = 64;
+/// NVIDIA's driver keeps a shorter log in registers, so that fewer invocations
+/// fit on the device.
+constexpr uint32_t kLeastLogWords = 64;
 /// Past this, a note takes its words as one array.
 constexpr size_t kMostParameters = 64;
 /// A group keeps the values of its checks in registers until its end.
@@ -132,7 +135,8 @@ Value FailureLog::getRow(Emitter &emit, Value index) {
     log = globals.create(
         emit.getUnknownLoc(), "shader_log",
         ArrayType::get(VectorType::get(rowWords, emit.getI32Type()),
-                       capacity + countRows(mostValues)),
+                       std::max(capacity + countRows(mostValues),
+                                kLeastLogWords / rowWords)),
         spv::StorageClass::Private);
   return emit.access(emit.addressOf(log), {index});
 }
@@ -543,6 +547,7 @@ func::FuncOp FailureLog::getFlush(EntryOp entry) {
     return function;
   Emitter emit(UnknownLoc::get(entry.getContext()), entry.getContext());
   function = globals.createFunction(emit.getLoc(), "shader_flush", {}, {});
+
   emit.setInsertionPointToStart(&function.front());
   auto report = [&](Value place, Event &event) {
     locate(emit, place, event);
