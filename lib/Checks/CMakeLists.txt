@@ -39,8 +39,10 @@ add_shader_library(ShaderChecks
   Optimize/Facts.cpp
   Optimize/HoistInvariants.cpp
   Optimize/LiftFormulas.cpp
+  Optimize/LoopTest.cpp
   Optimize/MergeChecks.cpp
   Optimize/OptimizeChecks.cpp
+  Optimize/Ranges.cpp
   Optimize/ShortenTests.cpp
   Optimize/Spans.cpp
   Optimize/SureUse.cpp

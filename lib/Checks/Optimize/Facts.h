@@ -59,6 +59,20 @@ public:
   ArrayRef<uint32_t> workgroupSize;
 
 private:
+  /// A proof follows definitions and facts only so deep, which bounds its time.
+  static constexpr unsigned kDeepestProof = 4;
+  static constexpr unsigned kDeepestRefinement = 2;
+
+  static bool isTracked(Value value) {
+    return value.getType().isSignlessInteger();
+  }
+
+  /// A range is empty if facts contradict each other, which happens in code
+  /// that never runs.
+  static bool isEmpty(const ConstantIntRanges &range) {
+    return range.umin().ugt(range.umax()) || range.smin().sgt(range.smax());
+  }
+
   void visit(Block &block);
   void visitBranch(scf::IfOp op);
   void visitLoop(scf::WhileOp loop);

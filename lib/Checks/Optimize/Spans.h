@@ -75,6 +75,10 @@ private:
   };
   using Found = std::optional<Span>;
 
+  static constexpr unsigned kDeepestSearch = 64;
+  static bool includesBound(arith::CmpIPredicate predicate);
+  static Value matchLoopBound(Value value);
+
   Found find(Value value);
   Found findWide(Value value);
   Found compute(Value value);
