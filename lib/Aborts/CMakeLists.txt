@@ -27,6 +27,7 @@ add_shader_library(ShaderAborts
   Text/Numbers.cpp
   TextStrategies.cpp
   Together.cpp
+  Unrolling.cpp
   Workgroup.cpp
   LINK ShaderChecks ShaderCoreTransforms SPIRV-Tools
   MLIR MLIRIR

@@ -17,12 +17,13 @@
 
 #include "ShaderDialect/Aborts/Passes.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
-#include "ShaderDialect/Analysis/Induction.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/Cleanup.h"
 #include "ShaderDialect/Transforms/Emitter.h"
 #include "ShaderDialect/Transforms/Globals.h"
 #include "ShaderDialect/Transforms/Variables.h"
+#include "Unrolling.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 
 namespace mlir::shader {
@@ -37,15 +38,7 @@ using namespace mlir::shader;
 constexpr size_t kHarmlessDepth = 32;
 /// The levels that the exits of one run may add.
 constexpr size_t kDeepestRun = 16;
-/// Unrolling a loop repeats its exits. Mesa unrolls up to this many iterations
-/// without a hint, and any number with the hint Unroll.
-constexpr uint64_t kMostUnrolled = 32;
 constexpr unsigned kMostParameters = 255;
-
-/// Mesa takes OpUnreachable for a return.
-static bool isExit(Operation *op) {
-  return isa<BreakOp, LeaveOp>(op) || getOpcode(op) == Opcode::Unreachable;
-}
 
 namespace {
 /// The deepest nest of branches in an op and in what it calls.
@@ -343,40 +336,6 @@ private:
 };
 } // namespace
 
-/// The trip count of `loop`, give or take one, if constants alone determine it.
-static std::optional<uint64_t> countIterations(scf::WhileOp loop) {
-  std::optional<ConstantCounter> counter = matchConstantCounter(loop);
-  if (!counter || counter->step == 0)
-    return std::nullopt;
-  return llvm::AbsoluteDifference(counter->bound, counter->first) /
-         llvm::AbsoluteValue(counter->step);
-}
-
-/// Drops the hint Unroll from each loop whose exits would nest too deep once
-/// unrolled. In a module with checks, an unknown trip count is taken to be too
-/// high. Returns the levels that unrolling may still add inside `op`.
-static uint64_t limitUnrolling(Operation *op, const Depths &depths,
-                               bool hasChecks) {
-  uint64_t inside = 0;
-  bool hasExit = false;
-  for (Region &region : op->getRegions()) {
-    for (Operation &inner : region.getOps()) {
-      inside = std::max(inside, limitUnrolling(&inner, depths, hasChecks));
-      hasExit |= depths.of(&inner).exits;
-    }
-  }
-  auto loop = dyn_cast<scf::WhileOp>(op);
-  if (!loop || !hasExit || !llvm::is_contained(getLoopHints(loop), "Unroll"))
-    return inside;
-  uint64_t iterations =
-      countIterations(loop).value_or(hasChecks ? kMostUnrolled + 1 : 0);
-  if (iterations <= kMostUnrolled &&
-      inside + iterations <= kMostUnrolled + kDeepestRun)
-    return inside + iterations;
-  getDialect(op).getControlAttrHelper().removeAttr(op);
-  return inside;
-}
-
 /// Passes the results of the blocks that may be opened through variables.
 /// Returns the functions that this has changed.
 static DenseSet<Operation *> demoteBlockResults(const shader::CallGraph &graph,
@@ -403,11 +362,12 @@ struct LimitNesting : shader::impl::LimitNestingBase<LimitNesting> {
     if (failed(requireStructured(module)))
       return signalPassFailure();
     shader::CallGraph graph(module);
+    bool hasChecks = Globals(module).hasString(kCheckedMark);
+    for (FunctionOpInterface function : graph.getCalleesFirst())
+      limitUnrolling(function, hasChecks);
     Depths before(graph);
     Requests requests;
-    bool hasChecks = Globals(module).hasString(kCheckedMark);
     for (FunctionOpInterface function : graph.getCalleesFirst()) {
-      limitUnrolling(function, before, hasChecks);
       Depth depth = before.of(function);
       if (isa<EntryOp>(function) && depth.nested > kHarmlessDepth &&
           !depth.fitsInRun())

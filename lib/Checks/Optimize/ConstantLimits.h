@@ -20,6 +20,8 @@ struct Waiver {
   /// Whether it rests on a value that is only known at run time, so that a
   /// test at run time may pass where this one fails.
   bool isRough = false;
+
+  bool isExact() const { return holds && !isRough; }
 };
 
 /// The size of the workgroups of `entry`, as three numbers or names of

@@ -4,7 +4,7 @@
 // without a branch, and is reported after the loop.
 
 #include "ShaderDialect/Analysis/BreakTargets.h"
-#include "ShaderDialect/Analysis/Pointers.h"
+#include "ShaderDialect/Analysis/Registers.h"
 #include "Steps.h"
 
 using namespace mlir;
@@ -13,13 +13,15 @@ using namespace mlir::shader;
 /// Each check keeps its values in registers for as long as its loop runs.
 constexpr size_t kMostChecks = 4;
 
-bool mlir::shader::indexesRegisters(scf::WhileOp loop) {
+bool mlir::shader::indexesRegisters(scf::WhileOp loop, Operation *except) {
   return loop
-      .walk([](Operation *op) {
-        auto access = dyn_cast<AccessOp>(op);
-        return WalkResult(failure(isa<func::CallOp>(op) ||
-                                  (access && !isShared(access.getType()) &&
-                                   !access.getDynamicIndices().empty())));
+      .walk([&](Operation *op) {
+        if (!indexesLocalArray(op))
+          return WalkResult(failure(isa<func::CallOp>(op)));
+        auto array =
+            getRootPointer(op->getResult(0)).getDefiningOp<VariableOp>();
+        return WalkResult(
+            success(array && except && except->isAncestor(array)));
       })
       .wasInterrupted();
 }

@@ -29,6 +29,9 @@ static StringRef getInstruction(Operation *op) {
   if (compare && !isLogical &&
       compare.getPredicate() == arith::CmpIPredicate::ult)
     return "OpULessThan";
+  if (compare && !isLogical &&
+      compare.getPredicate() == arith::CmpIPredicate::ugt)
+    return "OpUGreaterThan";
   if (isa<arith::AndIOp>(op))
     return isLogical ? "OpLogicalAnd" : "OpBitwiseAnd";
   if (isa<arith::OrIOp>(op))

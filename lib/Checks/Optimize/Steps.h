@@ -77,7 +77,8 @@ inline Operation *getWhole(scf::WhileOp loop) {
 
 /// Whether `loop` may index a local array by a value. A driver keeps such an
 /// array in registers only if it unrolls every loop that does so.
-bool indexesRegisters(scf::WhileOp loop);
+/// Arrays that are declared in `except` do not count.
+bool indexesRegisters(scf::WhileOp loop, Operation *except = nullptr);
 
 /// Moves the reports of checks that go on out of such loops.
 void deferReports(FunctionOpInterface function);

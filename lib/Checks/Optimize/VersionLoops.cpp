@@ -88,13 +88,12 @@ public:
     for (Operation *check : checks) {
       if (followsAddressTest(check, loop))
         continue;
-      Waiver waiver = context.waivers.lookup(check);
       auto require = [&] {
         auto [index, length] = matchIndexCheck(check);
         return index ? spans.requireBelow(index, length)
                      : spans.require(check->getOperand(0));
       };
-      if (waiver.holds && !waiver.isRough)
+      if (context.waivers.lookup(check).isExact())
         waived.push_back(check);
       else if (spans.requireUnless(findExcuse(check), require))
         tested.push_back(check);
@@ -124,8 +123,8 @@ public:
     IRMapping mapping;
     Operation *exact = OpBuilder(whole->getContext()).clone(*whole, mapping);
     context.coldLoops.insert(exact);
-    exact->walk([](scf::WhileOp inner) {
-      if (!indexesRegisters(inner))
+    exact->walk([&](scf::WhileOp inner) {
+      if (!indexesRegisters(inner, exact))
         forbidUnrolling(inner);
     });
     whole->walk([&](Operation *op) {
@@ -458,8 +457,7 @@ static size_t versionWholeBody(scf::WhileOp body, const LoopContext &context) {
   SmallVector<Operation *> checks =
       findAllChecksAheadOfBarriers(*body.getBeforeBody());
   auto isWaived = [&](Operation *check) {
-    Waiver waiver = context.waivers.lookup(check);
-    return waiver.holds && !waiver.isRough;
+    return context.waivers.lookup(check).isExact();
   };
   // A loop without a barrier is better tested by each invocation for itself.
   auto isShared = [&](Operation *check) {

@@ -217,7 +217,7 @@ class _Generator:
                 test,
                 self.condition(inner, scope.is_uniform),
             )
-        loop = m.Loop(body, test, steps, tests_last=self.chance(0.3))
+        loop = m.Loop(body, test, steps, tests_last=self.chance(0.3), is_unrolled=self.chance(0.2))
         # What the loop leaves in its counter is used afterwards too.
         after = [m.Load(self.fresh("v"), "two", near_zero)] if self.chance(0.1) else []
         return [*before, loop, self.mix(counter), *after]
@@ -271,6 +271,17 @@ class _Generator:
         step = m.Assign(counter, _add(counter, 1))
         return [m.Assign(counter, 0), m.Loop(body, ("ult", counter, self.pick(2, 4, 5)), [step])]
 
+    def unrolled(self, scope: _Scope) -> list[Statement]:
+        """A loop over the local array, whose count a specialization constant may give."""
+        counter, value = self.fresh("i"), self.fresh("v")
+        inner = replace(scope, counters=(*scope.counters, counter), depth=scope.depth + 1)
+        body = [m.Load(value, "local", counter), self.mix(value), *self.block(inner)]
+        body.append(m.Store("local", counter, "total"))
+        test = (self.pick("ult", "ult", "slt", "ule"), counter, self.pick(("length", "local"), "n"))
+        step = m.Assign(counter, _add(counter, self.pick(1, 1, 2)))
+        loop = m.Loop(body, test, [step], is_unrolled=True)
+        return [m.Assign(counter, self.pick(0, 0, 1)), loop, self.mix(counter)]
+
     def call(self, scope: _Scope) -> tuple[list[Statement], _Scope]:
         callee = self.pick(*self.program.functions, None)
         if callee is None:
@@ -308,7 +319,8 @@ class _Generator:
     def loop(self, scope: _Scope) -> list[Statement]:
         if self.chance(0.15):
             scope = replace(scope, is_uniform=False)
-        return self.pick(*[self.counted_loop] * 8, self.search, self.chase, self.scatter)(scope)
+        others = [self.search, self.chase, self.scatter, *[self.unrolled] * 2 * self.has_constants]
+        return self.pick(*[self.counted_loop] * 8, *others)(scope)
 
     def block(self, scope: _Scope) -> list[Statement]:
         body: list[Statement] = []

@@ -20,6 +20,7 @@ _BY_SIGN = {
 }
 _PREDICATES = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _HEADER = """#version 450
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_debug_printf : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
@@ -141,7 +142,8 @@ class _Writer:
                 self.lines.append(indent + "}")
             elif isinstance(s, m.Loop):
                 steps, test = [*map(self.assign, s.steps)], self.condition(s.condition)
-                start, end = f"for (; {test}; {', '.join(steps)}) {{", "}"
+                hint = "[[unroll]] " if s.is_unrolled else ""
+                start, end = f"{hint}for (; {test}; {', '.join(steps)}) {{", "}"
                 if s.tests_last:
                     start, end = "do {", f"}} while ({', '.join([*steps, test])});"
                 self.lines.append(indent + start)

@@ -114,6 +114,8 @@ class Loop(Compound):
     steps: list[Assign]
     """What runs after the body, and after a `continue`."""
     tests_last: bool = False
+    is_unrolled: bool = False
+    """Whether GLSL asks the driver for that."""
 
 
 @dataclass(eq=False)
