@@ -14,8 +14,8 @@ static const grammar::Enumerant &getCapability(uint32_t value) {
   return *grammar::findEnumerant("Capability", value);
 }
 
-Features::Features(TargetAttr target, bool imported)
-    : version(0x10000 | target.getSpirv() << 8),
+Features::Features(TargetAttr target, bool imported, const Location &current)
+    : current(current), version(0x10000 | target.getSpirv() << 8),
       isImported(imported && target.getCapabilities()) {
   if (!isImported)
     given.insert(static_cast<uint32_t>(Capability::Shader));
@@ -36,6 +36,7 @@ Features::Features(TargetAttr target, bool imported)
 void Features::addCapability(uint32_t capability) {
   if (!needed.insert(capability).second)
     return;
+  origins.try_emplace(capability, current);
   SmallVector<uint32_t> pending(
       getCapability(capability).requirements.capabilities);
   while (!pending.empty()) {
@@ -66,7 +67,7 @@ bool Features::add(const grammar::Requirements &requirements) {
     addCapability(requirements.capabilities.front());
   if (requirements.capabilities.size() > 1 ||
       (!isCore && !requirements.extensions.empty()))
-    choices.insert(&requirements);
+    choices.try_emplace(&requirements, current);
   // An enumerant that states no need comes with the instruction that takes it.
   return version <= requirements.lastVersion &&
          (isCore || requirements.version == grammar::kNoVersion ||
@@ -92,29 +93,33 @@ static unsigned getExtensionRank(StringRef name) {
   return name.starts_with("SPV_EXT_") ? 1 : 2;
 }
 
-StringRef Features::resolve() {
+std::optional<std::pair<StringRef, Location>> Features::resolve() {
   addArithmetic({0, {}, static_cast<uint8_t>(declaredNarrow & ~storedNarrow)});
   // A narrow choice may settle a wider one, but not the other way round.
   std::multimap<size_t, const grammar::Requirements *> ordered;
-  for (const grammar::Requirements *choice : choices)
+  for (const grammar::Requirements *choice : choices.keys())
     ordered.emplace(choice->capabilities.size(), choice);
-  for (const grammar::Requirements *choice : llvm::make_second_range(ordered))
+  for (const grammar::Requirements *choice : llvm::make_second_range(ordered)) {
     if (!choice->capabilities.empty() &&
         llvm::none_of(choice->capabilities, [&](uint32_t capability) {
           return has(static_cast<Capability>(capability));
-        }))
-      addCapability(
+        })) {
+      uint32_t best =
           *llvm::min_element(choice->capabilities, [&](uint32_t a, uint32_t b) {
             return getRank(a) < getRank(b);
-          }));
+          });
+      origins.try_emplace(best, choices.find(choice)->second);
+      addCapability(best);
+    }
+  }
 
   SmallVector<const grammar::Requirements *> items;
   for (uint32_t capability : needed) {
     if (getRank(capability) == 3)
-      return getCapability(capability).name;
+      return std::pair(getCapability(capability).name, origins.at(capability));
     items.push_back(&getCapability(capability).requirements);
   }
-  llvm::append_range(items, choices);
+  llvm::append_range(items, choices.keys());
   for (const grammar::Requirements *item : items)
     if (item->version > version && !item->extensions.empty() &&
         llvm::none_of(item->extensions, [&](StringRef name) {
@@ -124,7 +129,7 @@ StringRef Features::resolve() {
           *llvm::min_element(item->extensions, [](StringRef a, StringRef b) {
             return getExtensionRank(a) < getExtensionRank(b);
           }));
-  return {};
+  return std::nullopt;
 }
 
 SmallVector<uint32_t> Features::getCapabilities() const {

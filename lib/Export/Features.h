@@ -7,7 +7,7 @@
 
 #include "ShaderDialect/Conversion/Upstream.h"
 #include "ShaderDialect/IR/ShaderTypes.h"
-#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/MapVector.h"
 
 #include <set>
 
@@ -37,7 +37,8 @@ struct ValueInfo {
 
 class Features {
 public:
-  Features(TargetAttr target, bool imported);
+  /// `current` is the location of whatever is being written, and outlives this.
+  Features(TargetAttr target, bool imported, const Location &current);
 
   /// Returns false if the target's version of SPIR-V cannot have the item.
   [[nodiscard]] bool add(const grammar::Requirements &requirements);
@@ -60,8 +61,8 @@ public:
   void addBuiltin(StringRef name, spv::ExecutionModel model);
 
   /// Picks among alternatives, once everything is added. Returns the name of a
-  /// capability that the target cannot have, or an empty one.
-  StringRef resolve();
+  /// capability that the target cannot have, if any, and what first needed it.
+  std::optional<std::pair<StringRef, Location>> resolve();
 
   /// Front ends declare some builtins whether they are used or not, and AMD's
   /// group instructions take their operation without its capability.
@@ -86,6 +87,7 @@ private:
                            bool isNonUniform);
   unsigned getRank(uint32_t capability) const;
 
+  const Location &current;
   uint32_t version;
   /// Whether the module keeps the declarations of a binary. Those already say
   /// which optional features of a device it relies on.
@@ -94,7 +96,9 @@ private:
   std::set<uint32_t> needed;
   std::set<uint32_t> implied;
   std::set<std::string> extensions;
-  llvm::SetVector<const grammar::Requirements *> choices;
+  llvm::MapVector<const grammar::Requirements *, Location> choices;
+  /// Where each capability was first needed.
+  DenseMap<uint32_t, Location> origins;
   uint8_t declaredNarrow = 0;
   uint8_t storedNarrow = 0;
 };

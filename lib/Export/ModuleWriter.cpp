@@ -18,9 +18,9 @@ constexpr Limit kModeCount{"execution modes of an entry point", 255};
 
 ModuleWriter::ModuleWriter(spirv::ModuleOp module, TargetAttr target,
                            const ExportOptions &options)
-    : options(options),
-      features(target, isImported(module->getParentOfType<ModuleOp>())),
-      loc(module.getLoc()), module(module), target(target) {}
+    : options(options), loc(module.getLoc()),
+      features(target, isImported(module->getParentOfType<ModuleOp>()), loc),
+      module(module), target(target) {}
 
 InFlightDiagnostic ModuleWriter::error() {
   InFlightDiagnostic diagnostic = emitError(loc);
@@ -351,10 +351,12 @@ std::vector<uint32_t> ModuleWriter::assemble() {
          {getNameOfEnum(module.getContext(), "AddressingModel", addressing),
           getNameOfEnum(module.getContext(), "MemoryModel",
                         module.getMemoryModel())});
-  if (StringRef missing = features.resolve(); !missing.empty())
-    error() << "the module needs the capability " << missing
+  if (auto missing = features.resolve()) {
+    loc = missing->second;
+    error() << "this needs the capability " << missing->first
             << ", which Vulkan 1." << target.getVulkan() << " with SPIR-V 1."
             << target.getSpirv() << " does not have";
+  }
 
   Section binary{spv::MagicNumber, 0x10000 | target.getSpirv() << 8,
                  /*generator=*/0, bound, /*schema=*/0};

@@ -55,10 +55,10 @@ public:
   ValueInfo getSymbol(StringAttr name);
 
   const ExportOptions &options;
-  Features features;
-  UpstreamOps upstream;
   /// The location of what is being written.
   Location loc;
+  Features features;
+  UpstreamOps upstream;
   Section functions;
 
 private:

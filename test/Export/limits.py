@@ -29,11 +29,13 @@ def compile_module(declarations, body, *flags, target="vulkan = 2, spirv = 5"):
     return subprocess.run(command, input=result.stdout, capture_output=True, check=False)
 
 
-def refuse(message, declarations="", body="", flags=("--no-validate",), **options):
+def refuse(
+    message, declarations="", body="", flags=("--no-validate",), place=r":\d+:\d+", **options
+):
     result = compile_module(declarations, body, *flags, **options)
     errors = result.stderr.decode(errors="replace")
     assert result.returncode == 1, (message, result.returncode, errors[:500])
-    assert re.search(rf":\d+:\d+: error: .*{re.escape(message)}", errors), errors[:500]
+    assert re.search(rf"{place}: error: .*{re.escape(message)}", errors), errors[:500]
     return errors
 
 
@@ -103,7 +105,8 @@ refuse(
 )
 refuse(
     "needs the capability GroupNonUniform",
-    body='%e = shader.instr "OpGroupNonUniformElect" [3 : i32] -> i1',
+    place="vote.comp:7:1",
+    body='%e = shader.instr "OpGroupNonUniformElect" [3 : i32] -> i1 loc("vote.comp":7:1)',
     target="vulkan = 0, spirv = 0",
 )
 
