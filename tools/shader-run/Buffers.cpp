@@ -254,8 +254,10 @@ std::vector<Target> listTargets(Job &job, std::string_view name) {
         target.path = name.substr(alias.size());
     targets.push_back(target);
   }
+  // A buffer of --memory has its values, and is often named like the pointer to
+  // it.
   for (const View &view : job.views)
-    if (view.isBuffer())
+    if (view.isBuffer() && (view.hasDescriptor || view.name() != name))
       targets.push_back({view.block(), &view.resource->bytes,
                          &view.resource->links, view.match(name)});
   return targets;
