@@ -23,7 +23,7 @@ import checkers
 import run_time
 import workloads
 from checkers import BenchmarkError, Checker
-from driver import Driver, DriverError
+from driver import Driver
 
 HERE = Path(__file__).resolve().parent
 BUFFER = re.compile(r"layout\(binding = (\d+)\) (.*buffer (\w+) \{(.*)\};)")
@@ -124,6 +124,8 @@ def measure(
 
     with ThreadPoolExecutor() as pool:
         benches = dict(zip(drivers, pool.map(set_up, drivers), strict=True))
+    # The device has been idle, and has lowered its clock.
+    next(iter(benches.values())).warm_up(["addresses"])
     times: dict[Column, list[float]] = {column: [] for column in benches}
     for _ in range(rounds):
         for column, bench in benches.items():
@@ -150,7 +152,7 @@ def print_ratios(times: dict[str, dict[Column, list[float]]], columns: list[Colu
     checkers.print_rows(rows)
 
 
-def run(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
+def run_in(scratch: Path, folder: Path, options: argparse.Namespace) -> None:
     folders = {column: scratch / str(column) for column in list_columns(options)}
     with ExitStack() as stack:
         drivers = {
@@ -177,16 +179,14 @@ def run(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     print("\nAll outputs agree and no failure was reported.")
 
 
+def run(folder: Path, options: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        run_in(Path(scratch), folder, options)
+
+
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = run_time.make_parser(__doc__, rounds=15)
     add = parser.add_argument
-    add("step", nargs="?", choices=["prepare", "run"])
-    add("folder", nargs="?", type=Path, metavar="DIR")
-    add("--kernels", default=".*", help="names or regular expressions, with commas")
-    add("--tools", type=Path, default=HERE.parent / "build/bin", help="where dispatch-driver is")
-    add("--device", default="", help="an index, or a part of a name or type")
-    add("--size", choices=["small", "large"], help="by default small on a CPU")
-    add("--rounds", type=int, default=15)
     add("--buffers", type=int, nargs="+", default=[10, 100_000], help="numbers of live buffers")
     add(
         "--gpu-av-limit",
@@ -195,24 +195,7 @@ def main() -> int:
         help="leaves GPU-AV out past this many buffers, since an access may search them one by one",
     )
     checkers.add_options(parser)
-    options = parser.parse_args()
-    if options.step and not options.folder:
-        parser.error(f"{options.step} needs a folder")
-    if not get_kernels(options):
-        parser.error(f"--kernels matches none of {', '.join(workloads.BOUNDS)}")
-    if options.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    try:
-        with tempfile.TemporaryDirectory() as temporary:
-            folder = Path(options.folder or temporary).resolve()
-            if options.step != "run":
-                prepare(folder, options)
-            if options.step != "prepare":
-                run(folder, Path(temporary), options)
-    except (BenchmarkError, DriverError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    return 0
+    return run_time.take_steps(parser, list(workloads.BOUNDS), prepare, run)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +34,9 @@ WARM_UP_SECONDS = 0.1
 GOING_ON = ["--abort=report", "--on-failure=continue"]
 RACE_FLAGS = [*GOING_ON, "--bounds=off", "--check=race"]
 UNDEFINED_FLAGS = [*GOING_ON, "--bounds=off", "--check=uninit,barrier"]
+
+
+Step = Callable[[Path, argparse.Namespace], None]
 
 
 class Form(NamedTuple):
@@ -193,11 +196,14 @@ class Bench:
         stamps = self.driver.submit()
         return {form: (stamps[i + 1] - stamps[i]) / 1e6 for i, form in enumerate(forms)}
 
+    def warm_up(self, forms: list[str]) -> None:
+        end = time.monotonic() + WARM_UP_SECONDS
+        while time.monotonic() < end:
+            self.round(forms)
+
     def measure(self, forms: list[str], rounds: int) -> dict[str, list[float]]:
         """Each round has a new order, so that no form always inherits the same caches."""
-        warm = time.monotonic() + WARM_UP_SECONDS
-        while time.monotonic() < warm:
-            self.round(forms)
+        self.warm_up(forms)
         shuffler = random.Random(0)
         times = [self.round(shuffler.sample(forms, len(forms))) for _ in range(rounds)]
         return {form: [one[form] for one in times] for form in forms}
@@ -292,35 +298,26 @@ def run(folder: Path, options: argparse.Namespace) -> None:
     print(f"\nAll outputs agree and no failure was reported ({time.monotonic() - start:.0f} s).")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def make_parser(description: str | None, rounds: int) -> argparse.ArgumentParser:
+    """With the flags of any benchmark that has the steps `prepare` and `run`."""
+    parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
     add("step", nargs="?", choices=["prepare", "run"])
     add("folder", nargs="?", type=Path, metavar="DIR")
     add("--kernels", default=".*", help="names or regular expressions, with commas")
-    add("--forms", default=".*", help="likewise; the baseline is always included")
-    add = parser.add_argument_group("prepare").add_argument
-    add(
-        "--tools", type=Path, default=HERE.parent / "build/bin", help="the folder of shader-compile"
-    )
-    add("--driver", type=Path, help="dispatch-driver, if it is not among the tools")
-    add(
-        "--carry",
-        type=Path,
-        action="append",
-        default=[],
-        help="another program or library for DIR/bin",
-    )
-    add = parser.add_argument_group("run").add_argument
+    add("--tools", type=Path, default=HERE.parent / "build/bin", help="the folder of our tools")
     add("--device", default="", help="an index, or a part of a name or type")
     add("--size", choices=["small", "large"], help="by default small on a CPU")
-    add("--rounds", type=int, default=31, help="timings of each form, whose median counts")
-    add("--extra", type=Path, action="append", default=[], help="a form: a folder of KERNEL.spv")
-    add("--json", type=Path, default=Path("build/run-time.json"), help="where the results go")
+    add("--rounds", type=int, default=rounds, help="timings of each form, whose median counts")
+    return parser
+
+
+def take_steps(
+    parser: argparse.ArgumentParser, kernels: list[str], prepare: Step, run: Step
+) -> int:
     options = parser.parse_args()
     if options.step and not options.folder:
         parser.error(f"{options.step} needs a folder")
-    kernels = [kernel for suite in SUITES for kernel in suite.kernels]
     if not any(chosen(kernel, options.kernels) for kernel in kernels):
         parser.error(f"--kernels matches none of {', '.join(kernels)}")
     if options.rounds < 2:
@@ -336,6 +333,25 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     return 0
+
+
+def main() -> int:
+    parser = make_parser(__doc__, rounds=31)
+    parser.add_argument("--forms", default=".*", help="like --kernels; the baseline always runs")
+    add = parser.add_argument_group("prepare").add_argument
+    add("--driver", type=Path, help="dispatch-driver, if it is not among the tools")
+    add(
+        "--carry",
+        type=Path,
+        action="append",
+        default=[],
+        help="another program or library for DIR/bin",
+    )
+    add = parser.add_argument_group("run").add_argument
+    add("--extra", type=Path, action="append", default=[], help="a form: a folder of KERNEL.spv")
+    add("--json", type=Path, default=Path("build/run-time.json"), help="where the results go")
+    kernels = [kernel for suite in SUITES for kernel in suite.kernels]
+    return take_steps(parser, kernels, prepare, run)
 
 
 if __name__ == "__main__":
