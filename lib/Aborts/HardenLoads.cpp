@@ -1,8 +1,11 @@
 #include "HardenLoads.h"
 #include "ShaderDialect/Analysis/ByteLayout.h"
+#include "ShaderDialect/Analysis/CallGraph.h"
+#include "ShaderDialect/Analysis/Induction.h"
 #include "ShaderDialect/IR/Findings.h"
 #include "ShaderDialect/Transforms/Addresses.h"
 #include "ShaderDialect/Transforms/Variables.h"
+#include "Unrolling.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 
@@ -81,5 +84,69 @@ void mlir::shader::hardenMadeUpAddresses(ModuleOp module) {
     });
     if (makesUp)
       hardenWhere(function, crossesRegions);
+  }
+}
+
+/// Whether each run of `loop` that ends by its test has computed an address.
+static bool computesAddressFirst(scf::WhileOp loop) {
+  for (Operation &op : *loop.getBeforeBody()) {
+    auto inner = dyn_cast<scf::WhileOp>(op);
+    if (inner ? computesAddressFirst(inner)
+              : llvm::any_of(op.getResultTypes(), isAddress))
+      return true;
+  }
+  return false;
+}
+
+/// Once its invocations have taken an exit, lavapipe still finishes the
+/// iteration of each loop around that exit.
+static bool leaksAddress(Operation *op) {
+  auto loop = dyn_cast<scf::WhileOp>(op);
+  if (!loop || runsOnce(loop) || !computesAddressFirst(loop))
+    return false;
+  for (; loop; loop = loop->getParentOfType<scf::WhileOp>())
+    if (!runsOnce(loop) && !findExits(loop).empty())
+      return true;
+  return false;
+}
+
+/// Visits each op in `op` that lies in an op that `leaks`, or that every way
+/// reaches through one. `isLater` says that of `op` itself. Returns it for the
+/// op after.
+static bool visitAfter(Operation *op, bool isLater,
+                       function_ref<bool(Operation *)> leaks,
+                       function_ref<void(Operation *)> visit) {
+  if (isLater || leaks(op)) {
+    op->walk(visit);
+    return true;
+  }
+  bool isBranch = isa<scf::IfOp, scf::IndexSwitchOp>(op);
+  for (Region &region : op->getRegions()) {
+    for (Operation &inner : region.getOps())
+      isLater = visitAfter(&inner, isLater, leaks, visit);
+    isLater &= !isBranch;
+  }
+  return isLater;
+}
+
+void mlir::shader::hardenLoadsAfterLoops(ModuleOp module) {
+  shader::CallGraph graph(module);
+  DenseSet<Operation *> leaking = graph.findUsers(leaksAddress);
+  if (leaking.empty())
+    return;
+  auto leaks = [&](Operation *op) {
+    auto call = dyn_cast<func::CallOp>(op);
+    return call ? leaking.contains(graph.getCallee(call)) : leaksAddress(op);
+  };
+  DenseSet<Operation *> calledLater;
+  for (FunctionOpInterface function : llvm::reverse(graph.getCalleesFirst())) {
+    DenseSet<Operation *> later;
+    visitAfter(function, calledLater.contains(function), leaks,
+               [&](Operation *op) {
+                 later.insert(op);
+                 if (auto call = dyn_cast<func::CallOp>(op))
+                   calledLater.insert(graph.getCallee(call));
+               });
+    hardenWhere(function, [&](LoadOp load) { return later.contains(load); });
   }
 }

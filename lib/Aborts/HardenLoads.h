@@ -17,6 +17,11 @@ void hardenAddressGuards(ModuleOp module);
 /// aborted, and runs on to a barrier.
 void hardenMadeUpAddresses(ModuleOp module);
 
+/// For the loads in and after a loop that computes a device address ahead of
+/// its test. Lavapipe reuses that address, from a variable that is unset if all
+/// invocations had aborted by then.
+void hardenLoadsAfterLoops(ModuleOp module);
+
 } // namespace mlir::shader
 
 #endif // SHADERDIALECT_LIB_ABORTS_HARDENLOADS_H
