@@ -577,6 +577,7 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
       : custom(options.strategy), given(options) {
     mode = options.mode;
     markFragments = options.markFragments;
+    pushedRooms = options.pushedRooms;
     if (options.workgroupMemoryLimit)
       workgroupMemoryLimit = *options.workgroupMemoryLimit;
     if (std::optional<Binding> binding = options.reportBinding)
@@ -611,6 +612,7 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
       return signalPassFailure();
     }
     given.reportBinding = parseBinding(reportBinding);
+    given.pushedRooms = pushedRooms;
     if (!reportAddress.empty() &&
         !(given.reportAddress = parseReportAddress(reportAddress))) {
       emitError(module.getLoc())
@@ -638,12 +640,13 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
     ModuleOp module = globals.getModule();
     expandChecks(module);
     DenseMap<Operation *, Room> rooms;
-    if (module
-            .walk([](Operation *op) {
-              return WalkResult(
-                  failure(isa<AbortOp>(op) || isWorkgroupReduction(op)));
-            })
-            .wasInterrupted()) {
+    bool aborts = module
+                      .walk([](Operation *op) {
+                        return WalkResult(failure(isa<AbortOp>(op) ||
+                                                  isWorkgroupReduction(op)));
+                      })
+                      .wasInterrupted();
+    if (aborts) {
       if (failed(verifyCallbacks(globals)))
         return failure();
       std::optional<uint64_t> limit;
@@ -662,8 +665,13 @@ struct LowerAborts : shader::impl::LowerAbortsBase<LowerAborts> {
       return emitError(module.getLoc(),
                        "the factory of the abort strategy gave none");
     detachExpectations(module, strategy->needsDetails());
-    return ModuleLowering(globals, *strategy, markFragments, std::move(rooms))
-        .run();
+    if (failed(
+            ModuleLowering(globals, *strategy, markFragments, std::move(rooms))
+                .run()))
+      return failure();
+    if (aborts)
+      hardenLoadsAfterLoops(module);
+    return success();
   }
 
   std::function<std::unique_ptr<AbortStrategy>()> custom;

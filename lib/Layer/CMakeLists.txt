@@ -29,6 +29,7 @@ target_include_directories(LayerCommon PUBLIC .)
 add_library(VkLayer_shaderdialect_sanitizer MODULE
   Compile/Cache.cpp
   Compile/Instrumenter.cpp
+  Compile/Verdicts.cpp
   Compile/Worker.cpp
   Findings/Session.cpp
   Threads.cpp

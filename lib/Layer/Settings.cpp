@@ -33,6 +33,9 @@ const std::vector<SettingInfo> &getSettingInfos() {
       {"no_cache", "", "Keep no instrumented shaders on disk"},
       {"no_proofs", "",
        "Check every dispatch on the device, even one that is proven safe"},
+      {"exact_draws", "",
+       "Name the very draw of a finding, even past the 256th; recording is "
+       "slower"},
       {"compile_timeout", "SECONDS",
        "Skip a shader that takes longer to instrument; 60 by default"},
   };
@@ -196,6 +199,8 @@ Status Settings::set(const std::string &key, const std::string &value) {
     return setSwitch(usesCache, value, /*whenTrue=*/false);
   if (key == "no_proofs")
     return setSwitch(proves, value, /*whenTrue=*/false);
+  if (key == "exact_draws")
+    return setSwitch(exactDraws, value);
   if (key == "loop_limit")
     return setNumber(loopLimit, value, 0);
   if (key == "compile_timeout")

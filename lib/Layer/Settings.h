@@ -52,6 +52,7 @@ struct Settings {
   bool strict = false;
   bool usesCache = true;
   bool proves = true;
+  bool exactDraws = false;
   /// Paths are absolute, since the program may change its folder.
   std::string log, json, cache;
   std::vector<std::string> suppress;

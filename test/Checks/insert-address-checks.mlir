@@ -4,6 +4,9 @@
 // RUN: shader-opt %s --shader-insert-address-checks --shader-simplify --shader-optimize-checks \
 // RUN:   | FileCheck %s --check-prefix=LOOP
 // RUN: shader-compile %s --check=address --emit=scf | FileCheck %s --check-prefix=LOW
+// RUN: shader-opt %s --shader-insert-address-checks --shader-simplify \
+// RUN:   --shader-lower-aborts='abort=report report-address=push:120 pushed-rooms' \
+// RUN:   | FileCheck %s --check-prefix=GIVEN --implicit-check-not=shader_search_room
 
 !Words = !shader.struct<"Words" (at: !shader.array<? x i32, stride 4> {Offset = 8}) {Block}>
 !Address = !shader.ptr<!Words, PhysicalStorageBuffer>
@@ -21,6 +24,12 @@ shader.global @push : !shader.ptr<!Push, PushConstant>
 // CHECK-NEXT:   shader.load {{.*}} PhysicalStorageBuffer
 // CHECK:        shader.assert {{.*}} "the write of 4 bytes
 // CHECK-NOT:  shader.judge_access
+
+// The host's rooms start 128 bytes before the root, and spare the search.
+// GIVEN: shader.entry
+// GIVEN: arith.constant 128
+// GIVEN: %[[ROOM:.*]] = shader.address_of @shader_room
+// GIVEN: shader.store %{{.*}}, %[[ROOM]]
 
 // GO-NOT: shader.assert
 // GO:     shader.expect %{{.*}}, "the read of 4 bytes

@@ -3,7 +3,7 @@
 
 from sanitized import HALF, LATE_EVENT, compile_tables, find_planted, sanitize
 
-compile_tables("pointer", "probe")
+compile_tables("pointer", "probe", "pushed")
 
 
 def find(case, says='"target"', **options):
@@ -22,7 +22,8 @@ for case in [
     "threads",
 ]:
     assert not find(case).report["shortfalls"], case
-for case in "destroyed", "freed":
+DESTROYED = "destroyed", "freed", "destroyed-between", "destroyed-while-waiting"
+for case in DESTROYED:
     run = find(case, output="0 0 0 0 0 0 0 0\n", count=8)
     assert "destroyed" in run.findings[0]["message"], run
 find("before-event", environment=LATE_EVENT)
@@ -30,6 +31,14 @@ LAST = "22 23 24 25 0 0 0 0\n"
 """What is read from the last four words of a buffer."""
 find("neighbour", output=LAST)
 find("structure", output=LAST)
+
+# The layer looks up a pointer in the push constants for the shader.
+for case in "plain", "alias", "made-later":
+    find_planted(f"pushed-addresses {case}", "address", "PUSHED", '"target"')
+find_planted("pushed-addresses neighbour", "address", "PUSHED", '"target"', output=LAST)
+for case in DESTROYED:
+    scenario = f"pushed-addresses {case}"
+    find_planted(scenario, "address", "PUSHED", "destroyed", output="0 0 0 0 0 0 0 0\n", count=8)
 
 # The validation layer takes long over many buffers.
 alone = {"VK_INSTANCE_LAYERS": ""}

@@ -55,6 +55,23 @@ for level in "primary", "secondary":
     assert by_host["command"] == "dispatch 1" and by_twin["count"] == 4, run
     assert "--no-proofs" in run.report["shortfalls"][0], run
 
+# A costly proof is kept in the cache, and serves only a dispatch with the same inputs.
+compile_compute("window", "-g", "-DCOSTLY", source="window.comp")
+
+
+def list_cache():
+    return {path: path.stat().st_ino for path in Path("costly").glob("*.checked")}
+
+
+sanitize("window safe", "--cache=costly", status=0)
+first = list_cache()
+assert len(first) == 2, first
+sanitize("window safe", "--cache=costly", status=0)
+assert list_cache() == first
+for _ in range(2):
+    (finding,) = sanitize("window push", "--cache=costly").findings
+    assert finding["command"] == "dispatch 2", finding
+
 compile_compute("window", "-g", "-DCLEAR", source="window.comp")
 past_end = allowing("VUID-vkCmdBindDescriptorSets-pDescriptorSets-01979")
 require_same("shortened dynamic", environment=past_end)

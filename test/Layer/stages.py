@@ -38,8 +38,8 @@ compile_stages(
 stages = list(INDICES)
 
 
-def find(scenario, expected, command="draw 1", **options):
-    run = sanitize(scenario, **options)
+def find(scenario, expected, command="draw 1", *flags, **options):
+    run = sanitize(scenario, *flags, **options)
     found = {finding["stage"]: finding for finding in run.findings}
     assert sorted(found) == sorted(expected) and len(found) == len(run.findings), (scenario, run)
     for stage, finding in found.items():
@@ -58,6 +58,14 @@ both = ["vertex", "fragment"]
 find("every-stage", stages[:5])
 find("mesh", stages[4:7])
 find("suspended", both)
+for number, command in {
+    256: "draw 256",
+    257: "one of draws 257 to 512",
+    513: "one of draws 513 to 600",
+    700: "one of draws 601 to 700",
+}.items():
+    find(f"many-draws {number}", both, command)
+find("many-draws 555", both, "draw 555", "--exact-draws")
 assert set(pipelines(find("libraries", both)).values()) == {"linked"}
 assert set(pipelines(find("libraries full", both)).values()) == {"linked"}
 assert pipelines(find("linked-objects", both)) == {"vertex": "first", "fragment": "second"}

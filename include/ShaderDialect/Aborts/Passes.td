@@ -30,6 +30,8 @@ def LowerAborts : Shader_Pass<"lower-aborts"> {
            "SET:BINDING of the report buffer">,
     Option<"reportAddress", "report-address", "std::string", "",
            "push:OFFSET or spec:ID of the address of the host's root">,
+    Option<"pushedRooms", "pushed-rooms", "bool", "false",
+           "The host puts the rooms of pushed pointers ahead of the root">,
     Option<"markFragments", "mark-aborts", "bool", "false",
            "Paint an aborted fragment instead of discarding it">,
     Option<"workgroupMemoryLimit", "workgroup-memory-limit", "int64_t", "-1",
@@ -48,8 +50,9 @@ def LimitNesting : Shader_Pass<"limit-nesting"> {
     one more each time that a tree of calls doubles. Other entry points keep
     their exits.
 
-    A loop with an exit also loses its request to be unrolled if it counts more
-    than 32 iterations.
+    A loop with an exit also loses its request to be unrolled if it may count
+    more than 32 iterations. If it indexes a local array it keeps the request,
+    and takes its exit only after idling through its remaining iterations.
   }];
 }
 

@@ -93,6 +93,9 @@ struct AbortOptions {
   std::optional<Binding> tableBinding;
   /// What reports call the shader, in place of the hash of the input.
   std::optional<uint64_t> shaderHash;
+  /// Whether the host looks up the pointers in the push constants, and puts
+  /// their rooms ahead of the root, as Report/RootAddress.h describes.
+  bool pushedRooms = false;
 };
 
 /// The first binding of the highest set in `used` that is not in `used`.

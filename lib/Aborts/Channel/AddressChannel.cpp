@@ -73,8 +73,8 @@ static Values readTable(Emitter &emit, Value start, Value length,
 namespace {
 class AddressChannel : public HostChannel {
 public:
-  AddressChannel(Globals &globals, ReportAddress address)
-      : globals(globals), address(address) {}
+  AddressChannel(Globals &globals, ReportAddress address, bool hasPushedRooms)
+      : globals(globals), address(address), hasPushedRooms(hasPushedRooms) {}
 
   LogicalResult placeReports(SiteTable &table) override {
     table.address = address;
@@ -148,6 +148,27 @@ public:
     keepLast(kept[table].start, "shader_table_start");
     keepLast(kept[table].length, "shader_table_length");
     return results;
+  }
+
+  Values loadPushedRooms(Emitter &emit, ValueRange addresses,
+                         ArrayRef<int64_t> offsets) override {
+    if (!hasPushedRooms || !llvm::all_of(offsets, [](int64_t offset) {
+          return offset >= 0 && offset % 8 == 0 && offset / 8 < kPushedRooms;
+        }))
+      return {};
+    Value root = loadRoot(emit);
+    return zerosUnless(emit, isNonNull(emit, root), [&] {
+      WordPair ahead{emit.i32(int64_t{4} * kPushedRooms), emit.i32(0)};
+      Value start = WordPair::split(emit, root).minus(emit, ahead).join(emit);
+      Value hasAny = emit.boolean(false);
+      for (Value pointer : addresses)
+        hasAny = emit.bitOr(hasAny, isNonNull(emit, pointer));
+      return zerosUnless(emit, hasAny, [&] {
+        return llvm::map_to_vector(offsets, [&](int64_t offset) {
+          return loadWord(emit, start, emit.i32(offset / 8));
+        });
+      });
+    });
   }
 
   WritableTable openTable(Emitter &emit, uint32_t table) override {
@@ -270,6 +291,7 @@ private:
 
   Globals &globals;
   ReportAddress address;
+  bool hasPushedRooms;
   GlobalOp rootVariable;
   /// The variables of the tables that entry points keep.
   struct Kept {
@@ -280,6 +302,7 @@ private:
 } // namespace
 
 std::unique_ptr<HostChannel>
-mlir::shader::createAddressChannel(Globals &globals, ReportAddress address) {
-  return std::make_unique<AddressChannel>(globals, address);
+mlir::shader::createAddressChannel(Globals &globals, ReportAddress address,
+                                   bool hasPushedRooms) {
+  return std::make_unique<AddressChannel>(globals, address, hasPushedRooms);
 }

@@ -2,6 +2,7 @@
 // a word is loaded whether or not it will be needed, and then selected.
 
 #include "AddressLookup.h"
+#include "ShaderDialect/Analysis/ByteLayout.h"
 #include "ShaderDialect/Analysis/CallGraph.h"
 #include "ShaderDialect/Analysis/Pointers.h"
 #include "ShaderDialect/Report/AddressList.h"
@@ -331,6 +332,30 @@ struct Recipe {
     return mapping.lookup(steps.back()->getResult(0));
   }
 
+  /// The byte of the push constants at which the address starts; -1 if it is
+  /// not simply 8 bytes of them.
+  int64_t getOffset() const {
+    const auto *load = llvm::find_if(steps, llvm::IsaPred<LoadOp>);
+    BytePlace place = BytePlace::find(cast<LoadOp>(*load).getPointer());
+    bool isConverted = false;
+    for (Operation *step : llvm::make_range(load, steps.end())) {
+      isConverted |= isa<InstrOp>(step);
+      auto part = dyn_cast<ExtractOp>(step);
+      if (!part)
+        continue;
+      if (isConverted)
+        return -1;
+      for (int64_t index : part.getPosition()) {
+        place.offset += static_cast<int64_t>(place.pointee.getOffset(index));
+        place.pointee = place.pointee.getPart(index);
+      }
+    }
+    return place.pointee.getExtent() == 8 &&
+                   isa<AddressOfOp>(place.base.getDefiningOp())
+               ? place.offset
+               : -1;
+  }
+
   SmallVector<Operation *> steps;
 };
 } // namespace
@@ -352,7 +377,8 @@ std::optional<Recipe> Recipe::find(Value address) {
       return std::nullopt;
     recipe.steps.push_back(op);
   }
-  if (!isa_and_present<AddressOfOp>(op))
+  if (!isa_and_present<AddressOfOp>(op) ||
+      llvm::count_if(recipe.steps, llvm::IsaPred<LoadOp>) != 1)
     return std::nullopt;
   recipe.steps.push_back(op);
   std::reverse(recipe.steps.begin(), recipe.steps.end());
@@ -390,10 +416,18 @@ bool AddressLookup::findPushedRoomsOnce() {
     if (wanted.empty())
       continue;
     Emitter emit(entry.getLoc(), &entry.front().front());
-    Values addresses = llvm::map_to_vector(
-        wanted, [&](size_t index) { return recipes[index].write(emit); });
-    for (auto [index, room] :
-         llvm::zip_equal(wanted, findRooms(emit, addresses)))
+    Values addresses;
+
+    SmallVector<int64_t> offsets;
+    for (size_t index : wanted) {
+      addresses.push_back(recipes[index].write(emit));
+
+      offsets.push_back(recipes[index].getOffset());
+    }
+    Values found = channel.loadPushedRooms(emit, addresses, offsets);
+    if (found.empty())
+      found = findRooms(emit, addresses);
+    for (auto [index, room] : llvm::zip_equal(wanted, found))
       emit.store(room, rooms[index]);
   }
   return !recipes.empty();

@@ -8,7 +8,8 @@ HostChannel::~HostChannel() = default;
 std::unique_ptr<HostChannel>
 mlir::shader::createHostChannel(Globals &globals, const AbortOptions &options) {
   if (options.reportAddress)
-    return createAddressChannel(globals, *options.reportAddress);
+    return createAddressChannel(globals, *options.reportAddress,
+                                options.pushedRooms);
   return createDescriptorChannel(globals, options.reportBinding,
                                  options.tableBinding);
 }

@@ -64,6 +64,13 @@ public:
     return withTable(emit, table, user);
   }
 
+  /// The rooms of `addresses`, which lie at these byte offsets of the push
+  /// constants. Empty unless the host gives them.
+  virtual Emitter::Values loadPushedRooms(Emitter &, ValueRange addresses,
+                                          ArrayRef<int64_t> offsets) {
+    return {};
+  }
+
   /// A table that shaders write.
   struct WritableTable {
     /// Tells the channel where the table is.
@@ -86,7 +93,8 @@ createDescriptorChannel(Globals &globals, std::optional<Binding> reportBinding,
                         std::optional<Binding> tableBinding);
 
 std::unique_ptr<HostChannel> createAddressChannel(Globals &globals,
-                                                  ReportAddress address);
+                                                  ReportAddress address,
+                                                  bool hasPushedRooms);
 
 /// The one that `options` ask for.
 std::unique_ptr<HostChannel> createHostChannel(Globals &globals,

@@ -55,7 +55,8 @@ std::string Cache::getPath(const std::string &key) const {
   return folder + '/' + hashBytes(key) + ".checked";
 }
 
-std::optional<std::string> Cache::load(const std::string &key) const {
+std::optional<std::string> Cache::load(std::string key) const {
+  key += build;
   std::string path = getPath(key);
   Result<std::string> file = readFile(path, kCacheMiB);
   if (!file || file->size() < kHashDigits)
@@ -71,7 +72,8 @@ std::optional<std::string> Cache::load(const std::string &key) const {
   return std::move(stored->value);
 }
 
-void Cache::store(const std::string &key, const std::string &value) {
+void Cache::store(std::string key, const std::string &value) {
+  key += build;
   std::string body = encode(Stored{key, value});
   replaceFile(getPath(key), hashBytes(body) + body);
   if ((bytesUntilTrim -= static_cast<int64_t>(body.size())) < 0) {

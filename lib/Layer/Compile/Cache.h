@@ -21,16 +21,18 @@ bool replaceFile(const std::string &path, std::string_view bytes);
 /// A cache that cannot be read or written is merely empty.
 class Cache {
 public:
-  explicit Cache(std::string folder) : folder(std::move(folder)) {}
+  /// Entries are found only by the `build` that stored them.
+  Cache(std::string folder, std::string_view build)
+      : folder(std::move(folder)), build(hashBytes(build)) {}
 
-  std::optional<std::string> load(const std::string &key) const;
-  void store(const std::string &key, const std::string &value);
+  std::optional<std::string> load(std::string key) const;
+  void store(std::string key, const std::string &value);
 
 private:
   std::string getPath(const std::string &key) const;
   void trim() const;
 
-  std::string folder;
+  std::string folder, build;
   std::atomic<int64_t> bytesUntilTrim = 0;
 };
 

@@ -20,7 +20,7 @@ Binary::Binary(const void *code, size_t bytes) : words(bytes / 4) {
 
 Instrumenter::Instrumenter(const Settings &settings) : settings(settings) {
   if (settings.usesCache && !settings.cache.empty())
-    cache.emplace(settings.cache);
+    cache.emplace(settings.cache, worker.getBuild());
 }
 
 /// The names of the binary's entry points, functions and files.
@@ -68,9 +68,9 @@ bool Instrumenter::isWanted(const Binary &binary,
 
 /// A crash or a timeout may pass, so only the worker's own answers are stored.
 Reply Instrumenter::compile(const std::string &request) {
-  std::string key = hashBytes(worker.getBuild()) + request;
+
   if (std::optional<std::string> stored =
-          cache ? cache->load(key) : std::nullopt)
+          cache ? cache->load(request) : std::nullopt)
     if (std::optional<Reply> reply = decode<Reply>(*stored))
       return std::move(*reply);
   Result<std::string> answer = worker.run(request, settings.compileSeconds);
@@ -80,7 +80,7 @@ Reply Instrumenter::compile(const std::string &request) {
   if (!reply)
     return {"the compiler ended without an answer"};
   if (cache)
-    cache->store(key, *answer);
+    cache->store(request, *answer);
   return std::move(*reply);
 }
 

@@ -43,6 +43,9 @@ public:
   std::shared_ptr<const Shader>
   instrument(const std::shared_ptr<const Binary> &binary, Request request);
 
+  /// Null if the settings turn it off.
+  Cache *getCache() { return cache ? &*cache : nullptr; }
+
   struct Copy {
     /// Empty if no file could be written.
     std::string path;

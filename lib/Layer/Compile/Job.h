@@ -38,6 +38,8 @@ struct Request {
   std::vector<std::string> granted;
   /// Whether a plan is wanted in place of code, if the shader has one.
   bool wantsPlan = false;
+  /// Whether the shader's roots come with the rooms of pushed pointers.
+  bool hasPushedRooms = false;
 };
 
 struct Reply {
@@ -69,7 +71,8 @@ void fields(Archive &archive, LayoutBinding &binding) {
 template <typename Archive>
 void fields(Archive &archive, Request &request) {
   archive(request.code, request.entryPoint, request.stage, request.constants,
-          request.bindings, request.flags, request.granted, request.wantsPlan);
+          request.bindings, request.flags, request.granted, request.wantsPlan,
+          request.hasPushedRooms);
 }
 
 template <typename Archive>

@@ -30,6 +30,7 @@ void AddressTable::touch(const report::AddressRange &range) {
   if (outdated.size() > buffers.size())
     outdated = {{0, UINT64_MAX}};
   outdated.push_back(getKeys(range));
+  ++changes;
   isStale = true;
 }
 
@@ -85,6 +86,10 @@ Block AddressTable::getTable() {
   return table;
 }
 
+static uint64_t readAddress(const uint32_t *entry, report::EntryWord word) {
+  return uint64_t{entry[word + 1]} << 32 | entry[word];
+}
+
 /// The first entry of `list` whose key is not `isBefore`, or the entries' end.
 template <typename Predicate>
 static const uint32_t *findEntry(const std::vector<uint32_t> &list,
@@ -92,8 +97,7 @@ static const uint32_t *findEntry(const std::vector<uint32_t> &list,
   const uint32_t *first = list.data() + report::kListHeaderWords;
   for (size_t count = list[report::kListCount]; count != 0;) {
     const uint32_t *middle = first + count / 2 * report::kEntrySize;
-    bool isPast = isBefore(uint64_t{middle[report::kEntryKey + 1]} << 32 |
-                           middle[report::kEntryKey]);
+    bool isPast = isBefore(readAddress(middle, report::kEntryKey));
     first = isPast ? middle + report::kEntrySize : first;
     count = isPast ? count - count / 2 - 1 : count / 2;
   }
@@ -140,6 +144,34 @@ void AddressTable::updateList() {
   report::addShortcuts(list);
 }
 
+/// The bytes from `address` to the end of the live buffers that hold it.
+static uint32_t measureRoom(const std::vector<uint32_t> &list,
+                            uint64_t address) {
+  const uint32_t *next =
+      findEntry(list, [&](uint64_t key) { return key <= address; });
+  if (next == list.data() + report::kListHeaderWords)
+    return 0;
+  const uint32_t *entry = next - report::kEntrySize;
+  uint64_t end = readAddress(entry, report::kEntryEnd);
+  if (end < address || (entry[report::kEntryNumber] & report::kDestroyedFlag))
+    return 0;
+  return std::min<uint64_t>(end - address, report::kMostRoom);
+}
+
+void AddressTable::writeRooms(PushedPointers &pointers) {
+  if (pointers.list.empty())
+    return;
+  std::lock_guard lock(mutex);
+  if (std::exchange(pointers.asOf, changes) == changes)
+    return;
+  updateList();
+  for (PushedPointers::Pointer &pointer : pointers.list)
+    if (uint32_t room = measureRoom(list, pointer.address);
+        room != pointer.room)
+      *pointer.word = pointer.room = room;
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
 /// The first place where `list` fits; 0 if there is none.
 uint32_t AddressTable::findRoom() const {
   uint32_t free = 1;
@@ -158,6 +190,7 @@ void AddressTable::publish(Tracker &tracker) {
   std::optional<uint64_t> oldestReader = tracker.findOldestAddressReader();
   if (!oldestReader)
     return;
+  tracker.updateRooms();
   std::lock_guard lock(mutex);
   if (!isStale)
     return;

@@ -18,6 +18,20 @@ namespace shaderdialect::layer {
 
 class Tracker;
 
+/// What a command buffer has pushed that may be addresses.
+struct PushedPointers {
+  struct Pointer {
+    VkDeviceAddress address;
+    /// The word from which shaders read its room, and a copy, since the
+    /// device's memory is slow to read.
+    uint32_t *word;
+    uint32_t room = 0;
+  };
+  std::vector<Pointer> list;
+  /// The count of changes to the buffers at which the rooms were right.
+  uint64_t asOf = 0;
+};
+
 /// Any thread may use it.
 class AddressTable {
 public:
@@ -35,6 +49,9 @@ public:
 
   /// Takes the memory on the first call. It is null if there was none.
   Block getTable();
+
+  /// Brings the pointers' rooms up to date. Shaders may be reading them.
+  void writeRooms(PushedPointers &pointers);
 
   /// Shows shaders the buffers as they are now. It must come before any call
   /// that lets work start or go on, and after `tracker` knows of that work.
@@ -68,6 +85,7 @@ private:
   /// Apart from `buffers`, since each new list reads them all.
   std::vector<report::AddressRange> ranges;
   uint32_t lastNumber = 0;
+  uint64_t changes = 0;
   /// The numbers of the destroyed buffers, oldest first.
   std::deque<uint32_t> history;
   /// A copy of the newest list, and where it no longer matches `buffers`.

@@ -4,6 +4,11 @@
 
 namespace shaderdialect::layer {
 
+// A push of constants costs the host half as much as a draw. So only this many
+// draws of a label get a root each, and later ones share a root in runs of
+// this length.
+constexpr uint32_t kExactDraws = 256;
+
 std::optional<Action> getAction(VkPipelineBindPoint point) {
   switch (point) {
   case VK_PIPELINE_BIND_POINT_GRAPHICS:
@@ -15,6 +20,10 @@ std::optional<Action> getAction(VkPipelineBindPoint point) {
   default:
     return std::nullopt;
   }
+}
+
+CommandBuffer &Call::findWithLock(VkCommandBuffer handle) {
+  return *getDevice(handle).commandBuffers.find(handle);
 }
 
 void Call::bind(Action action, VkShaderStageFlags stage,
@@ -32,7 +41,7 @@ void Call::bind(Action action, VkShaderStageFlags stage,
 }
 
 void Call::noteChange(Action action) {
-  state.repeat.reset();
+  state.repeat = {};
   if (device.hasUnknownActions)
     prepare({action, 0, state.levels.back().scope}, /*isSingle=*/false);
 }
@@ -45,14 +54,25 @@ void Call::pushRoot(const PushLayout &push, VkDeviceAddress root) {
   state.isDisplaced = true;
 }
 
-void Call::act(Action action, bool isSingle) {
-  auto index = static_cast<size_t>(action);
+inline void Call::act(Action action, bool isSingle) {
   for (RecordingState::Level &level : state.levels)
-    ++level.counts[index];
-  if (state.repeat && state.repeat->action == action)
-    return pushRoot(*state.repeat->push, state.recording->repeat());
+    ++level.counts[static_cast<size_t>(action)];
+  if (action != Action::Draw || state.repeat.sharers == 0)
+    return actAnew(action, isSingle);
+  --state.repeat.sharers;
+  ++state.recording->commands.back().position.sharers;
+}
+
+void Call::actAnew(Action action, bool isSingle) {
   const RecordingState::Level &level = state.levels.back();
-  prepare({action, level.counts[index], level.scope}, isSingle);
+  uint32_t number = level.counts[static_cast<size_t>(action)];
+  bool sharesRoot = action == Action::Draw && number > kExactDraws &&
+                    !device.instance.settings.exactDraws;
+  if (!sharesRoot && state.repeat.push && state.repeat.action == action)
+    return pushRoot(*state.repeat.push, state.recording->repeat());
+  prepare({action, number, level.scope}, isSingle);
+  if (sharesRoot && state.repeat.push)
+    state.repeat.sharers = kExactDraws - 1;
 }
 
 void Call::prepare(const Position &position, bool isSingle) {
@@ -63,10 +83,11 @@ void Call::prepare(const Position &position, bool isSingle) {
       if (!program->shaders->shaders.empty())
         bound.sets->push_back(program->shaders);
   }
-  state.repeat.reset();
+  state.repeat = {};
   HostTables &tables = state.tables;
   tables.clear();
   bool needsStamp = false;
+  bool readsAddresses = false;
   bool hasFixedRoots = false;
   // Shader objects that are bound together have the same ranges.
   const PushLayout *push = nullptr;
@@ -74,6 +95,7 @@ void Call::prepare(const Position &position, bool isSingle) {
     push = program->push;
     addTables(bound, *program, tables);
     needsStamp |= program->tables.count(report::kStampTable) != 0;
+    readsAddresses |= program->tables.count(report::kAddressTable) != 0;
     hasFixedRoots |= !program->fixedRoots.empty();
     for (const std::shared_ptr<Recording> &fixed : program->fixedRoots)
       state.recording->use(
@@ -95,39 +117,54 @@ void Call::prepare(const Position &position, bool isSingle) {
   // A command that the layer does not know would find this root again.
   if (needsStamp && isSingle && !device.hasUnknownActions)
     tables[report::kStampTable] = state.recording->takeStamp();
+  std::optional<std::vector<VkDeviceAddress>> pointers;
+  if (position.action == Action::Dispatch && readsAddresses)
+    // An unknown command may follow further pushes.
+    pointers = device.hasUnknownActions ? std::vector<VkDeviceAddress>()
+                                        : state.pushed.readAddresses(*push);
   VkDeviceAddress root = state.recording->add(
       {position, bound.sets}, tables,
-      /*keepsApart=*/!device.instance.suppressions.isEmpty());
+      /*keepsApart=*/!device.instance.suppressions.isEmpty(), pointers);
   pushRoot(*push, root);
-  if (root != 0 && position.number != 0 && !needsStamp && !hasFixedRoots)
-    state.repeat = {position.action, push};
+  if (root != 0 && position.number != 0 && !needsStamp && !hasFixedRoots &&
+      !pointers)
+    state.repeat = {push, position.action};
 }
 
-/// Returns the stages that the push must name in the layout as it is now.
-VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
-                                  VkShaderStageFlags stages, uint32_t offset,
-                                  uint32_t size, const void *values) {
+inline VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
+                                         VkShaderStageFlags stages,
+                                         uint32_t offset, uint32_t size,
+                                         const void *values) {
   const Layout *known = state.pushedLayout.get(
       layout, [&] { return device.layouts.find(layout); });
+  const PushLayout *push = known ? known->push : nullptr;
   // A push for other stages may change the words too, since many drivers keep
   // one copy for all.
-  bool isForCompute = known && (stages & VK_SHADER_STAGE_COMPUTE_BIT);
-  state.proofs.notePush(isForCompute ? known->push : nullptr, offset, size,
-                        values);
-  if (!known || !known->push)
-    return stages;
-  if (known->push->hasRoot())
-    return known->push->ownStages;
+  if (stages & VK_SHADER_STAGE_COMPUTE_BIT)
+    state.pushed.write(push, offset, size, values);
+  else
+    state.pushed.forget(offset, size);
+  // A push through other ranges leaves the root undefined.
+  if (push != state.repeat.push)
+    state.repeat = {};
+  if (push && push->hasRoot())
+    return push->ownStages;
+  if (push)
+    noteDisplaced(*push, stages, offset, size, values);
+  return stages;
+}
+
+void Call::noteDisplaced(const PushLayout &push, VkShaderStageFlags stages,
+                         uint32_t offset, uint32_t size, const void *values) {
   uint32_t root = device.getRootOffset();
   for (uint32_t at : {root, root + 4}) {
     if (at < offset || at >= offset + size)
       continue;
     RecordingState::Word &word = state.displaced[{at, stages}];
-    word.layout = known->push->handle;
+    word.layout = push.handle;
     std::memcpy(&word.value, static_cast<const char *>(values) + (at - offset),
                 4);
   }
-  return stages;
 }
 
 template <auto Next, Action Kind, typename... Arguments>
@@ -240,7 +277,8 @@ static void executeCommands(VkCommandBuffer handle, uint32_t count,
   }
   for (Bound &bound : call.state.bound)
     bound.descriptorSets.clear();
-  call.state.repeat.reset();
+  call.state.pushed = {};
+  call.state.repeat = {};
   call.device.next.CmdExecuteCommands(handle, count, secondaries);
 }
 
@@ -259,7 +297,7 @@ static void beginLabel(VkCommandBuffer handle,
   scope->name.set(label->pLabelName);
   scope->parent = call.state.levels.back().scope;
   call.state.levels.push_back({std::move(scope), {}});
-  call.state.repeat.reset();
+  call.state.repeat = {};
   call.device.next.CmdBeginDebugUtilsLabelEXT(handle, label);
 }
 
@@ -268,7 +306,7 @@ static void endLabel(VkCommandBuffer handle) {
   // A label may have begun in an earlier command buffer.
   if (call.state.levels.size() > 1)
     call.state.levels.pop_back();
-  call.state.repeat.reset();
+  call.state.repeat = {};
   call.device.next.CmdEndDebugUtilsLabelEXT(handle);
 }
 
@@ -282,6 +320,7 @@ static void discard(Device &device, CommandBuffer &state) {
 
 static VkResult begin(VkCommandBuffer handle,
                       const VkCommandBufferBeginInfo *info) {
+  recordingNow.add(handle, &Call::findWithLock(handle));
   Call call(handle);
   discard(call.device, call.state);
   call.state.recording =
@@ -296,6 +335,7 @@ static VkResult begin(VkCommandBuffer handle,
 /// suspended render pass, so the command buffer that ends the pass has it.
 static VkResult end(VkCommandBuffer handle) {
   Call call(handle);
+  recordingNow.remove(handle);
   const CommandBuffer &state = call.state;
   bool reports = !state.recording->commands.empty() ||
                  !state.recording->uses.empty() || state.hasResumed;
@@ -328,9 +368,11 @@ static VkResult allocate(VkDevice handle,
 }
 
 static void forget(Device &device, Span<const VkCommandBuffer> buffers) {
-  for (VkCommandBuffer buffer : buffers)
+  for (VkCommandBuffer buffer : buffers) {
+    recordingNow.remove(buffer);
     if (auto state = device.commandBuffers.erase(buffer))
       discard(device, *state);
+  }
 }
 
 static void freeBuffers(VkDevice handle, VkCommandPool pool, uint32_t count,

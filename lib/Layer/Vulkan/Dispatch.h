@@ -175,7 +175,7 @@ public:
     return found == objects.end() ? nullptr : found->second;
   }
 
-  /// The last answer that one thread got, which it can use again without a
+  /// The last answer that one caller got, which it can use again without a
   /// lock. Vulkan keeps the object from being destroyed during such a call.
   class Memo {
   public:

@@ -1,6 +1,7 @@
 // A shader module reaches the driver unchanged. Each pipeline gets modules of
 // its own, since only then are the constants and the layout known.
 
+#include "Threads.h"
 #include "Vulkan/Twin.h"
 
 #include <algorithm>
@@ -149,19 +150,21 @@ public:
               Span<const StageInfo> given, const char *obstacle, bool wantsPlan)
       : builder(device, layout), stages(given.begin(), given.end()),
         device(device) {
-    std::vector<Stage> read;
     read.reserve(stages.size());
     for (const StageInfo &info : stages)
       read.push_back(readStage(device, chain, info));
-    if (!obstacle && read.size() > 1)
-      builder.compileAhead(read);
+    std::vector<std::shared_ptr<const Shader>> shaders(read.size());
+    forEachInParallel(read.size(), [&](size_t index) {
+      if (!obstacle && read[index].binary)
+        shaders[index] = builder.compile(read[index], wantsPlan);
+    });
     for (size_t index = 0; index < read.size(); ++index) {
       const Stage &stage = read[index];
       if (obstacle || !stage.binary)
         builder.skip(stage.binary ? stage.binary->hash : kUnknownHash,
                      obstacle ? obstacle : "its code is not known");
       else if (const std::vector<uint32_t> *code =
-                   builder.add(stage, wantsPlan))
+                   builder.add(stage, shaders[index]))
         replace(stages[index], *code);
     }
     if (obstacle && stages.empty())
@@ -177,6 +180,7 @@ public:
   }
 
   ProgramBuilder builder;
+  std::vector<Stage> read;
   std::vector<StageInfo> stages;
   /// The first failure to create a module.
   VkResult result = VK_SUCCESS;
@@ -243,8 +247,8 @@ static VkResult createPipeline(Device &device, VkPipelineCache cache,
   if constexpr (kIsCompute)
     if (program->planned)
       program->twin = std::make_shared<Twin>(
-          device, given, std::move(layout),
-          readStage(device, given.pNext, given.stage), pipeline, *program);
+          device, given, std::move(layout), std::move(replacement.read.front()),
+          pipeline, *program);
   device.pipelines.insert(pipeline, std::move(program));
   return result;
 }

@@ -1,5 +1,4 @@
 #include "Vulkan/Program.h"
-#include "Threads.h"
 
 #include <algorithm>
 
@@ -60,11 +59,13 @@ static Request makeRequest(const Device &device, const Layout &layout,
         request.bindings.push_back(
             {set, binding.number, binding.count, slot++});
   }
+  bool pushesRoot = layout.push && layout.push->hasRoot();
+  request.hasPushedRooms =
+      pushesRoot && stage.stage == VK_SHADER_STAGE_COMPUTE_BIT;
   // The worker freezes the program's constants, which frees every ID.
-  request.flags = {layout.push && layout.push->hasRoot()
-                       ? "report-address=push:" +
-                             std::to_string(device.getRootOffset())
-                       : "report-address=spec:0"};
+  request.flags = {pushesRoot ? "report-address=push:" +
+                                    std::to_string(device.getRootOffset())
+                              : "report-address=spec:0"};
   request.flags.push_back(
       "workgroup-memory-limit=" +
       std::to_string(device.abilities.getWorkgroupMemory(stage.stage)));
@@ -91,37 +92,32 @@ static const char *findLack(const Abilities &abilities,
              : "the layer does not know its stage";
 }
 
-void ProgramBuilder::compileAhead(const std::vector<Stage> &stages) {
+std::shared_ptr<const Shader> ProgramBuilder::compile(const Stage &stage,
+                                                      bool wantsPlan) const {
   Instrumenter &instrumenter = device.instance.instrumenter;
-  forEachInParallel(stages.size(), [&](size_t index) {
-    const Stage &stage = stages[index];
-    if (stage.binary && instrumenter.isWanted(*stage.binary, stage.name) &&
-        !findLack(device.abilities, stage.stage))
-      instrumenter.instrument(stage.binary, makeRequest(device, layout, stage));
-  });
+  if (!instrumenter.isWanted(*stage.binary, stage.name))
+    return nullptr;
+  if (const char *lack = findLack(device.abilities, stage.stage)) {
+    auto refused = std::make_shared<Shader>();
+    refused->refusal = lack;
+    return refused;
+  }
+  Request request = makeRequest(device, layout, stage);
+  request.wantsPlan = wantsPlan;
+  return instrumenter.instrument(stage.binary, std::move(request));
 }
 
-const std::vector<uint32_t> *ProgramBuilder::add(const Stage &stage,
-                                                 bool wantsPlan) {
-  Instrumenter &instrumenter = device.instance.instrumenter;
+const std::vector<uint32_t> *
+ProgramBuilder::add(const Stage &stage, std::shared_ptr<const Shader> shader) {
   const std::string &hash = stage.binary->hash;
-  auto refuse = [&](const std::string &reason) {
-    skip(hash, reason);
-    return nullptr;
-  };
-  if (!instrumenter.isWanted(*stage.binary, stage.name)) {
+  if (!shader) {
     outcomes.emplace_back(Entry::Type::LeftOut, hash);
     return nullptr;
   }
-  if (const char *lack = findLack(device.abilities, stage.stage))
-    return refuse(lack);
-
-  Request request = makeRequest(device, layout, stage);
-  request.wantsPlan = wantsPlan;
-  std::shared_ptr<const Shader> shader =
-      instrumenter.instrument(stage.binary, std::move(request));
-  if (!shader->refusal.empty())
-    return refuse(shader->refusal);
+  if (!shader->refusal.empty()) {
+    skip(hash, shader->refusal);
+    return nullptr;
+  }
   for (const std::string &gap : shader->gaps)
     outcomes.emplace_back(Entry::Type::Gap, hash, gap);
   std::string lead = "in " + hash + ": ";

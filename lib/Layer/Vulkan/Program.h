@@ -61,12 +61,15 @@ public:
                  std::shared_ptr<Name> name = nullptr);
   ProgramBuilder(const ProgramBuilder &) = delete;
 
-  /// Has several stages compiled at once, so that `add` finds them ready.
-  void compileAhead(const std::vector<Stage> &stages);
+  /// Null for a stage that the settings leave out. Several threads may call it
+  /// at once. If the caller `wantsPlan` and the shader has one, it has no code.
+  std::shared_ptr<const Shader> compile(const Stage &stage,
+                                        bool wantsPlan = false) const;
 
-  /// Returns the code that replaces the stage's, or null if that stays.
-  /// It also stays if the caller `wantsPlan` and the program gets one.
-  const std::vector<uint32_t> *add(const Stage &stage, bool wantsPlan = false);
+  /// Takes what `compile` gave. Returns the code that replaces the stage's, or
+  /// null if that stays.
+  const std::vector<uint32_t> *add(const Stage &stage,
+                                   std::shared_ptr<const Shader> shader);
 
   /// Lists a shader that runs unchanged.
   void skip(const std::string &hash, const std::string &reason);

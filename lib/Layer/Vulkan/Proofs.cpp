@@ -1,7 +1,5 @@
 #include "Vulkan/CommandBuffer.h"
 
-#include <cstring>
-
 namespace shaderdialect::layer {
 
 using Source = proof::Input::Source;
@@ -13,19 +11,9 @@ void Proofs::bind(Call &call, std::shared_ptr<Twin> chosen) {
     choose(call, nullptr);
 }
 
-void Proofs::notePush(const PushLayout *layout, uint32_t offset, uint32_t size,
-                      const void *values) {
-  pushed.resize(std::max<size_t>(pushed.size(), (offset + size) / 4));
-  for (size_t index = 0; index < size / 4; ++index) {
-    PushedWord &word = pushed[offset / 4 + index];
-    word.layout = layout;
-    std::memcpy(&word.value, static_cast<const char *>(values) + 4 * index, 4);
-  }
-}
-
 void Proofs::execute(const Proofs &secondary) {
   twin = nullptr;
-  pushed.clear();
+
   for (Dispatch dispatch : secondary.dispatches) {
     dispatch.end += premises.size();
     dispatches.push_back(std::move(dispatch));
@@ -46,10 +34,11 @@ bool Proofs::prove(Call &call, const uint32_t *workgroups) {
     if (input.source == Source::Workgroups) {
       word = workgroups[input.index];
     } else if (input.source == Source::Pushed) {
-      if (input.index >= pushed.size() ||
-          pushed[input.index].layout != layout.push)
+      std::optional<uint32_t> pushed =
+          call.state.pushed.read(*layout.push, input.index);
+      if (!pushed)
         return false;
-      word = pushed[input.index].value;
+      word = *pushed;
     } else if (input.source == Source::Descriptor) {
       if (input.set >= std::min(sets.size(), layout.sets.size()))
         return false;
@@ -60,12 +49,14 @@ bool Proofs::prove(Call &call, const uint32_t *workgroups) {
         return false;
       word = own.set->getBoundState(input.index, own.offsets);
       if (!own.set->isPushed)
-        premises.push_back(
-            {own.set, &input, own.set->getBoundState(input.index, {})});
+        premises.push_back({own.set, &input,
+                            own.offsets.empty()
+                                ? word
+                                : own.set->getBoundState(input.index, {})});
     }
   }
   lock.unlock();
-  return twin->proves(inputs);
+  return twin->verdicts.proves(inputs);
 }
 
 void Proofs::choose(Call &call, const uint32_t *workgroups) {
@@ -75,6 +66,7 @@ void Proofs::choose(Call &call, const uint32_t *workgroups) {
   size_t earlier = premises.size();
   bool isProven = workgroups && !device.hasUnknownActions &&
                   !device.changesDescriptorsLate && prove(call, workgroups);
+
   if (isProven) {
     const RecordingState::Level &level = call.state.levels.back();
     uint32_t number = level.counts[static_cast<size_t>(Action::Dispatch)] + 1;

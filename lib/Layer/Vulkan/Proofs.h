@@ -15,10 +15,6 @@ public:
   /// Follows each change of the compute shader. `chosen` may be null.
   void bind(Call &call, std::shared_ptr<Twin> chosen);
 
-  /// Without a `layout`, the words become unknown.
-  void notePush(const PushLayout *layout, uint32_t offset, uint32_t size,
-                const void *values);
-
   /// For a secondary command buffer, which leaves no state defined.
   void execute(const Proofs &secondary);
 
@@ -36,13 +32,6 @@ private:
   std::shared_ptr<Twin> twin;
   /// Whichever of its versions the driver has bound.
   VkPipeline bound = VK_NULL_HANDLE;
-
-  struct PushedWord {
-    /// Null unless the word is defined for compute shaders.
-    const PushLayout *layout = nullptr;
-    uint32_t value = 0;
-  };
-  std::vector<PushedWord> pushed;
 
   /// A descriptor on which a proof rests.
   struct Premise {

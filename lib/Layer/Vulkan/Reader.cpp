@@ -126,6 +126,9 @@ static std::string formatPosition(Position position, const Position &usedAt) {
   std::string text = position.number == 0
                          ? "a " + noun
                          : noun + ' ' + std::to_string(position.number);
+  if (position.sharers != 0)
+    text = "one of " + noun + "s " + std::to_string(position.number) + " to " +
+           std::to_string(position.number + position.sharers);
   const char *link = " of ";
   for (const Scope *scope : {position.scope.get(), outer.get()})
     for (; scope; scope = scope->parent.get())

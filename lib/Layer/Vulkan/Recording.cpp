@@ -25,8 +25,7 @@ void Name::set(const char *name) {
 }
 
 void ReportBuffer::clear() {
-  if (block &&
-      (block.words[report::kAbortCount] | block.words[report::kPrintCount]))
+  if (block)
     std::memset(block.words, 0, size_t{4} * block.wordCount);
   Block kept = block;
   *this = ReportBuffer();
@@ -35,7 +34,10 @@ void ReportBuffer::clear() {
 
 Recording::~Recording() {
   for (ReportBuffer &report : reports) {
-    report.clear();
+    // The Tracker has cleared it after each run that it knows of. A generated
+    // command may run any pipeline.
+    if (inFlight != 0 || isFixed)
+      report.clear();
     pool.give(report.block);
   }
   for (Block block : borrowed)
@@ -87,8 +89,10 @@ static void writeTableEntry(uint32_t *root, size_t number, Block table,
   entry[report::kTableWords] = table.wordCount;
 }
 
-Block Recording::writeRoot() {
-  Block root = takeWords(lastRoot.size());
+Block Recording::writeRoot(uint32_t lead) {
+  Block root = takeWords(lead + lastRoot.size());
+  if (root)
+    root.split(lead);
   lastAddress = root.address;
   lastRoot[report::kRootCommand] = commandCount++;
   if (root)
@@ -115,8 +119,9 @@ std::optional<Command> Recording::findCommand(uint32_t index) const {
   return command;
 }
 
-VkDeviceAddress Recording::add(Command command, const HostTables &tables,
-                               bool keepsApart) {
+VkDeviceAddress
+Recording::add(Command command, const HostTables &tables, bool keepsApart,
+               const std::optional<std::vector<VkDeviceAddress>> &pushed) {
   bool prints = std::any_of(command.bound->begin(), command.bound->end(),
                             [](const auto &set) { return set->prints; });
   size_t index = keepsApart ? findUnshared(command, prints) : prints;
@@ -138,9 +143,17 @@ VkDeviceAddress Recording::add(Command command, const HostTables &tables,
   for (size_t number = 0; number < tables.size(); ++number)
     writeTableEntry(lastRoot.data(), number, tables[number], target.address);
   command.index = commandCount;
-  Block root = writeRoot();
+  Block root = writeRoot(pushed ? report::kPushedRooms : 0);
   if (!root)
     return 0;
+  if (pushed) {
+    uint32_t *rooms = root.words - report::kPushedRooms;
+    std::fill_n(rooms, report::kPushedRooms, 0);
+    size_t count = std::min<size_t>(pushed->size(), report::kPushedRooms);
+    for (size_t at = 0; at < count; ++at)
+      if (VkDeviceAddress address = (*pushed)[at]; address != 0)
+        pointers.list.push_back({address, rooms + at});
+  }
   if (!tables.empty() && tables[report::kAddressTable])
     readsAddresses = true;
   if (isFixed) {

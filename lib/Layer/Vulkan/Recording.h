@@ -10,7 +10,7 @@
 
 #include "Findings/Entry.h"
 #include "ShaderDialect/Report/Tables.h"
-#include "Vulkan/Memory.h"
+#include "Vulkan/Addresses.h"
 
 #include <atomic>
 #include <optional>
@@ -56,6 +56,9 @@ struct Position {
   std::shared_ptr<const Scope> scope;
   /// For a fixed root, which may be a library's: the pipeline that was bound.
   std::shared_ptr<const ShaderSet> pipeline = nullptr;
+  /// How many of the next actions have the same root, and so cannot be told
+  /// from this one.
+  uint32_t sharers = 0;
 };
 
 /// A command, and those that repeat it with the next numbers.
@@ -93,8 +96,11 @@ public:
   ///
   /// A record names only the first command that failed at its site. With
   /// `keepsApart`, two pipelines that have a site in common get two buffers.
-  VkDeviceAddress add(Command command, const HostTables &tables,
-                      bool keepsApart = false);
+  /// With `pushed`, which are the push constants as addresses, the root comes
+  /// with words for their rooms.
+  VkDeviceAddress
+  add(Command command, const HostTables &tables, bool keepsApart = false,
+      const std::optional<std::vector<VkDeviceAddress>> &pushed = {});
 
   /// The same for a command that differs from the last only in its number.
   VkDeviceAddress repeat();
@@ -132,6 +138,7 @@ public:
   bool isSimultaneous = true;
   bool readsAddresses = false;
   std::vector<uint32_t *> stamps;
+  PushedPointers pointers;
 
   /// The submissions that are not known to be done.
   uint32_t inFlight = 0;
@@ -145,7 +152,8 @@ public:
 
 private:
   size_t findUnshared(const Command &command, bool prints);
-  Block writeRoot();
+  /// Leaves `lead` words before it.
+  Block writeRoot(uint32_t lead = 0);
 
   BlockPool &pool;
   const bool isFixed;

@@ -49,9 +49,10 @@ public:
                    "its shader object is made from a binary of the driver's");
     } else if (usesHeaps(given)) {
       builder.skip(binary->hash, "its shader object uses descriptor heaps");
-    } else if (const std::vector<uint32_t> *code = builder.add(
-                   {binary, "", given.stage, saved.entryPoint, saved.constants,
-                    device.abilities.robustness})) {
+    } else if (Stage stage{binary, "", given.stage, saved.entryPoint,
+                           saved.constants, device.abilities.robustness};
+               const std::vector<uint32_t> *code =
+                   builder.add(stage, builder.compile(stage))) {
       checked.codeSize = 4 * code->size();
       checked.pCode = code->data();
       checked.pSpecializationInfo = builder.getConstants();

@@ -43,6 +43,7 @@ void Tracker::start(Pending &pending, const Recording::Use &use) {
   bool runsOnce = recording->inFlight == 0 && !use.isRepeated;
   for (uint32_t *stamp : recording->stamps)
     *stamp = runsOnce && lastStamp < report::kLastStamp ? ++lastStamp : 0;
+  addresses.writeRooms(recording->pointers);
   if (!recording->setFixedTables(use.tables) || use.hasLostTables)
     instance.session.fallShort(
         "some descriptors were checked only against the counts of their "
@@ -62,6 +63,10 @@ void Tracker::start(Pending &pending, const Recording::Use &use) {
 
 void Tracker::finish(Recording &recording, uint64_t submission) {
   for (ReportBuffer &buffer : recording.reports) {
+    // Each read of the device's memory takes a microsecond, and the program is
+    // waiting.
+    if (readCounts(buffer) == 0)
+      continue;
     reader.read(recording, buffer, submission, /*isIdle=*/true);
     buffer.clear();
   }
@@ -175,6 +180,12 @@ std::optional<uint64_t> Tracker::findOldestAddressReader() {
         if (recording->epoch == epoch)
           consider(*recording, pending.submission);
   return oldest;
+}
+
+void Tracker::updateRooms() {
+  std::lock_guard lock(mutex);
+  for (const auto &[key, recording] : running)
+    addresses.writeRooms(recording->pointers);
 }
 
 void Tracker::retire(VkFence fence) {

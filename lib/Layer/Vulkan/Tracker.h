@@ -27,7 +27,7 @@ struct Batch {
 class Tracker {
 public:
   Tracker(Instance &instance, AddressTable &addresses)
-      : instance(instance), reader(instance, addresses) {}
+      : instance(instance), addresses(addresses), reader(instance, addresses) {}
 
   void setTimeline(VkSemaphore semaphore, bool isTimeline);
 
@@ -47,6 +47,9 @@ public:
   /// The first submission that reads the table of addresses and is not known to
   /// be done.
   std::optional<uint64_t> findOldestAddressReader();
+
+  /// Tells the work in flight of the rooms that its pushed pointers have now.
+  void updateRooms();
 
   /// Each says that some work is done. A null queue stands for all.
   void retire(VkFence fence);
@@ -85,6 +88,7 @@ private:
   void peekAll();
 
   Instance &instance;
+  AddressTable &addresses;
   std::mutex mutex;
   Reader reader;
   std::map<VkQueue, std::deque<Pending>> queues;

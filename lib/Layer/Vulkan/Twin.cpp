@@ -1,25 +1,23 @@
 #include "Vulkan/Twin.h"
-#include "Proof/Prover.h"
 
 #include <algorithm>
 
 namespace shaderdialect::layer {
 
-// Proofs take the host's time, and a program may give each dispatch new inputs.
-// So a pipeline starts with fuel worth about one compilation, and each dispatch
-// adds fuel worth a few microseconds. Without fuel, the twin runs.
-constexpr int64_t kMostFuel = 2000000;
-constexpr int64_t kFuelPerDispatch = 20;
-constexpr size_t kMostVerdicts = 4096;
+// The structures that a twin copies.
+constexpr auto kFlags = VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO;
+constexpr auto kRobustness = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO;
+constexpr auto kSubgroupSize =
+    VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO;
 
 /// Each link is one that `Twin` copies, or one that only matters at first.
 static bool canCopy(const void *chain) {
   for (const auto *link = static_cast<const VkBaseInStructure *>(chain); link;
        link = link->pNext) {
     switch (link->sType) {
-    case VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO:
-    case VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO:
-    case VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO:
+    case kFlags:
+    case kRobustness:
+    case kSubgroupSize:
     case VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO:
     case VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO:
     case VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT:
@@ -66,61 +64,41 @@ static void copyLink(const void *from, VkStructureType type, Link &copy,
   }
 }
 
+/// The subgroup size that `stage` requires, if any.
+static uint32_t getLanesOr(const VkPipelineShaderStageCreateInfo &stage,
+                           uint32_t otherwise) {
+  const auto *size =
+      findInChain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+          stage.pNext, kSubgroupSize);
+  return size ? size->requiredSubgroupSize : otherwise;
+}
+
 Twin::Twin(Device &device, const VkComputePipelineCreateInfo &given,
            Layout layout, Stage stage, VkPipeline original,
            const Program &program)
     : original{original}, layout(std::move(layout)), shader(program.planned),
-      name(program.shaders->name), device(device), stage(std::move(stage)),
-      info(given), fuel(kMostFuel) {
+      name(program.shaders->name),
+      verdicts(shader->plan,
+               getLanesOr(given.stage, device.abilities.leastLanes),
+               getLanesOr(given.stage, device.abilities.mostLanes),
+               device.instance.instrumenter.getCache()),
+      device(device), stage(std::move(stage)), info(given) {
   info.pNext = info.stage.pNext = nullptr;
   info.stage.pName = this->stage.entryPoint.c_str();
   info.stage.pSpecializationInfo = nullptr;
   info.basePipelineHandle = VK_NULL_HANDLE;
-  constexpr auto kRobustness =
-      VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO;
-  copyLink(given.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO,
-           flags, info.pNext);
+
+  copyLink(given.pNext, kFlags, flags, info.pNext);
   copyLink(given.pNext, kRobustness, robustness, info.pNext);
   copyLink(given.stage.pNext, kRobustness, stageRobustness, info.stage.pNext);
-  copyLink(
-      given.stage.pNext,
-      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
-      subgroupSize, info.stage.pNext);
-}
-
-bool Twin::proves(std::vector<uint32_t> &inputs) {
-  std::lock_guard lock(mutex);
-  fuel = std::min(fuel + kFuelPerDispatch, kMostFuel);
-  if (auto known = verdicts.find(inputs); known != verdicts.end())
-    return known->second;
-  // A proof that starts on little fuel would only waste it.
-  if (fuel < kMostFuel / 4)
-    return false;
-  if (verdicts.size() == kMostVerdicts)
-    verdicts.clear();
-  bool &holds = verdicts[inputs];
-
-  const proof::Plan &plan = shader->plan;
-  auto size = std::find_if(
-      plan.inputs.begin(), plan.inputs.end(), [](const proof::Input &input) {
-        return input.source == proof::Input::Source::SubgroupSize;
-      });
-  if (size == plan.inputs.end())
-    return holds = proof::prove(plan, inputs, fuel);
-  uint32_t required = subgroupSize.requiredSubgroupSize;
-  uint32_t &lanes = inputs[size - plan.inputs.begin()];
-  for (lanes = required != 0 ? required : device.abilities.leastLanes;
-       lanes <= (required != 0 ? required : device.abilities.mostLanes);
-       lanes *= 2)
-    if (!proof::prove(plan, inputs, fuel))
-      return false;
-  return holds = true;
+  copyLink(given.stage.pNext, kSubgroupSize, subgroupSize, info.stage.pNext);
 }
 
 Twin::Version Twin::instrument() {
   ProgramBuilder builder(device, layout, name);
   Version version = original;
-  if (const std::vector<uint32_t> *code = builder.add(stage)) {
+  if (const std::vector<uint32_t> *code =
+          builder.add(stage, builder.compile(stage))) {
     VkResult result = createModule(device, *code, info.stage.module);
     if (result == VK_SUCCESS) {
       result = device.next.CreateComputePipelines(

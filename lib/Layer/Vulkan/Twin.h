@@ -5,6 +5,7 @@
 #ifndef SHADERDIALECT_LIB_LAYER_VULKAN_TWIN_H
 #define SHADERDIALECT_LIB_LAYER_VULKAN_TWIN_H
 
+#include "Compile/Verdicts.h"
 #include "Vulkan/Program.h"
 
 namespace shaderdialect::layer {
@@ -21,10 +22,6 @@ public:
   Twin(Device &device, const VkComputePipelineCreateInfo &info, Layout layout,
        Stage stage, VkPipeline original, const Program &program);
 
-  /// Whether a dispatch with these inputs of the plan cannot fail. The size of
-  /// subgroups is filled in here.
-  bool proves(std::vector<uint32_t> &inputs);
-
   struct Version {
     VkPipeline handle = VK_NULL_HANDLE;
     /// Null for a pipeline that is not instrumented.
@@ -40,6 +37,7 @@ public:
   const Layout layout;
   const std::shared_ptr<const Shader> shader;
   const std::shared_ptr<Name> name;
+  Verdicts verdicts;
 
 private:
   Version instrument();
@@ -54,10 +52,6 @@ private:
 
   std::once_flag once;
   Version instrumented;
-
-  std::mutex mutex;
-  std::map<std::vector<uint32_t>, bool> verdicts;
-  int64_t fuel;
 };
 
 } // namespace shaderdialect::layer

@@ -11,6 +11,9 @@ enum { kArenaBytes = 8 << 20, kMany = 100000, kSpacing = 64 };
 /// Word i of the arena holds 10 + i % 16.
 static VkDeviceMemory arena;
 static VkPipeline pipeline;
+/// For the shader "pushed", which takes its pointer from the push constants.
+/// Its neighbours there have plenty of room.
+static VkDeviceAddress decoy;
 
 static VkDeviceMemory allocate(Context *c, VkDeviceSize bytes) {
   VkDeviceMemory memory;
@@ -73,6 +76,11 @@ static void point(Context *c, uint32_t index, VkDeviceAddress address) {
 
 static VkCommandBuffer record(Context *c) {
   VkCommandBuffer commands = begin(c);
+  VkDeviceAddress pushed[] = {
+      decoy, decoy, *(VkDeviceAddress *)(c->data.words + kResults), decoy};
+  if (decoy)
+    vkCmdPushConstants(commands, c->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                       sizeof pushed, pushed);
   dispatch(c, commands, pipeline);
   return commands;
 }
@@ -163,6 +171,41 @@ static void destroyed(Context *c, bool isPlanted) {
   if (isPlanted)
     destroyNow(c, (uint64_t)buffer);
   readAt(c, address);
+}
+
+/// The buffer goes between two submissions of one command buffer.
+static void destroyedBetween(Context *c, bool isPlanted) {
+  static VkBuffer buffer;
+  static VkCommandBuffer commands;
+  if (isPlanted) {
+    destroyNow(c, (uint64_t)buffer);
+  } else {
+    buffer = makeTarget(c, false);
+    point(c, 0, getAddress(c, buffer));
+    commands = record(c);
+    OK(vkEndCommandBuffer(commands));
+  }
+  submit(c, commands, VK_NULL_HANDLE);
+  drain(c);
+}
+
+static void destroyedWhileWaiting(Context *c, bool isPlanted) {
+  VkBuffer buffer = makeTarget(c, false);
+  point(c, 0, getAddress(c, buffer));
+  VkSemaphore go = submitWaiting(c);
+  if (isPlanted)
+    destroyNow(c, (uint64_t)buffer);
+  signalValue(c, go, 100);
+  drain(c);
+}
+
+/// The pointer is recorded before a buffer holds it.
+static void madeLater(Context *c, bool isPlanted) {
+  VkDeviceSize start = isPlanted ? 1024 : 2048;
+  point(c, 0, getAddress(c, keep(c, place(c, start, 16), "first")) + 256);
+  VkCommandBuffer commands = record(c);
+  keep(c, place(c, start + 256, isPlanted ? 16 : 32), "target");
+  finish(c, commands);
 }
 
 static void freed(Context *c, bool isPlanted) {
@@ -334,29 +377,43 @@ static void startAddresses(Context *c, const char *shader) {
     c->layout =
         makeLayout(c, c->setLayout, 1,
                    &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, 256});
+  if (strcmp(shader, "pushed") == 0) {
+    c->layout =
+        makeLayout(c, c->setLayout, 1,
+                   &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, 32});
+    decoy = getAddress(
+        c, keep(c, place(c, kArenaBytes - (1 << 20), 4096), "decoy"));
+  }
   pipeline = makeCompute(c, describeCompute(c, shader, c->layout));
 }
 
-static void addresses(Context *c) {
-  startAddresses(c, "pointer");
-  runTwins(c, (const Twins[]){{"plain", plain},
-                              {"fixed-root", afterRecording},
-                              {"neighbour", neighbour},
-                              {"after-recording", afterRecording},
-                              {"before-signal", beforeSignal},
-                              {"before-event", beforeEvent},
-                              {"destroyed", destroyed},
-                              {"freed", freed},
-                              {"alias", alias},
-                              {"unasked", unasked},
-                              {"sparse", sparse},
-                              {"structure", structure},
-                              {"binding-table", bindingTable},
-                              {"many", many},
-                              {"no-room", noRoom},
-                              {"threads", threads},
-                              {NULL, NULL}});
+static void runCase(Context *c, const char *shader) {
+  startAddresses(c, shader);
+  runTwins(c,
+           (const Twins[]){{"plain", plain},
+                           {"fixed-root", afterRecording},
+                           {"neighbour", neighbour},
+                           {"after-recording", afterRecording},
+                           {"before-signal", beforeSignal},
+                           {"before-event", beforeEvent},
+                           {"destroyed", destroyed},
+                           {"destroyed-between", destroyedBetween},
+                           {"destroyed-while-waiting", destroyedWhileWaiting},
+                           {"made-later", madeLater},
+                           {"freed", freed},
+                           {"alias", alias},
+                           {"unasked", unasked},
+                           {"sparse", sparse},
+                           {"structure", structure},
+                           {"binding-table", bindingTable},
+                           {"many", many},
+                           {"no-room", noRoom},
+                           {"threads", threads},
+                           {NULL, NULL}});
 }
+
+static void addresses(Context *c) { runCase(c, "pointer"); }
+static void pushed(Context *c) { runCase(c, "pushed"); }
 
 /// Makes and destroys buffers that overlap at random. After each step, a word
 /// must be read exactly if a live buffer holds it. Prints how many were not.
@@ -402,5 +459,7 @@ static void probe(Context *c) {
   printf("%u\n", refused);
 }
 
-const Scenario addressScenarios[] = {
-    {"addresses", addresses}, {"probe", probe}, {NULL, NULL}};
+const Scenario addressScenarios[] = {{"addresses", addresses},
+                                     {"pushed-addresses", pushed},
+                                     {"probe", probe},
+                                     {NULL, NULL}};

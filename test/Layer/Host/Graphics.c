@@ -96,6 +96,20 @@ static void everyStage(Context *c) {
   drawOnce(c, beginPass(c, makeGraphics(c, 5, stages, 0, NULL), 0));
 }
 
+/// Of 700 draws, only the one that the argument names has vertices. The set is
+/// bound again before draw 601.
+static void manyDraws(Context *c) {
+  startGraphics(c, NULL, NULL, NULL);
+  VkCommandBuffer commands = beginPass(c, makeTwoStages(c), 0);
+  for (unsigned long number = 1; number <= 700; ++number) {
+    if (number == 601)
+      bindSet(c, commands, kGraphics, c->layout);
+    vkCmdDraw(commands, number == strtoul(argument, NULL, 10) ? 3 : 0, 1, 0, 0);
+  }
+  vkCmdEndRendering(commands);
+  finish(c, commands);
+}
+
 static void mesh(Context *c) {
   startGraphics(c, VK_EXT_MESH_SHADER_EXTENSION_NAME, NULL,
                 INFO(PhysicalDeviceMeshShaderFeaturesEXT,
@@ -278,6 +292,7 @@ static void present(Context *c) {
 
 const Scenario graphicsScenarios[] = {
     {"every-stage", everyStage},
+    {"many-draws", manyDraws},
     {"mesh", mesh},
     {"libraries", libraries},
     {"linked-objects", linkedObjects},

@@ -11,7 +11,7 @@ layout(binding = 0) buffer Data {
   uvec2 pointers[8];
 };
 
-#if defined(POINTER) || defined(PROBE)
+#if defined(POINTER) || defined(PROBE) || defined(PUSHED)
 layout(buffer_reference, buffer_reference_align = 4) readonly buffer Words { uint words[]; };
 #elif defined(BUFFERS)
 layout(set = 1, binding = 70) readonly buffer Word { uint word; } all[];
@@ -32,9 +32,17 @@ layout(set = 1, binding = 70) uniform Rows { uvec4 rows[2]; };
 layout(set = 1, binding = 70) readonly buffer Rows { uvec4 rows[2]; };
 #endif
 
+#ifdef PUSHED
+struct Sources { uvec2 unused, source; };
+layout(push_constant) uniform Push { uvec2 lead; Sources sources; };
+#endif
+
 uint read(uint id) {
 #if defined(POINTER)
   return Words(pointers[0]).words[id]; // POINTER
+#elif defined(PUSHED)
+  Sources copy = sources;
+  return Words(copy.source).words[id]; // PUSHED
 #elif defined(PROBE)
   return Words(pointers[id]).words[0]; // PROBE
 #elif defined(BUFFERS) || defined(FIXED)

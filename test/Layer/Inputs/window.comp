@@ -8,8 +8,14 @@ layout(binding = 0) buffer Data {
 };
 layout(push_constant) uniform Push { uint first, count; };
 
+#define FOUR(x) x x x x
+
 void main() {
   uint id = gl_GlobalInvocationID.x;
+#ifdef COSTLY
+  uint at = id;
+  FOUR(FOUR(FOUR(at = (at + first) % 7; results[at] = results[at + 1] & 0;)))
+#endif
   if (id < count)
 #ifdef CLEAR
     results[id] = 0;

@@ -37,6 +37,7 @@ static Result<CompileOptions> getOptions(const Request &request,
     if (llvm::Error error = setOption(options, name, value))
       return Error{flag.str() + ": " + toString(std::move(error))};
   }
+  options.abort.pushedRooms = request.hasPushedRooms;
   // This slot lies past the end of every table.
   constexpr uint32_t kNoSlot = 1 << 28;
   std::map<Binding, shaderdialect::layer::LayoutBinding> layout;
