@@ -22,17 +22,35 @@ static Value matchLength(Emitter &emit, Value last) {
              : Value();
 }
 
+/// An index below `length` also shows that the buffer is not empty. So the
+/// branches that ask that after `test` go with the test.
+static void skipEmptinessAfter(ExpectOp test, Value length) {
+  for (Operation *user : length.getUsers()) {
+    auto compare = dyn_cast<arith::CmpIOp>(user);
+    if (!compare || compare.getPredicate() != arith::CmpIPredicate::ne ||
+        matchConstant(compare.getRhs()) != 0)
+      continue;
+    for (OpOperand &use : llvm::make_early_inc_range(compare->getUses())) {
+      Operation *branch = use.getOwner();
+      if (isa<scf::IfOp>(branch) && branch->getBlock() == test->getBlock() &&
+          test->isBeforeInBlock(branch))
+        use.set(Emitter(branch).bitOr(test, compare));
+    }
+  }
+}
+
 static void addTest(Operation *clamp) {
   Value result = clamp->getResult(0);
   Emitter emit(clamp->getLoc(), clamp->getNextNode());
   // Besides its index, a clamp asks whether the buffer is empty.
   Value isNeedless = result;
   Value plain = emit.boolean(true);
+  Value length;
   if (isa<arith::MinUIOp>(clamp)) {
     // Folding may have swapped the operands.
     unsigned side = matchConstant(clamp->getOperand(1)) &&
                     matchLength(emit, clamp->getOperand(0));
-    Value length = matchLength(emit, clamp->getOperand(1 - side));
+    length = matchLength(emit, clamp->getOperand(1 - side));
     if (!length)
       return;
     plain = clamp->getOperand(side);
@@ -41,6 +59,8 @@ static void addTest(Operation *clamp) {
   auto test = ExpectOp::create(emit, isNeedless, "", ValueRange(),
                                /*warning=*/false, /*silent=*/true);
   setFindingKind(test, kClampMark);
+  if (length)
+    skipEmptinessAfter(test, length);
   Value chosen = emit.select(test, plain, result);
   result.replaceUsesWithIf(chosen, [&](OpOperand &use) {
     return use.getOwner() != test && use.getOwner() != chosen.getDefiningOp();
@@ -48,13 +68,15 @@ static void addTest(Operation *clamp) {
 }
 
 void mlir::shader::addTestsToClamps(ModuleOp module) {
-  SmallVector<Operation *> clamps;
+  SmallVector<Operation *> indices;
+  SmallVector<Operation *> comparisons;
   module.walk([&](Operation *op) {
     if (isa<arith::MinUIOp, arith::CmpIOp>(op) &&
         getFindingKind(op) == kClampMark)
-      clamps.push_back(op);
+      (isa<arith::MinUIOp>(op) ? indices : comparisons).push_back(op);
   });
-  for (Operation *clamp : clamps) {
+  // The indices come first, while the branches still use the plain comparisons.
+  for (Operation *clamp : llvm::concat<Operation *>(indices, comparisons)) {
     getDialect(clamp).getKindAttrHelper().removeAttr(clamp);
     addTest(clamp);
   }
