@@ -217,7 +217,7 @@ class _Generator:
                 test,
                 self.condition(inner, scope.is_uniform),
             )
-        loop = m.Loop(body, test, steps, tests_last=self.chance(0.3), is_unrolled=self.chance(0.2))
+        loop = m.Loop(body, test, steps, tests_last=self.chance(0.3))
         # What the loop leaves in its counter is used afterwards too.
         after = [m.Load(self.fresh("v"), "two", near_zero)] if self.chance(0.1) else []
         return [*before, loop, self.mix(counter), *after]

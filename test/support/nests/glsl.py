@@ -142,7 +142,9 @@ class _Writer:
                 self.lines.append(indent + "}")
             elif isinstance(s, m.Loop):
                 steps, test = [*map(self.assign, s.steps)], self.condition(s.condition)
-                hint = "[[unroll]] " if s.is_unrolled else ""
+                # lavapipe obeys the hint even for a billion iterations.
+                is_short = self.program.constants.get("n", 0) <= m.DEFAULT
+                hint = "[[unroll]] " if s.is_unrolled and is_short else ""
                 start, end = f"{hint}for (; {test}; {', '.join(steps)}) {{", "}"
                 if s.tests_last:
                     start, end = "do {", f"}} while ({', '.join([*steps, test])});"
