@@ -54,16 +54,20 @@ void Call::pushRoot(const PushLayout &push, VkDeviceAddress root) {
   state.isDisplaced = true;
 }
 
-inline void Call::act(Action action, bool isSingle) {
-  for (RecordingState::Level &level : state.levels)
-    ++level.counts[static_cast<size_t>(action)];
-  if (action != Action::Draw || state.repeat.sharers == 0)
-    return actAnew(action, isSingle);
+/// Counts a draw that keeps the last root, if there can be one more.
+static bool addSharer(RecordingState &state) {
+  if (state.repeat.sharers == 0)
+    return false;
   --state.repeat.sharers;
   ++state.recording->commands.back().position.sharers;
+  state.count(Action::Draw);
+  return true;
 }
 
-void Call::actAnew(Action action, bool isSingle) {
+void Call::act(Action action, bool isSingle) {
+  if (action == Action::Draw && addSharer(state))
+    return;
+  state.count(action);
   const RecordingState::Level &level = state.levels.back();
   uint32_t number = level.counts[static_cast<size_t>(action)];
   bool sharesRoot = action == Action::Draw && number > kExactDraws &&
@@ -131,10 +135,9 @@ void Call::prepare(const Position &position, bool isSingle) {
     state.repeat = {push, position.action};
 }
 
-inline VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
-                                         VkShaderStageFlags stages,
-                                         uint32_t offset, uint32_t size,
-                                         const void *values) {
+VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
+                                  VkShaderStageFlags stages, uint32_t offset,
+                                  uint32_t size, const void *values) {
   const Layout *known = state.pushedLayout.get(
       layout, [&] { return device.layouts.find(layout); });
   const PushLayout *push = known ? known->push : nullptr;
@@ -147,33 +150,40 @@ inline VkShaderStageFlags Call::notePush(VkPipelineLayout layout,
   // A push through other ranges leaves the root undefined.
   if (push != state.repeat.push)
     state.repeat = {};
-  if (push && push->hasRoot())
+  if (!push)
+    return stages;
+  if (push->hasRoot())
     return push->ownStages;
-  if (push)
-    noteDisplaced(*push, stages, offset, size, values);
-  return stages;
-}
-
-void Call::noteDisplaced(const PushLayout &push, VkShaderStageFlags stages,
-                         uint32_t offset, uint32_t size, const void *values) {
   uint32_t root = device.getRootOffset();
   for (uint32_t at : {root, root + 4}) {
     if (at < offset || at >= offset + size)
       continue;
     RecordingState::Word &word = state.displaced[{at, stages}];
-    word.layout = push.handle;
+    word.layout = push->handle;
     std::memcpy(&word.value, static_cast<const char *>(values) + (at - offset),
                 4);
   }
+  return stages;
 }
 
 template <auto Next, Action Kind, typename... Arguments>
-static void act(VkCommandBuffer handle, Arguments... arguments) {
+[[gnu::noinline]] static void actInFull(VkCommandBuffer handle,
+                                        Arguments... arguments) {
   Call call(handle);
   if constexpr (Kind == Action::Dispatch)
     call.state.proofs.choose(call, nullptr);
   call.act(Kind, /*isSingle=*/Kind == Action::Dispatch);
   (call.device.next.*Next)(handle, arguments...);
+}
+
+/// A frame may have many thousands of draws and pushes, of some tens of
+/// nanoseconds each. So their usual case is apart, and needs no stack frame.
+template <auto Next, Action Kind, typename... Arguments>
+static void act(VkCommandBuffer handle, Arguments... arguments) {
+  CommandBuffer *state = recordingNow.find(handle);
+  if (Kind == Action::Draw && state && addSharer(*state))
+    return (state->device->next.*Next)(handle, arguments...);
+  actInFull<Next, Kind>(handle, arguments...);
 }
 
 static void dispatch(VkCommandBuffer handle, uint32_t x, uint32_t y,
@@ -240,13 +250,29 @@ static void bindShaders(VkCommandBuffer handle, uint32_t count,
   }
 }
 
-static void pushConstants(VkCommandBuffer handle, VkPipelineLayout layout,
-                          VkShaderStageFlags stages, uint32_t offset,
-                          uint32_t size, const void *values) {
+[[gnu::noinline]] static void pushInFull(VkCommandBuffer handle,
+                                         VkPipelineLayout layout,
+                                         VkShaderStageFlags stages,
+                                         uint32_t offset, uint32_t size,
+                                         const void *values) {
   Call call(handle);
   stages = call.notePush(layout, stages, offset, size, values);
   call.device.next.CmdPushConstants(handle, layout, stages, offset, size,
                                     values);
+}
+
+/// Between two draws with one layout, a push changes nothing that the layer
+/// follows.
+static void pushConstants(VkCommandBuffer handle, VkPipelineLayout layout,
+                          VkShaderStageFlags stages, uint32_t offset,
+                          uint32_t size, const void *values) {
+  CommandBuffer *state = recordingNow.find(handle);
+  const Layout *known = state ? state->pushedLayout.peek(layout) : nullptr;
+  if (known && known->push && known->push == state->repeat.push &&
+      !(stages & VK_SHADER_STAGE_COMPUTE_BIT) && !state->pushed.reaches(offset))
+    return state->device->next.CmdPushConstants(
+        handle, layout, known->push->ownStages, offset, size, values);
+  pushInFull(handle, layout, stages, offset, size, values);
 }
 
 static void pushConstants2(VkCommandBuffer handle,

@@ -35,6 +35,10 @@ struct RecordingState {
     std::array<uint32_t, kActionCount> counts{};
   };
   std::vector<Level> levels;
+  void count(Action action) {
+    for (Level &level : levels)
+      ++level.counts[static_cast<size_t>(action)];
+  }
 
   /// The words that the program itself pushed where a root goes, by offset and
   /// stages, and whether a root has overwritten them since.
@@ -133,7 +137,7 @@ struct Call {
   /// Counts a command, and gives it its root. `isSingle` says that it runs each
   /// workgroup once.
   void act(Action action, bool isSingle);
-  void actAnew(Action action, bool isSingle);
+
   void prepare(const Position &position, bool isSingle);
   void pushRoot(const PushLayout &push, VkDeviceAddress root);
   /// Fills in the tables that the program reads, but for its stamp.
@@ -142,9 +146,6 @@ struct Call {
   VkShaderStageFlags notePush(VkPipelineLayout layout,
                               VkShaderStageFlags stages, uint32_t offset,
                               uint32_t size, const void *values);
-
-  void noteDisplaced(const PushLayout &push, VkShaderStageFlags stages,
-                     uint32_t offset, uint32_t size, const void *values);
 
   VkCommandBuffer handle;
   CommandBuffer &state;

@@ -191,6 +191,13 @@ public:
       return object;
     }
 
+    /// Null unless `get` would need no look-up.
+    T *peek(Handle wanted) const {
+      return wanted == handle && changes.load(std::memory_order_relaxed) == asOf
+                 ? object
+                 : nullptr;
+    }
+
   private:
     Handle handle{};
     uint64_t asOf = 0;

@@ -28,7 +28,12 @@ public:
     size_t end = std::min<size_t>(words.size(), (offset + size) / 4);
     for (size_t index = offset / 4; index < end; ++index)
       words[index].layout = nullptr;
+    while (!words.empty() && !words.back().layout)
+      words.pop_back();
   }
+
+  /// Whether a word at `offset` or past it may be defined.
+  bool reaches(uint32_t offset) const { return offset / 4 < words.size(); }
 
   /// Nothing unless the word is defined for a shader with that layout.
   std::optional<uint32_t> read(const PushLayout &layout, size_t index) const {

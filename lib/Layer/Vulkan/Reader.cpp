@@ -17,9 +17,10 @@ Reader::Reader(Instance &instance, AddressTable &addresses)
 
 uint64_t readCounts(const ReportBuffer &buffer) {
   const volatile uint32_t *words = buffer.block.words;
-  return !words ? 0
-                : uint64_t{words[report::kPrintCount]} << 32 |
-                      words[report::kAbortCount];
+  if (!words)
+    return 0;
+  uint64_t prints = buffer.takesPrints ? words[report::kPrintCount] : 0;
+  return prints << 32 | words[report::kAbortCount];
 }
 
 void Reader::findTables(const Recording &recording,

@@ -27,9 +27,10 @@ void Name::set(const char *name) {
 void ReportBuffer::clear() {
   if (block)
     std::memset(block.words, 0, size_t{4} * block.wordCount);
-  Block kept = block;
-  *this = ReportBuffer();
-  block = kept;
+  ReportBuffer fresh;
+  fresh.block = block;
+  fresh.takesPrints = takesPrints;
+  *this = std::move(fresh);
 }
 
 Recording::~Recording() {
@@ -127,6 +128,7 @@ Recording::add(Command command, const HostTables &tables, bool keepsApart,
   size_t index = keepsApart ? findUnshared(command, prints) : prints;
   if (index >= reports.size())
     reports.resize(index + 1);
+  reports[index].takesPrints = prints;
   Block &target = reports[index].block;
   if (!target)
     target = pool.take(prints    ? kPrintingReportWords

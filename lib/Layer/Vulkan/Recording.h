@@ -74,6 +74,7 @@ struct ReportBuffer {
   void clear();
 
   Block block;
+  bool takesPrints = false;
   /// What earlier readings have passed on since the buffer was cleared.
   std::map<Entry::Key, uint64_t> failures;
   size_t prints = 0;
