@@ -23,7 +23,7 @@ import checkers
 import run_time
 import workloads
 from checkers import BenchmarkError, Checker
-from driver import Driver
+from driver import Driver, DriverError
 
 HERE = Path(__file__).resolve().parent
 BUFFER = re.compile(r"layout\(binding = (\d+)\) (.*buffer (\w+) \{(.*)\};)")
@@ -90,7 +90,7 @@ class Column(NamedTuple):
     live: int
 
     def __str__(self) -> str:
-        return f"{self.checker.name}, {self.live}"
+        return f"{self.checker.name}, {self.live} buffers"
 
 
 def list_columns(options: argparse.Namespace) -> Iterator[Column]:
@@ -117,8 +117,12 @@ def measure(
     def set_up(column: Column) -> Bench:
         bench = Bench(drivers[column], workload)
         for form in ("descriptors", "addresses"):
-            bench.driver.shader(form, stem.with_suffix(f".{form}.spv").read_bytes())
-            if fault := bench.check(form, is_baseline=form == "descriptors"):
+            try:
+                bench.driver.shader(form, stem.with_suffix(f".{form}.spv").read_bytes())
+                fault = bench.check(form, is_baseline=form == "descriptors")
+            except DriverError as error:
+                fault = str(error)
+            if fault:
                 raise BenchmarkError(f"{stem.name} with {form}, {column}: {fault}")
         return bench
 

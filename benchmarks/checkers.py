@@ -107,7 +107,10 @@ class GpuAv(Checker):
     def take_remarks(self, folder: Path) -> list[str]:
         log = folder / "log"
         if not log.exists():
-            raise BenchmarkError("the validation layer was not loaded; give --gpu-av its folder")
+            raise BenchmarkError(
+                "the validation layer was not loaded; VK_LOADER_DEBUG=error says why. "
+                "--gpu-av names the folder of its manifest, and --no-gpu-av leaves it out"
+            )
         lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
         log.unlink()
         return [line for line in lines if line.startswith("Validation Error")]

@@ -308,7 +308,7 @@ def make_parser(description: str | None, rounds: int) -> argparse.ArgumentParser
     add("--tools", type=Path, default=HERE.parent / "build/bin", help="the folder of our tools")
     add("--device", default="", help="an index, or a part of a name or type")
     add("--size", choices=["small", "large"], help="by default small on a CPU")
-    add("--rounds", type=int, default=rounds, help="timings of each form, whose median counts")
+    add("--rounds", type=int, default=rounds, help="timings of each form, 2 or more")
     return parser
 
 

@@ -26,6 +26,9 @@ using Predicate = arith::CmpIPredicate;
 constexpr uint64_t kMostUnrolled = 32;
 /// The levels that unrolling may add to a whole nest of loops.
 constexpr uint64_t kMostLevels = 48;
+/// Past this many iterations, unrolling costs a driver more time than the
+/// registers are worth.
+constexpr uint64_t kMostPostponed = 128;
 /// A loop with a higher bound does not idle, but ends at once.
 constexpr int64_t kHighestIdleBound = 1024;
 
@@ -78,11 +81,24 @@ static bool countsUp(const Counter &counter) {
          });
 }
 
+/// Whether specialization constants give the size of the variable that `access`
+/// leads into.
+static bool hasOpenSize(Operation *access) {
+  Type type = getRootPointer(access->getResult(0)).getType();
+  return type.walk([](FlatSymbolRefAttr) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
 static bool canPostpone(scf::WhileOp loop, ArrayRef<Operation *> exits) {
+  // A loop of unknown length is taken to be short if it may be as long as its
+  // array.
+  std::optional<uint64_t> iterations = countIterations(loop);
+  if (iterations > kMostPostponed)
+    return false;
   bool hasArray = false;
   bool hasBarrier = false;
   loop.walk([&](Operation *op) {
-    hasArray |= indexesLocalArray(op);
+    hasArray |= indexesLocalArray(op) && (iterations || hasOpenSize(op));
     hasBarrier |= isa<BarrierOp>(op);
   });
   auto isTest = [](Operation &op) {

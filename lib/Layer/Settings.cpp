@@ -87,7 +87,7 @@ static std::vector<std::string> getCompilerKinds() {
   return kinds;
 }
 
-static std::vector<std::string> getKinds() {
+std::vector<std::string> getKinds() {
   std::vector<std::string> kinds = getCompilerKinds();
   kinds.insert(kinds.begin(), "assert");
   return kinds;

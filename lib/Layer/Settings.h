@@ -66,6 +66,9 @@ struct Settings {
 /// other. A path may have commas, so paths are lines.
 char getSeparator(std::string_view key);
 
+/// The kinds that the setting `check` takes, but for "all".
+std::vector<std::string> getKinds();
+
 /// Whether a suppression may name `kind`.
 bool isFindingKind(std::string_view kind);
 

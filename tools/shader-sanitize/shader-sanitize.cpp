@@ -24,7 +24,10 @@ static void printHelp() {
     std::printf("  %-26s %s\n",
                 (getFlag(info) + ' ' + std::string(info.value)).c_str(),
                 std::string(info.help).c_str());
-  std::puts("\nThe exit status is the program's own if that is not 0. "
+  std::printf("\nThe kinds are:");
+  for (const std::string &kind : getKinds())
+    std::printf(" %s", kind.c_str());
+  std::puts("\n\nThe exit status is the program's own if that is not 0. "
             "Otherwise it is 2 after an\nerror finding, and 1 if the program "
             "cannot be started.");
 }

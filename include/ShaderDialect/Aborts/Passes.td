@@ -51,8 +51,9 @@ def LimitNesting : Shader_Pass<"limit-nesting"> {
     their exits.
 
     A loop with an exit also loses its request to be unrolled if it may count
-    more than 32 iterations. If it indexes a local array it keeps the request,
-    and takes its exit only after idling through its remaining iterations.
+    more than 32 iterations. A short counting loop that indexes a local array
+    keeps the request, and takes its exit only after idling through its
+    remaining iterations.
   }];
 }
 

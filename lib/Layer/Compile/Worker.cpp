@@ -30,10 +30,13 @@ Worker::Worker() {
 
   // The linker's build ID is in the first page. The time covers a worker that
   // was linked again only because its shared libraries changed.
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status{};
-  if (file && fstat(*file, &status) == 0 && receiveSome(*file, build))
-    build += std::to_string(status.st_mtime);
+  // The layer's own file counts too, since it has the prover.
+  for (const char *program : {path.c_str(), self.dli_fname}) {
+    Descriptor file(open(program, O_RDONLY | O_CLOEXEC));
+    struct stat status{};
+    if (file && fstat(*file, &status) == 0 && receiveSome(*file, build))
+      build += std::to_string(status.st_mtime);
+  }
 }
 
 /// The worker gets nothing of the program's: no library path, no preloaded

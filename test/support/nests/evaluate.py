@@ -134,6 +134,8 @@ class _Invocation:
         self.fixed.update(lane=lane, group=group.number, id=self.id, lanes=program.group_size)
         self.calls: list[int] = []
         self.trips: list[int] = []
+        # Where it stands: the numbers of statements and iterations, outermost first.
+        self.path: list[int] = []
         self.fuel = ITERATIONS
         self.failed: set[tuple[int, ...]] = set()
 
@@ -191,7 +193,9 @@ class _Invocation:
             raise UndefinedError
         self.outcome.iterations += 1
         self.trips[-1] += 1
+        self.path.append(self.trips[-1])
         left = yield from self.block(body, variables)
+        self.path.pop()
         return None if left == "continue" else left
 
     def loop(self, s: m.Loop | m.Range, variables: Variables) -> Steps:
@@ -212,8 +216,10 @@ class _Invocation:
         return left if left == "return" else None
 
     def block(self, body: list[m.Statement], variables: Variables) -> Steps:
+        left = None
+        self.path.append(0)
         for s in body:
-            left = None
+            self.path[-1] += 1
             match s:
                 case m.Assign():
                     variables[s.variable] = self.value(s.value, variables)
@@ -244,14 +250,17 @@ class _Invocation:
                 case m.Loop() | m.Range():
                     left = yield from self.loop(s, variables)
             if left:
-                return left
-        return None
+                break
+        self.path.pop()
+        return left
 
 
 def _run_group(program: m.Program, group: _Group) -> None:
     """A workgroup is no larger than a subgroup, so its invocations all meet at either kind of op."""
     entry = program.functions[-1]
-    live = [_Invocation(program, group, lane).call(entry, []) for lane in range(program.group_size)]
+    lanes = [_Invocation(program, group, lane) for lane in range(program.group_size)]
+    owners = {lane.call(entry, []): lane for lane in lanes}
+    live = [*owners]
     answer: Any = None
     has_aborted = False
     while live:
@@ -267,6 +276,9 @@ def _run_group(program: m.Program, group: _Group) -> None:
         if len(places) + has_returned > 1:
             raise UndefinedError
         if any(isinstance(place[0], m.Barrier) for place in places):
+            # An invocation that aborted further on had gone around the barrier.
+            if max(lane.path for lane in lanes) > owners[next(iter(waiting))].path:
+                raise UndefinedError
             if has_aborted:
                 return
             group.epoch += 1
