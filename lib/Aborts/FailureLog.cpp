@@ -547,7 +547,6 @@ func::FuncOp FailureLog::getFlush(EntryOp entry) {
     return function;
   Emitter emit(UnknownLoc::get(entry.getContext()), entry.getContext());
   function = globals.createFunction(emit.getLoc(), "shader_flush", {}, {});
-
   emit.setInsertionPointToStart(&function.front());
   auto report = [&](Value place, Event &event) {
     locate(emit, place, event);

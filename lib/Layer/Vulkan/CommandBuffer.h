@@ -137,7 +137,6 @@ struct Call {
   /// Counts a command, and gives it its root. `isSingle` says that it runs each
   /// workgroup once.
   void act(Action action, bool isSingle);
-
   void prepare(const Position &position, bool isSingle);
   void pushRoot(const PushLayout &push, VkDeviceAddress root);
   /// Fills in the tables that the program reads, but for its stamp.
