@@ -121,7 +121,7 @@ static void addOtherPlaces(Operation *op, report::SiteTable &table,
         quoteInstruction(given.loc, op->getParentOfType<ModuleOp>(), known);
     appendFrames(given.loc, place.frames);
     place.frames.back().function = given.function;
-    if (given.function.empty() && place.frames.back().file.empty())
+    if (given.function.empty() && place.frames.back().line == 0)
       place.frames.pop_back();
   }
 }

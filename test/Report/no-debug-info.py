@@ -61,6 +61,26 @@ for flag in "--shader-hash=0", "--path-prefix-map=x=y":
 tool("shader-compile", "bare.spv", "--emit=shader", "-o", "bare.mlir")
 assert run("bare.mlir") == text
 
+# A workgroup variable has no binding, and no line of its own even where the code has lines.
+SHARED = """layout(local_size_x = 2) in;
+layout(binding = 0) buffer Out { uint result; };
+shared uint late;
+void main() {
+  if (gl_LocalInvocationIndex == 0) result = late; else late = 1;
+}
+"""
+shared = glsl("shared.comp", SHARED)
+tool("spirv-opt", "--strip-debug", shared, "-o", "nameless.spv")
+
+
+def check(binary, kind):
+    return tool("shader-run", binary, "--buffer=0:0=0", f"--check={kind}", status=2)
+
+
+assert check(shared, "uninit").endswith("note: `late` is declared outside any function\n")
+assert "note:" not in check("nameless.spv", "uninit")
+assert "data race on a variable (storage class Workgroup):" in check("nameless.spv", "race")
+
 # Embedded source comes before the file, which has changed. For Vulkan 1.0 glslang puts lines of
 # its own ahead of the text, and a long text takes several instructions.
 LONG = "// " + "padding " * 10 + "\n"

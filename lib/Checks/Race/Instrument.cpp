@@ -372,7 +372,7 @@ private:
   std::string nameElement(Emitter &emit, const Access &access, Values &values) {
     shader::Place element(access.pointer, globals.getSymbols());
     StringRef noun = access.memory->space == Space::Workgroup
-                         ? "workgroup memory"
+                         ? "a variable"
                          : "a buffer";
     std::string name = escapeMessage(
         element.describe(noun, emit.getLoc(), policy.namesBindings));

@@ -59,7 +59,7 @@ Tag Origins::addVariable(StringRef name, StringRef noun, Location loc,
   if (function && getLine(loc) == getLine(function.getLoc()))
     label = quoted + " is declared in this function";
   else if (!function && !getLine(loc))
-    label = quoted + " is declared outside any function";
+    label = name.empty() ? "" : quoted + " is declared outside any function";
   return add({"a value from " + subject, label, loc,
               function ? getFunctionName(function) : ""});
 }
