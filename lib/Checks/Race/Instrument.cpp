@@ -371,9 +371,8 @@ private:
   /// The element's name, with a placeholder for each of `values`.
   std::string nameElement(Emitter &emit, const Access &access, Values &values) {
     shader::Place element(access.pointer, globals.getSymbols());
-    StringRef noun = access.memory->space == Space::Workgroup
-                         ? "a variable"
-                         : "a buffer";
+    StringRef noun =
+        access.memory->space == Space::Workgroup ? "a variable" : "a buffer";
     std::string name = escapeMessage(
         element.describe(noun, emit.getLoc(), policy.namesBindings));
     // The name has empty brackets for its last steps, if not for all.
