@@ -5,9 +5,9 @@
 //
 //   for (i = 0; i < N; ++i) {          for (i = 0; i < N; ++i)
 //     if (bad) return;          =>       if (goal == 0) {
-//     use(sums[i]);                        if (bad) goal = 1; else
-//     use(sums[i]);
-//   }                                    }
+//     use(sums[i]);                        if (bad) goal = 1;
+//   }                                      else use(sums[i]);
+//                                        }
 //                                      if (goal == 1) return;
 
 #include "Unrolling.h"
