@@ -48,13 +48,23 @@ function(shader_use_mlir target)
   target_link_libraries(${target} PUBLIC SPIRV-Headers::SPIRV-Headers)
 endfunction()
 
-# Parsing MLIR's headers is most of the cost of a source file, so every target
-# that uses MLIR shares one precompiled copy of them.
+function(shader_add_precompiled name)
+  add_library(${name} OBJECT ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
+  shader_target_options(${name})
+  shader_use_mlir(${name})
+  target_precompile_headers(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+endfunction()
+
 if(NOT SHADER_DECODER_ONLY)
-  add_library(ShaderPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
-  shader_target_options(ShaderPrecompiled)
-  shader_use_mlir(ShaderPrecompiled)
-  target_precompile_headers(ShaderPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+  # Parsing MLIR's headers is most of the cost of a source file, so every target
+  # that uses MLIR shares one precompiled copy of them.
+  shader_add_precompiled(ShaderPrecompiled)
+
+  # clang-tidy walks all of that copy for each source file. So scripts/lint gives
+  # it a smaller one, without the bodies of upstream's functions.
+  shader_add_precompiled(ShaderPrecompiledForLint EXCLUDE_FROM_ALL)
+  target_compile_options(ShaderPrecompiledForLint PRIVATE "SHELL:-Xclang -skip-function-bodies")
+  set_target_properties(ShaderPrecompiledForLint PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
 function(shader_configure target)
